@@ -1,0 +1,83 @@
+:- module(qlearn_bitsets,
+          [ full_set/2,
+            set_member/2,
+            indices_set/2,
+            codes_planes/2,
+            code_at/3,
+            at_least/4,
+            codes_between/5
+          ]).
+:- set_prolog_flag(optimise, true).
+
+/** <module> Sets as big integers
+
+Bit I of a set stands for item I, counted from 0. A column of small codes
+is a list of planes, lowest bit first: plane B is the set of the items
+whose code has bit B.
+*/
+
+%!  full_set(+Size, -Set) is det.
+
+full_set(Size, Set) :-
+    Set is (1 << Size) - 1.
+
+%!  set_member(-Index, +Set) is nondet.
+
+set_member(Index, Set) :-
+    Set =\= 0,
+    Lowest is lsb(Set),
+    (   Index = Lowest
+    ;   Rest is Set /\ (Set - 1),
+        set_member(Index, Rest)
+    ).
+
+%!  indices_set(+Indices, -Set) is det.
+
+indices_set(Indices, Set) :-
+    foldl(add_index, Indices, 0, Set).
+
+add_index(Index, Set0, Set) :-
+    Set is Set0 \/ (1 << Index).
+
+%!  codes_planes(+Codes, -Planes) is det.
+
+codes_planes(Codes, Planes) :-
+    max_list([1|Codes], Largest),
+    Top is msb(Largest),
+    findall(Plane, (between(0, Top, Bit), plane(Codes, Bit, Plane)), Planes).
+
+plane(Codes, Bit, Plane) :-
+    findall(Index, (nth0(Index, Codes, Code), getbit(Code, Bit) =:= 1), Indices),
+    indices_set(Indices, Plane).
+
+%!  code_at(+Planes, +Index, -Code) is det.
+
+code_at([], _, 0).
+code_at([Plane|Planes], Index, Code) :-
+    code_at(Planes, Index, Higher),
+    Code is Higher << 1 \/ getbit(Plane, Index).
+
+%!  at_least(+Planes, +Code, +All, -Set) is det.
+%
+%   Set holds the items of All whose code is Code or more.
+
+at_least([], Code, Set0, Set) :-
+    (   Code =:= 0
+    ->  Set = Set0
+    ;   Set = 0
+    ).
+at_least([Plane|Planes], Code, Set0, Set) :-
+    (   Code /\ 1 =:= 1
+    ->  Set1 is Plane /\ Set0
+    ;   Set1 is Plane \/ Set0
+    ),
+    Higher is Code >> 1,
+    at_least(Planes, Higher, Set1, Set).
+
+%!  codes_between(+Planes, +Low, +High, +All, -Set) is det.
+
+codes_between(Planes, Low, High, All, Set) :-
+    Next is High + 1,
+    at_least(Planes, Low, All, From),
+    at_least(Planes, Next, All, Beyond),
+    Set is From xor Beyond.

@@ -1,0 +1,51 @@
+:- module(qlearn,
+          [ extract_kb/3,
+            extract_file/3,
+            save_kb/2
+          ]).
+:- reexport(shell).
+:- use_module(extraction).
+:- use_module(storage).
+
+/** <module> Rules with exceptions from weighted facts
+
+    ?- extract_file('facts.pl', [], KB), use_kb(KB), infer([x=0, y=0], Action).
+
+The queries of shell.pl are exported too.
+*/
+
+%!  extract_kb(+Facts, +Options, -KB) is det.
+%
+%   Facts are as for facts_table/3. Options are method(compact|paper),
+%   effort(quick|normal|thorough), seed(N), max_rules(N), min_support(N) and
+%   categorical(Sensors). Warns if KB contradicts some of the states.
+
+extract_kb(Facts, Options, KB) :-
+    facts_table(Facts, Options, Table),
+    table_kb(Table, Options, KB),
+    KB = kb(_, _, _, About),
+    memberchk(wrong=Wrong, About),
+    (   Wrong > 0
+    ->  print_message(warning, format("The rules get ~d of the given states wrong", [Wrong]))
+    ;   true
+    ).
+
+%!  extract_file(+File, +Options, -KB) is det.
+%
+%   As extract_kb/3 on the facts in File, which is read and not consulted.
+
+extract_file(File, Options, KB) :-
+    read_file_to_terms(File, Facts, [encoding(utf8)]),
+    extract_kb(Facts, Options, KB).
+
+%!  save_kb(+File, +KB) is det.
+%
+%   Writes KB as a file that `swipl File` and Python both open.
+
+save_kb(File, KB) :-
+    kb_text(KB, Text),
+    atom_concat(File, '.part', Part),
+    setup_call_cleanup(open(Part, write, Stream, [encoding(utf8)]),
+                       write(Stream, Text),
+                       close(Stream)),
+    rename_file(Part, File).

@@ -1,0 +1,110 @@
+:- module(qlearn_search,
+          [ compact_rules/3
+          ]).
+:- use_module(progress).
+:- use_module(reasoning).
+:- use_module(compact/dice).
+:- use_module(compact/growth).
+:- use_module(compact/polish).
+:- use_module(compact/problem).
+:- use_module(compact/shrink).
+:- autoload('compact/anneal', [anneal/6, rules_cost/4, wrong_count/3]).
+:- autoload(library(thread), [concurrent_maplist/3]).
+
+/** <module> The compact method
+
+Its rules are faithful to the given states, irredundant, and honestly
+weighted: a weight is the share of the matching states in which the action is
+right. One greedy pass finds such rules; more effort looks for fewer.
+*/
+
+%!  compact_rules(+Table, +Options, -Rules) is det.
+%
+%   Options are effort(quick|normal|thorough) and seed(N). With max_rules(N)
+%   or min_support(N), Rules get as many states right as was found possible;
+%   price(States) then gives up that many for a rule or a condition less.
+
+compact_rules(Table, Options, Rules) :-
+    option(effort(Effort), Options, normal),
+    must_be(oneof([quick, normal, thorough]), Effort),
+    option(seed(Seed), Options, 0),
+    option(min_support(MinSupport), Options, 1),
+    maplist(must_be(nonneg), [Seed, MinSupport]),
+    table_problem(Table, MinSupport, Problem),
+    new_dice(Seed, Dice),
+    goal(Options, MinSupport, Goal),
+    search(Goal, Effort, Problem, Dice, Found),
+    polish(Table, Problem, Dice, Found, Polished),
+    named_rules(Table, Problem, Polished, Named),
+    ranked_rules(Named, Rules).
+
+goal(Options, MinSupport, Goal) :-
+    (   ( option(max_rules(_), Options) ; MinSupport > 1 )
+    ->  option(max_rules(Given), Options, 1000),
+        must_be(positive_integer, Given),
+        option(price(Price), Options, 0),
+        Goal = within(Given, Price)
+    ;   Goal = exact
+    ).
+
+search(exact, Effort, Problem, Dice, Rules) :-
+    greedy_pass(Problem, Dice, exact, First),
+    refine(Effort, Problem, Dice, exact, First, Rules).
+search(within(Most, Price), Effort, Problem, Dice, Rules) :-
+    Roomy is Most * 3 // 2 + 5,
+    greedy_pass(Problem, Dice, within(Roomy), First),
+    % If exact rules are in sight, the search for them is the stronger one.
+    (   Price =:= 0,
+        wrong_count(Problem, First, 0)
+    ->  refine(Effort, Problem, Dice, exact, First, Start)
+    ;   Start = First
+    ),
+    trim(Problem, Dice, Most, Start, Trimmed),
+    (   Price =:= 0,
+        wrong_count(Problem, Trimmed, 0)
+    ->  Rules = Trimmed
+    ;   shrink(Problem, Dice, Trimmed, Shrunk),
+        refine(Effort, Problem, Dice, within(Most, Price), Shrunk, Rules)
+    ).
+
+greedy_pass(Problem, Dice, Goal, Rules) :-
+    findall(Count-Action,
+            (problem_action(Problem, Action, Right, _), Count is -popcount(Right)),
+            Counts),
+    min_member(_-Commonest, Counts),
+    first_rules(Problem, Dice, style(3, 3, 8, 5), Goal, Commonest, Rules).
+
+refine(quick, _, _, _, Rules, Rules).
+refine(normal, Problem, Dice, Goal, Rules0, Rules) :-
+    allowance(Problem, Dice, 5_000_000, Work),
+    anneal(Problem, Dice, Goal, Work, Rules0, Rules).
+refine(thorough, Problem, Dice, Goal, Rules0, Rules) :-
+    allowance(Problem, Dice, 5_000_000, Work),
+    refine(normal, Problem, Dice, Goal, Rules0, Normal),
+    length(Starts, 9),
+    maplist(=(Rules0), Starts),
+    foldl(round(Problem, Dice, Goal, Work), [10-0, 6-0.42, 4-0.67, 4-0.83], [Normal|Starts],
+          [Rules|_]).
+
+% A step takes longer on more states. A large table gets as much work again as
+% its first pass took, so that it gains something too.
+allowance(Problem, Dice, Units, Work) :-
+    problem_all(Problem, All),
+    spent(Dice, Spent),
+    Work is max(min(Spent, Units), Units * 9000 // (9000 + msb(All))).
+
+% The best Count lists are annealed side by side. Each has its own dice, so the
+% outcome does not depend on the number of cores.
+round(Problem, Dice, Goal, Work, Count-Done, Lists0, Lists) :-
+    report_progress('looking for fewer rules', Done),
+    findall(Seed-Rules,
+            (limit(Count, member(Rules, Lists0)), roll(Dice, 1_000_000_000, Seed)),
+            Jobs),
+    concurrent_maplist(chain(Problem, Goal, Work), Jobs, Results),
+    keysort(Results, Sorted),
+    pairs_values(Sorted, Lists).
+
+chain(Problem, Goal, Work, Seed-Rules0, Cost-Rules) :-
+    new_dice(Seed, Dice),
+    anneal(Problem, Dice, Goal, Work, Rules0, Rules),
+    rules_cost(Problem, Goal, Rules, Cost).
