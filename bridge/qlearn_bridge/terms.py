@@ -1,0 +1,50 @@
+"""Prolog terms as Python sees them, and their form on the wire (see wire.pl)."""
+
+from __future__ import annotations
+
+import json
+from fractions import Fraction
+from typing import Any
+
+
+class Term:
+    """A compound term. ``bytes`` among its arguments are sets, the highest byte first."""
+
+    __slots__ = ("args", "name")
+
+    def __init__(self, name: str, *args: Any) -> None:
+        self.name = name
+        self.args = args
+
+    def __repr__(self) -> str:
+        return f"{self.name}{self.args!r}"
+
+
+def encode(term: Term) -> tuple[bytes, list[bytes]]:
+    """The request's text, and the sets that travel beside it."""
+    blobs: list[bytes] = []
+
+    def compound(item: Term | Fraction | bytes) -> dict[str, Any]:
+        if isinstance(item, Term):
+            return {item.name: item.args}
+        if isinstance(item, Fraction):
+            return {"rdiv": (item.numerator, item.denominator)}
+        blobs.append(item)
+        return {"set": (len(blobs),)}
+
+    return json.dumps(term, default=compound, ensure_ascii=False, allow_nan=False).encode(), blobs
+
+
+def decode(reply: bytes) -> Any:
+    return json.loads(reply, object_hook=_compound)
+
+
+def _compound(item: dict[str, Any]) -> Any:
+    ((name, args),) = item.items()
+    if name == "text":
+        return "".join(map(chr, args))
+    if name == "rdiv":
+        return Fraction(*args)
+    if name == "set":
+        return bytes.fromhex(args.zfill(len(args) + len(args) % 2))
+    return Term(name, *args)
