@@ -1,0 +1,86 @@
+"""Rules with exceptions, from what an agent has learned or from a table of decisions.
+
+Names are imported on first use, so that ``import qlearn`` is quick and needs no Prolog.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from qlearn_bridge import (
+        InputError,
+        KnowledgeBase,
+        LimitError,
+        MissingDependencyError,
+        Premise,
+        QlearnError,
+        QlearnWarning,
+        Range,
+        Rule,
+        load,
+    )
+
+    from .distilling.distil import distil, distil_report
+    from .experiments.compare import compare
+    from .experiments.reproduce import reproduce
+    from .learning.run import Run, learn
+    from .tables.classifier import RuleClassifier as RuleClassifier
+    from .tables.extract import extract, extract_q
+    from .tables.reading import read_table
+    from .tables.scoring import score
+    from .worlds import GridWorld, evaluate, policy
+    from .worlds.policy_map import draw_policy_map
+
+__all__ = [
+    "GridWorld",
+    "InputError",
+    "KnowledgeBase",
+    "LimitError",
+    "MissingDependencyError",
+    "Premise",
+    "QlearnError",
+    "QlearnWarning",
+    "Range",
+    "Rule",
+    "Run",
+    "compare",
+    "distil",
+    "distil_report",
+    "draw_policy_map",
+    "evaluate",
+    "extract",
+    "extract_q",
+    "learn",
+    "load",
+    "policy",
+    "read_table",
+    "reproduce",
+    "score",
+]
+
+_HOMES = {
+    ".distilling.distil": ("distil", "distil_report"),
+    ".experiments.compare": ("compare",),
+    ".experiments.reproduce": ("reproduce",),
+    ".learning.run": ("Run", "learn"),
+    ".tables.classifier": ("RuleClassifier",),
+    ".tables.extract": ("extract", "extract_q"),
+    ".tables.reading": ("read_table",),
+    ".tables.scoring": ("score",),
+    ".worlds": ("GridWorld", "evaluate", "policy"),
+    ".worlds.policy_map": ("draw_policy_map",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    home = next((module for module, names in _HOMES.items() if name in names), "qlearn_bridge")
+    if home == "qlearn_bridge" and name not in __all__:
+        raise AttributeError(f"module 'qlearn' has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(home, __name__), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "RuleClassifier", "__version__"]

@@ -1,0 +1,1 @@
+"""Q-learning, and the agents that switch from it to rules."""

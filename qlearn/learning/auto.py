@@ -1,0 +1,202 @@
+"""The agent that decides for itself when to act on rules, and when to give them up.
+
+It replays its memory into the Q-table, so that the table holds the best path through all the
+transitions seen, and extracts rules from that path. Each episode starts with a few untried
+actions, the rules' choice first, and goes on by the rules except where they are known to do
+worse. A surprise after a long calm means that the world has changed: the memory goes and the
+rules stay, as a prior. Frequent surprises mean chance, and the Q-table takes over.
+"""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections.abc import Sequence
+
+from qlearn_bridge import KnowledgeBase, LimitError
+
+from .export import Choices
+from .learner import Episode, Learner
+from .memory import END, Model
+from .switching import RuleGuide
+
+TRIALS = 10
+"""Untried actions in an episode, at the least; a longer best path gets one per step."""
+CALM = 30
+"""Repeats without a surprise, after which a surprise is taken for a change."""
+TRIES_UNDER_CHANCE = 10
+_ROUTE_STATES = 5000
+
+
+class AutoSwitch(RuleGuide):
+    """With ``generalise`` off it extracts no rules, and follows the best known path."""
+
+    def __init__(
+        self,
+        learner: Learner,
+        method: str,
+        prior: KnowledgeBase | None = None,
+        *,
+        generalise: bool = True,
+    ) -> None:
+        super().__init__(learner, method, prior)
+        self.generalise = generalise
+        self.chance = False
+        self.exploring = True
+        self._best: dict[int, list[int]] = {}
+        self._route: dict[int, int] = {}
+        self._exhausted: set[int] = set()
+        self._trials: float = math.inf
+        self._length = 0
+        self._calm, self._calm_needed = 0, CALM
+        self._news = False
+        self._replayed_at = self._renewed_at = 0
+
+    def choose(self, state: int, legal: tuple[int, ...]) -> int | None:
+        seen = self.learner.memory.seen[state]
+        if self.chance:
+            rare = [a for a in legal if _tries(seen[a]) < TRIES_UNDER_CHANCE]
+            return self.any_of(rare) if rare else None
+        if self._trials > 0:
+            if untried := [action for action in legal if not seen[action]]:
+                self._trials -= 1
+                return self.any_of([a for a in self.advice(state) if a in untried] or untried)
+            if state not in self._route and state not in self._exhausted:
+                self._plan_route(state)
+            if (action := self._route.pop(state, None)) in legal:
+                return action
+        return self._exploit(state, legal)
+
+    def _exploit(self, state: int, legal: tuple[int, ...]) -> int | None:
+        seen = self.learner.memory.seen[state]
+        best = [action for action in self._best.get(state, ()) if action in legal]
+        if advice := self.advice(state):
+            trusted = [a for a in advice if a in best or not seen[a] or not best]
+            if not trusted:
+                self.give_up("a state where they are known to return less")
+            if trusted and (trusted[0] in best or not self.in_loop(state)):
+                return self.any_of(trusted)
+        return self.any_of(best) if best else None
+
+    def _plan_route(self, origin: int) -> None:
+        """The cheapest known way to a state with an untried action; penalties make a way long."""
+        memory = self.learner.memory
+        queue, came_from = [(0.0, origin, origin, -1)], dict[int, tuple[int, int]]()
+        self._route = {}
+        while queue and len(came_from) < _ROUTE_STATES:
+            cost, state, before, taken = heapq.heappop(queue)
+            if state in came_from or state in self._exhausted:
+                continue
+            came_from[state] = before, taken
+            for action in memory.legal[state]:
+                if not (outcomes := memory.seen[state][action]):
+                    while state != origin:
+                        state, taken = came_from[state]
+                        self._route[state] = taken
+                    return
+                for successor, (count, paid) in outcomes.items():
+                    if successor != END and successor not in came_from:
+                        further = cost + 1 + max(0.0, -paid / count)
+                        heapq.heappush(queue, (further, successor, state, action))
+        if queue:
+            self._trials = 0
+        else:
+            self._exhausted.update(came_from)
+
+    def observe(self, state: int, action: int, reward: float, successor: int) -> None:
+        if self.chance:
+            return
+        outcomes = self.learner.memory.seen[state][action]
+        if not outcomes:
+            self._news = True
+        elif (tally := outcomes.get(successor)) and math.isclose(tally[1] / tally[0], reward):
+            self._calm += 1
+        elif self._calm >= self._calm_needed:
+            self._start_afresh()
+        else:
+            self.chance, self.exploring, self.kb, self._best = True, False, None, {}
+            self.note("give up", "outcomes vary by chance, so the Q-table takes over", ahead=1)
+
+    def _start_afresh(self) -> None:
+        self.note("give up", "the world has changed", ahead=1)
+        # Rare slips look like changes too, until this has outgrown the calm between them.
+        self._calm_needed = CALM if self._calm > 30 * self._calm_needed else 3 * self._calm_needed
+        self.learner.memory.forget()
+        self.learner.best = None
+        self._calm, self._length, self._trials, self._news = 0, 0, math.inf, True
+        self._best, self._route, self._exhausted = {}, {}, set()
+
+    def greedy(self, state: int) -> Sequence[int]:
+        if best := self._best.get(state):
+            return [action for action in self.advice(state) if action in best] or best
+        return self.advice(state) or self.learner.best_actions(state)
+
+    def review(self, episode: Episode) -> None:
+        super().review(episode)
+        learner, memory = self.learner, self.learner.memory
+        # A replay costs about as much as a step for each state, so it waits for some steps.
+        waited = learner.steps - self._replayed_at
+        if self.chance:
+            if waited > max(learner.steps // 20, len(learner.q) // 4):
+                self._replay()
+            return
+        if self._news and waited > len(learner.q) // 50:
+            self._replay()
+        self._renew_rules()
+        self._route = {}
+        self.exploring = not self._exhausted.issuperset(memory.starts)
+        self._trials = max(TRIALS, self._length) if self._length else math.inf
+
+    def finish(self) -> None:
+        self._replay()
+
+    def _replay(self) -> None:
+        learner, gamma = self.learner, self.learner.settings.gamma
+        model = Model(learner.memory)
+        self._news, self._replayed_at = False, learner.steps
+        if self.chance and model.is_flat:  # leave Q-learning its optimism, which explores
+            return
+        q = model.solve(gamma)
+        self._best = {}
+        for state, (values, tried) in enumerate(zip(q.tolist(), model.tried.tolist(), strict=True)):
+            if known := [value for value, was in zip(values, tried, strict=True) if was]:
+                # An untried action must not look best: it gets a value just under the worst.
+                worst = min(known) - 1e-3 * max(abs(min(known)), 1e-3)
+                learner.q[state][:] = [max(value, worst) for value in values]
+                self._best[state] = learner.best_actions(state)
+
+    def _renew_rules(self) -> None:
+        learner, memory = self.learner, self.learner.memory
+        single = len(memory.starts) == 1
+        if self._replayed_at <= self._renewed_at:
+            return
+        if not single and self._length and learner.steps < 1.5 * self._renewed_at:
+            return
+        self._renewed_at = self._replayed_at
+        choices: dict[int, Sequence[int]] = {}
+        for start in memory.starts:
+            path, ends = memory.path(start, self.greedy)
+            if ends and all(state in self._best for state in path):
+                self._length = len(path) if single else max(self._length, len(path))
+                choices |= {s: [a] if single else self._best[s] for s, a in path.items()}
+        wrong = sum(not _within(self.advice(s), self._best[s]) for s in choices)
+        if wrong and self.generalise:
+            self._extract_or_stop(choices, wrong)
+
+    def _extract_or_stop(self, choices: Choices, wrong: int) -> None:
+        reason = "a path to the end is known"
+        if self.kb is not None:
+            reason = f"better actions are known in {wrong} of {len(choices)} states"
+        try:
+            self.extract(choices, reason)
+        except LimitError:
+            self.generalise, self.kb = False, None
+            self.note("give up", "the best paths need too many rules")
+
+
+def _tries(outcomes: dict[int, list[float]]) -> float:
+    return sum([tally[0] for tally in outcomes.values()])
+
+
+def _within(advice: Sequence[int], best: Sequence[int]) -> bool:
+    return bool(advice) and all(action in best for action in advice)

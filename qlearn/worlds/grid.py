@@ -1,0 +1,118 @@
+"""Grid worlds, the paper's two scenarios among them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+
+from qlearn_bridge import InputError, LimitError
+from qlearn_bridge.files import PathLike, read_text
+
+Cell = tuple[int, int]
+
+MOVES = {"north": (0, 1), "south": (0, -1), "east": (1, 0), "west": (-1, 0)}
+MAX_CELLS = 250_000
+_MARKS = {".": ".", "#": "#", "~": "~", "W": "~", "S": "S", "A": "S", "G": "G", "B": "G"}
+_REWARDS = {".": -1.0, "S": -1.0, "~": -100.0, "G": 0.0}
+
+
+class GridWorld(gym.Env[Cell, int]):
+    """A map of free cells ``.``, walls ``#``, water ``~``, starts ``S`` and goals ``G``.
+
+    The last row is y=0. A step pays -1, -100 if it ends in water, and 0 if it ends on a goal,
+    which ends the episode. A step into a wall or the border stays put.
+    """
+
+    sensor_names = ("x", "y")
+    action_names = tuple(MOVES)
+
+    def __init__(self, rows: Sequence[str]) -> None:
+        self.width, self.height = len(rows[0]), len(rows)
+        if self.width * self.height > MAX_CELLS:
+            raise LimitError(f"a map may have at most {MAX_CELLS:,} cells")
+        sizes = gym.spaces.Discrete(self.width), gym.spaces.Discrete(self.height)
+        self.observation_space = gym.spaces.Tuple(sizes)
+        self.action_space = gym.spaces.Discrete(len(MOVES))
+        self.max_steps = max(1000, 100 * self.width * self.height)
+        self.redraw(rows)
+        self._position = self.starts[0]
+
+    def redraw(self, rows: Sequence[str]) -> None:
+        """Change the map, as when water moves, to another of the same size."""
+        if len(rows) != self.height or any(len(row) != self.width for row in rows):
+            raise InputError(f"the map must be {self.width} x {self.height} cells")
+        cells = {(x, y): mark for y, row in enumerate(rows[::-1]) for x, mark in enumerate(row)}
+        if other := set(cells.values()) - set(_MARKS.values()):
+            raise InputError(f"a map has no mark {min(other)!r}; use . # ~ S G")
+        for mark, name in (("S", "start"), ("G", "goal")):
+            if mark not in cells.values():
+                raise InputError(f"the map has no {name}: mark one cell {mark}")
+        self.rows, self.cells = tuple(rows), cells
+        self.starts = [cell for cell, mark in cells.items() if mark == "S"]
+        self.P = {
+            cell: [[self._outcome(cell, move)] for move in MOVES.values()]
+            for cell, mark in cells.items()
+            if mark != "#"
+        }
+        """Transitions, laid out as in Gymnasium's toy-text worlds."""
+        self._check_goals_in_reach()
+
+    def _outcome(self, cell: Cell, move: Cell) -> tuple[float, Cell, float, bool]:
+        target = cell[0] + move[0], cell[1] + move[1]
+        target = cell if self.cells.get(target, "#") == "#" else target
+        return 1.0, target, _REWARDS[self.cells[target]], self.cells[target] == "G"
+
+    def _check_goals_in_reach(self) -> None:
+        pending = [cell for cell, mark in self.cells.items() if mark == "G"]
+        reached = set(pending)
+        while pending:
+            found = {outcomes[0][1] for outcomes in self.P[pending.pop()]} - reached
+            reached |= found
+            pending += found
+        for x, y in set(self.starts) - reached:
+            raise InputError(f"walls cut the start at x={x}, y={y} off from every goal")
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Cell, dict[str, Any]]:
+        super().reset(seed=seed)
+        several = len(self.starts) > 1
+        self._position = self.starts[self.np_random.integers(len(self.starts)) if several else 0]
+        return self._position, {}
+
+    def step(self, action: int) -> tuple[Cell, float, bool, bool, dict[str, Any]]:
+        _, self._position, reward, terminated = self.P[self._position][action][0]
+        return self._position, reward, terminated, False, {}
+
+
+def scenario(number: int, width: int = 8, height: int = 6) -> GridWorld:
+    """The paper's scenario 1, or scenario 2 with water between start and goal."""
+    if width < 3 or height < 2 or width * height > MAX_CELLS:
+        raise InputError(f"a scenario needs at least 3 x 2 cells, and at most {MAX_CELLS:,}")
+    between = {1: ".", 2: "~"}[number] * (width - 2)
+    return GridWorld(["." * width] * (height - 1) + [f"S{between}G"])
+
+
+def read_map(path: PathLike) -> GridWorld:
+    """A map from a text file. Case, blank lines and separators between cells do not matter."""
+    rows: list[str] = []
+    for number, line in enumerate(read_text(path, 4 << 20).splitlines(), 1):
+        marks = [mark for mark in line.upper() if not mark.isspace() and mark not in ',;"']
+        if other := [mark for mark in marks if mark not in _MARKS]:
+            raise InputError(
+                f"{path}, line {number}: {other[0]!r} is no cell; a map has . (free), "
+                "# (wall), ~ (water), S (start) and G (goal)"
+            )
+        if marks and rows and len(marks) != len(rows[0]):
+            raise InputError(
+                f"{path}, line {number}: {len(marks)} cells, but the first row has {len(rows[0])}"
+            )
+        rows += ["".join(_MARKS[mark] for mark in marks)] * bool(marks)
+    try:
+        if not rows:
+            raise InputError("the map is empty")
+        return GridWorld(rows)
+    except InputError as error:
+        raise type(error)(f"{path}: {error}") from None

@@ -1,0 +1,50 @@
+"""Readable sensors and actions for the environments that come with Gymnasium."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .sensing import Sensing, integers
+
+_PLACES = ("red", "green", "yellow", "blue")
+
+# Sensor names and action names by class. The actions of the controllers keep their numbers.
+NAMES: dict[str, tuple[tuple[str, ...] | None, tuple[str, ...] | None]] = {
+    "TaxiEnv": (None, ("south", "north", "east", "west", "pickup", "dropoff")),
+    "CliffWalkingEnv": (None, ("up", "right", "down", "left")),
+    "FrozenLakeEnv": (None, ("left", "down", "right", "up")),
+    "BlackjackEnv": (("player", "dealer", "usable_ace"), ("stick", "hit")),
+    "CartPoleEnv": (("position", "velocity", "angle", "angular_velocity"), None),
+    "MountainCarEnv": (("position", "velocity"), None),
+    "AcrobotEnv": (("cos1", "sin1", "cos2", "sin2", "velocity1", "velocity2"), None),
+    "LunarLander": (
+        ("x", "y", "vx", "vy", "angle", "angular_velocity", "left_leg", "right_leg"),
+        None,
+    ),
+}
+
+
+def class_name(core: Any) -> str:
+    """The name of the Gymnasium class that ``core`` is or extends, if any."""
+    ours = (c for c in type(core).__mro__ if c.__module__.startswith("gymnasium.envs."))
+    return next((c.__name__ for c in ours), "")
+
+
+def decoded_sensing(core: Any) -> Sensing | None:
+    """The sensors packed into a toy-text world's one number."""
+    name = class_name(core)
+    if name == "TaxiEnv":
+        places = (*_PLACES, "taxi")
+
+        def taxi(key: int) -> tuple[int, int, str, str]:
+            row, column, passenger, destination = core.decode(key)
+            return row, column, places[passenger], places[destination]
+
+        side = integers(0, 4)
+        domains = {"row": side, "column": side, "passenger": places, "destination": _PLACES}
+        return Sensing(domains, int, taxi)
+    if name in ("CliffWalkingEnv", "FrozenLakeEnv"):
+        rows, columns = map(int, core.shape if name == "CliffWalkingEnv" else core.desc.shape)
+        domains = {"row": integers(0, rows - 1), "column": integers(0, columns - 1)}
+        return Sensing(domains, int, lambda key: divmod(key, columns))
+    return None

@@ -1,0 +1,119 @@
+"""Rules as a policy, and what a policy returns."""
+
+from __future__ import annotations
+
+import math
+import statistics
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from qlearn_bridge import InputError, KnowledgeBase
+from qlearn_bridge.extraction import whole
+from qlearn_bridge.values import Value, listing
+
+from .sensing import State
+from .world import EnvLike, World
+
+Chooser = Callable[[Any, tuple[int, ...]], int]
+"""From an observation and the legal actions to an action's number."""
+
+FRESH = 1_000_000_007
+"""Where the seeds for scoring start, far from those used in learning."""
+
+
+@dataclass(frozen=True)
+class Returns:
+    """The undiscounted return of each episode."""
+
+    values: tuple[float, ...]
+
+    @property
+    def mean(self) -> float:
+        return statistics.fmean(self.values)
+
+    @property
+    def margin(self) -> float:
+        """Half the width of the mean's 95% confidence interval."""
+        count = len(self.values)
+        return 1.96 * statistics.stdev(self.values) / math.sqrt(count) if count > 1 else 0.0
+
+    def data(self) -> dict[str, float]:
+        return {"mean": self.mean, "margin": self.margin, "episodes": len(self.values)}
+
+    def __str__(self) -> str:
+        spread = f" +- {self.margin:.2g}" if self.margin else ""
+        return f"{self.mean:.4g}{spread}"
+
+
+def rule_actions(kb: KnowledgeBase, world: World) -> Callable[[State], Sequence[int]]:
+    """From a state of ``world`` to the numbers of the actions that ``kb`` infers there."""
+    read = {sensor for rule in kb.rules for sensor in rule.premise}
+    if lacking := sorted(read - set(world.sensors)):
+        raise InputError(
+            f"the rules read {listing(lacking)}, but the sensors of {world.name} are "
+            f"{listing(world.sensors)}"
+        )
+    for rule in kb.rules:
+        world.number(rule.action)
+    shared = [(i, name) for i, name in enumerate(world.sensors) if name in read]
+    as_given = kb.sensors == world.sensors and not kb.about.get("open")
+    numbers: dict[tuple[Value, ...], list[int]] = {}
+
+    def actions(state: State) -> Sequence[int]:
+        inferred = kb.infer(state if as_given else {name: state[i] for i, name in shared})
+        if (found := numbers.get(inferred)) is None:
+            found = numbers[inferred] = list(map(world.number, inferred))
+        return found
+
+    return actions
+
+
+def rule_chooser(kb: KnowledgeBase, world: World) -> Chooser:
+    """Where a mask forbids what the rules infer, the next rule that holds gets its turn."""
+    actions = rule_actions(kb, world)
+
+    def choose(observation: Any, legal: tuple[int, ...]) -> int:
+        state = world.state(observation)
+        for action in actions(state):
+            if action in legal:
+                return action
+        named = {s: v for s, v in zip(world.sensors, state, strict=True) if s in kb.sensors}
+        weaker = (world.number(rule.action) for rule in kb.explain(named).overridden)
+        return next((action for action in weaker if action in legal), legal[0])
+
+    return choose
+
+
+def policy(kb: KnowledgeBase, env: EnvLike) -> Callable[..., Any]:
+    """``kb`` as a function from an observation of ``env`` to what its ``step`` takes.
+
+    Pass ``info`` as a second argument to have its action mask respected.
+    """
+    world = World(env)
+    if world.env is not env:
+        world.own_mask = None  # that would be the mask of our own copy
+    choose = rule_chooser(kb, world)
+
+    def act(observation: Any, info: dict[str, Any] | None = None) -> Any:
+        return world.moves[choose(observation, world.legal(observation, info or {}))]
+
+    return act
+
+
+def roll_out(world: World, choose: Chooser, seeds: Iterable[int]) -> Returns:
+    """Without a time limit of its own, a world stops a looping policy early."""
+    cells = len(getattr(world.core, "cells", ()))
+    limit = world.time_limit or max(1000, cells)
+    return Returns(tuple(sum(world.play(choose, seed, limit)) for seed in seeds))
+
+
+def fresh_seeds(seed: int, episodes: int) -> range:
+    first = FRESH + whole("seed", seed, 0) * 100_003
+    return range(first, first + whole("episodes", episodes, 1))
+
+
+def evaluate(kb: KnowledgeBase, env: EnvLike, episodes: int = 100, seed: int = 0) -> Returns:
+    """The returns of ``kb``'s rules in ``env``, on seeds that no learning has used."""
+    world = World(env)
+    return roll_out(world, rule_chooser(kb, world), fresh_seeds(seed, episodes))
