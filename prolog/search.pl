@@ -20,9 +20,10 @@ right. One greedy pass finds such rules; more effort looks for fewer.
 
 %!  compact_rules(+Table, +Options, -Rules) is det.
 %
-%   Options are effort(quick|normal|thorough) and seed(N). With max_rules(N)
-%   or min_support(N), Rules get as many states right as was found possible;
-%   price(States) then gives up that many for a rule or a condition less.
+%   Options are effort(quick|normal|thorough) and seed(N); work(Scale)
+%   multiplies the effort. With max_rules(N) or min_support(N), Rules get as
+%   many states right as was found possible; price(States) then gives up that
+%   many for a rule or a condition less.
 
 compact_rules(Table, Options, Rules) :-
     option(effort(Effort), Options, normal),
@@ -33,7 +34,9 @@ compact_rules(Table, Options, Rules) :-
     table_problem(Table, MinSupport, Problem),
     new_dice(Seed, Dice),
     goal(Options, MinSupport, Goal),
-    search(Goal, Effort, Problem, Dice, Found),
+    option(work(Scale), Options, 1),
+    Units is truncate(5_000_000 * Scale),
+    search(Goal, Effort-Units, Problem, Dice, Found),
     polish(Table, Problem, Dice, Found, Polished),
     named_rules(Table, Problem, Polished, Named),
     ranked_rules(Named, Rules).
@@ -74,13 +77,13 @@ greedy_pass(Problem, Dice, Goal, Rules) :-
     min_member(_-Commonest, Counts),
     first_rules(Problem, Dice, style(3, 3, 8, 5), Goal, Commonest, Rules).
 
-refine(quick, _, _, _, Rules, Rules).
-refine(normal, Problem, Dice, Goal, Rules0, Rules) :-
-    allowance(Problem, Dice, 5_000_000, Work),
+refine(quick-_, _, _, _, Rules, Rules).
+refine(normal-Units, Problem, Dice, Goal, Rules0, Rules) :-
+    allowance(Problem, Dice, Units, Work),
     anneal(Problem, Dice, Goal, Work, Rules0, Rules).
-refine(thorough, Problem, Dice, Goal, Rules0, Rules) :-
-    allowance(Problem, Dice, 5_000_000, Work),
-    refine(normal, Problem, Dice, Goal, Rules0, Normal),
+refine(thorough-Units, Problem, Dice, Goal, Rules0, Rules) :-
+    allowance(Problem, Dice, Units, Work),
+    refine(normal-Units, Problem, Dice, Goal, Rules0, Normal),
     length(Starts, 9),
     maplist(=(Rules0), Starts),
     foldl(round(Problem, Dice, Goal, Work), [10-0, 6-0.42, 4-0.67, 4-0.83], [Normal|Starts],

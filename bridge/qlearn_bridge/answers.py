@@ -28,10 +28,12 @@ class Explanation:
     winners: tuple[Rule, ...]
     overridden: tuple[Rule, ...]
 
+    def reasons(self) -> list[str]:
+        return _lines("because", self.winners) + _lines("overrides", self.overridden)
+
     def __str__(self) -> str:
-        lines = [listing(self.actions) if self.actions else "no rule applies"]
-        lines += _lines("because", self.winners) + _lines("overrides", self.overridden)
-        return "\n".join(lines)
+        answer = listing(self.actions) if self.actions else "no rule applies"
+        return "\n".join([answer, *self.reasons()])
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,9 @@ class WhyNot:
     def __str__(self) -> str:
         if self.inferred:
             return f"{spell(self.action)} is inferred here"
-        return "\n".join(map(str, self.objections)) or f"no rule has the action {spell(self.action)}"
+        return (
+            "\n".join(map(str, self.objections)) or f"no rule has the action {spell(self.action)}"
+        )
 
 
 @dataclass(frozen=True)
@@ -97,7 +101,9 @@ class Verdict:
                 str(step) if step.overridden_by else f"{step.rule} contradicts the conditions"
                 for step in self.proof
             ]
-            return "\n".join(["never", *(steps or [f"no rule has the action {spell(self.action)}"])])
+            return "\n".join(
+                ["never", *(steps or [f"no rule has the action {spell(self.action)}"])]
+            )
         lead = "only with an unseen or missing value, as in" if self.unseen else "yes, in"
         return f"{lead} {state_text(self.state)}"
 
@@ -127,4 +133,6 @@ class Difference:
     def __str__(self) -> str:
         lines = [f"- {rule}" for rule in self.removed] + [f"+ {rule}" for rule in self.added]
         count = f"{len(self.changed)}{'' if self.complete else ' and more'}"
-        return "\n".join([*lines, f"states with another answer: {count}"] + [f"  {c}" for c in self.changed])
+        return "\n".join(
+            [*lines, f"states with another answer: {count}"] + [f"  {c}" for c in self.changed]
+        )

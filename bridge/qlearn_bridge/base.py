@@ -95,7 +95,9 @@ class RuleBase:
     def _number(self) -> int:
         number = engine.new_number()
         weakref.finalize(self, engine.drop, number)
-        engine.call(Term("hold", number, kb_term(self.domains, self.actions, self.rules, self.about)))
+        engine.call(
+            Term("hold", number, kb_term(self.domains, self.actions, self.rules, self.about))
+        )
         return number
 
     @cached_property
@@ -174,12 +176,13 @@ class RuleBase:
         from .batch import action_sets
         from .columns import split_columns
 
-        columns, size = split_columns(states, self._order)
+        columns, size = split_columns(states, self.sensor_order)
         if size:
             self._check_sensors(columns)
         return action_sets(self._number, self._cells, columns, size), size
 
-    def _order(self, width: int) -> Sequence[str]:
+    def sensor_order(self, width: int) -> Sequence[str]:
+        """The sensors, if a row of ``width`` values can be a state."""
         self._values([None] * width)
         return self.sensors
 

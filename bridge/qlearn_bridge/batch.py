@@ -25,7 +25,11 @@ def action_sets(
     """For each block of rows and each action, the rows in which it is inferred."""
     for start in range(0, size, _BLOCK):
         rows = slice(start, min(size, start + _BLOCK))
-        terms = [_column(name, own, columns[name][rows]) for name, own in cells.items() if name in columns]
+        terms = [
+            _column(name, own, columns[name][rows])
+            for name, own in cells.items()
+            if name in columns
+        ]
         question = Term("action_sets", rows.stop - start, terms)
         for action, members in engine.call(Term("ask", number, question)):
             yield rows, action, from_set(members, rows.stop - start)
@@ -52,7 +56,9 @@ def _compares_exactly(array: NDArray[Any], cells: Cells) -> bool:
 def _numeric_cells(array: NDArray[np.float64], points: Sequence[float]) -> NDArray[Any]:
     present = array == array
     if len(points) > 40:
-        return (1 + np.searchsorted(points, array) + np.searchsorted(points, array, "right")) * present
+        return (
+            1 + np.searchsorted(points, array) + np.searchsorted(points, array, "right")
+        ) * present
     codes = present.astype(np.uint8)
     for point in points:
         codes += (array >= point).view(np.uint8)
@@ -60,9 +66,7 @@ def _numeric_cells(array: NDArray[np.float64], points: Sequence[float]) -> NDArr
     return codes
 
 
-def first_actions(
-    answers: Answers, actions: Sequence[Value], size: int
-) -> NDArray[Any]:
+def first_actions(answers: Answers, actions: Sequence[Value], size: int) -> NDArray[Any]:
     """Each row's first inferred action, as its index; ``len(actions)`` where there is none."""
     dtype = np.min_scalar_type(len(actions))
     from_end = {key(action): dtype.type(len(actions) - i) for i, action in enumerate(actions)}

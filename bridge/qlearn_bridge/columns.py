@@ -50,9 +50,7 @@ def raw_column(column: Any) -> Raw:
     return list(column)
 
 
-def split_columns(
-    states: Any, order: Callable[[int], Sequence[str]]
-) -> tuple[dict[str, Raw], int]:
+def split_columns(states: Any, order: Callable[[int], Sequence[str]]) -> tuple[dict[str, Raw], int]:
     """The named columns of ``states``, and their length. ``order`` names so many unnamed ones."""
     if hasattr(states, "columns"):  # pandas, polars
         names = list(states.columns)

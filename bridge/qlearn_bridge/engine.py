@@ -100,7 +100,9 @@ class _Engine:
     def _answerer(self) -> Callable[[int, bytes], int | None]:
         """The call behind ``infer``, with every look-up done beforehand."""
         c, handle = self.quick, c_void_p(self.handle)
-        predicate = c_void_p(self.inside(lambda: c.predicate(b"indexed_answer", 3, b"qlearn_index")))
+        predicate = c_void_p(
+            self.inside(lambda: c.predicate(b"indexed_answer", 3, b"qlearn_index"))
+        )
         enter, open_frame, discard = c.set_engine, c.open_foreign_frame, c.discard_foreign_frame
         new_terms, put_int, put_text = c.new_term_refs, c.put_int64, c.put_chars
         call, get_int = c.call_predicate, c.get_int64

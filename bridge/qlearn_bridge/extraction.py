@@ -23,14 +23,22 @@ EFFORTS = ("quick", "normal", "thorough")
 
 def whole(name: str, value: Any, least: int) -> int:
     """``value`` as an int, or an error that names the option."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) < 2**63:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) < 2**63
+    ):
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
     return int(value)
 
 
 @dataclass(frozen=True)
 class Search:
-    """How to extract. Under a budget, a rule or condition must mend more than ``price`` states."""
+    """How to extract.
+
+    Under a budget, a rule or a condition must mend more than ``price`` states. ``work``
+    scales the effort.
+    """
 
     method: str = "compact"
     effort: str = "normal"
@@ -38,6 +46,7 @@ class Search:
     max_rules: int | None = None
     min_support: int = 1
     price: float = 0
+    work: float = 1
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -59,6 +68,7 @@ class Search:
             Term("seed", whole("seed", self.seed, 0)),
             Term("min_support", whole("min_support", self.min_support, 1)),
             Term("price", self.price),
+            Term("work", self.work),
         ]
         if self.max_rules is not None:
             terms.append(Term("max_rules", whole("max_rules", self.max_rules, 1)))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from .answers import Change, ChangedState, Difference, Objection, State, Verdict, WhyNot
@@ -26,7 +27,9 @@ class KnowledgeBase(RuleBase):
     def why_not(self, state: StateLike, action: Value) -> WhyNot:
         """Why ``action`` is not inferred in ``state``."""
         action = self._action(action)
-        found = self.ask(Term("objections", condition_terms(self._state(state)), action), long=False)
+        found = self.ask(
+            Term("objections", condition_terms(self._state(state)), action), long=False
+        )
         inferred = key(action) in map(key, self.infer(state))
         return WhyNot(action, inferred, tuple(map(self._objection, found)))
 
@@ -45,7 +48,9 @@ class KnowledgeBase(RuleBase):
 
     def states_for(self, action: Value, when: Conditions = None, limit: int = 1000) -> list[State]:
         """Up to ``limit`` states of known values that meet ``when`` and give ``action``."""
-        question = Term("states_taking", self._conditions(when), self._action(action), _count(limit))
+        question = Term(
+            "states_taking", self._conditions(when), self._action(action), _count(limit)
+        )
         return list(map(_read_state, self.ask(question)))
 
     def ever(self, action: Value, when: Conditions = None) -> Verdict:
@@ -80,7 +85,9 @@ class KnowledgeBase(RuleBase):
             state, action = self._complete(given), storable(wanted, "the action")
             earlier = told.setdefault(Premise(state).identity(), (state, action))[1]
             if key(earlier) != key(action):
-                raise InputError(f"{Premise(state)} is given two actions: {listing([earlier, action])}")
+                raise InputError(
+                    f"{Premise(state)} is given two actions: {listing([earlier, action])}"
+                )
         own = {key(action): action for action in self.actions}
         terms = [[condition_terms(s), own.get(key(a), a)] for s, a in told.values()]
         return self.from_term(self.ask(Term("revise", terms)))
@@ -95,6 +102,11 @@ class KnowledgeBase(RuleBase):
         shared = set(self.rules) & set(new.rules)
         added, removed = (tuple(r for r in kb.rules if r not in shared) for kb in (new, self))
         return Difference(added, removed, tuple(changed), len(found) <= limit)
+
+    @cached_property
+    def edges(self) -> tuple[tuple[int, int, str], ...]:
+        """The lattice's edges: the positions of the general and the specific rule, and the kind."""
+        return tuple(edge.args for edge in self.ask("edges"))
 
     def lattice(self) -> nx.DiGraph[int]:
         """The Hasse diagram of the rules, from general to specific.
@@ -161,7 +173,9 @@ class KnowledgeBase(RuleBase):
         rule = self.rules[term.args[0]]
         if term.name == "overridden":
             return Objection(rule, Premise(), self._rules_at(term.args[1]))
-        return Objection(rule, read_premise(term.args[1]) if term.name == "unmet" else rule.premise, ())
+        return Objection(
+            rule, read_premise(term.args[1]) if term.name == "unmet" else rule.premise, ()
+        )
 
 
 def _read_state(terms: Iterable[Term]) -> State:

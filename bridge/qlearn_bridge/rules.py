@@ -69,7 +69,9 @@ class Premise(dict[str, Condition]):
 
     def conditions(self) -> list[str]:
         return [
-            test.describe(spell(name)) if isinstance(test, Range) else f"{spell(name)}={spell(test)}"
+            test.describe(spell(name))
+            if isinstance(test, Range)
+            else f"{spell(name)}={spell(test)}"
             for name, test in self.items()
         ]
 
@@ -135,7 +137,9 @@ def condition_terms(conditions: Mapping[str, Condition]) -> list[Term]:
             continue
         low = Term(">=" if test.includes_low else ">", sensor, test.low)
         high = Term("=<" if test.includes_high else "<", sensor, test.high)
-        terms.append(high if test.low is None else low if test.high is None else Term(",", low, high))
+        terms.append(
+            high if test.low is None else low if test.high is None else Term(",", low, high)
+        )
     return terms
 
 

@@ -24,13 +24,13 @@ and each condition, must mend more than Price states to be worth having.
 
 %!  rules_cost(+Problem, +Goal, +Rules, -Cost) is det.
 %
-%   Of exact rules, one costs as much as three conditions. Counting rules
+%   Of exact rules, one costs as much as four conditions. Counting rules
 %   alone would pad premises to win priority.
 
 rules_cost(_, exact, Rules, Cost) :-
     rules_size(Rules, Size),
     length(Rules, Count),
-    Cost is Size + 2 * Count.
+    Cost is Size + 3 * Count.
 rules_cost(Problem, within(_, Price), Rules, Cost) :-
     wrong_count(Problem, Rules, Wrong),
     rules_size(Rules, Size),

@@ -44,7 +44,9 @@ def choose_bins(world: World, count: int | None, seed: int) -> Bins:
 
 def in_own_units(rule: Rule, edges: dict[str, list[float]]) -> Rule:
     """``rule``, with each condition on bin numbers as the range that those bins cover."""
-    premise = {s: _range(test, edges[s]) if s in edges else test for s, test in rule.premise.items()}
+    premise = {
+        s: _range(test, edges[s]) if s in edges else test for s, test in rule.premise.items()
+    }
     return replace(rule, premise=Premise(premise))
 
 

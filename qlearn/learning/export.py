@@ -63,7 +63,11 @@ def behaviour(learner: Learner, greedy: Callable[[int], Sequence[int]]) -> Choic
 def weighted_facts(learner: Learner, choices: Choices) -> Facts:
     names = learner.world.actions
     best = [(learner.state(s), names[a]) for s, actions in choices.items() for a in actions]
-    q = [(learner.state(s), names[a], learner.q[s][a]) for s in choices for a in learner.memory.legal[s]]
+    q = [
+        (learner.state(s), names[a], learner.q[s][a])
+        for s in choices
+        for a in learner.memory.legal[s]
+    ]
     return Facts(learner.world.sensors, best, q)
 
 
@@ -88,4 +92,6 @@ def _extract(
     for row, actions in enumerate(choices.values()):
         right[row, list(actions)] = True
     states = [learner.state(state) for state in choices]
-    return from_mask(states, right, world.actions, world.sensors).extract(search, progress=progress)[0]
+    return from_mask(states, right, world.actions, world.sensors).extract(
+        search, progress=progress
+    )[0]

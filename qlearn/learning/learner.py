@@ -73,7 +73,9 @@ class Guide:
 class Learner:
     """States are numbered as they are met, and actions as in the world."""
 
-    def __init__(self, world: World, settings: Settings, seed: int, bins: Bins | None = None) -> None:
+    def __init__(
+        self, world: World, settings: Settings, seed: int, bins: Bins | None = None
+    ) -> None:
         self.world, self.settings, self.bins = world, settings, bins or Bins({})
         exact = world.sensing.key
         self.key_of: Callable[[Any], Hashable] = (
@@ -116,7 +118,11 @@ class Learner:
         step, key_of, moves, everything = world.env.step, self.key_of, world.moves, world.everything
         alpha, gamma, epsilon = self.settings.alpha, self.settings.gamma, self.settings.epsilon
         seen, last_legal, chance = self.memory.seen, self.memory.legal, self.random.random
-        sarsa, guided, masked = self.settings.algorithm == "sarsa", type(guide) is not Guide, world.own_mask
+        sarsa, guided, masked = (
+            self.settings.algorithm == "sarsa",
+            type(guide) is not Guide,
+            world.own_mask,
+        )
 
         observation, info = world.env.reset(seed=self._seed)
         self._seed = None
@@ -153,7 +159,11 @@ class Learner:
                 successor = END
                 row[action] += alpha * (reward - row[action])
             else:
-                legal = world.legal(observation, info) if masked or "action_mask" in info else everything
+                legal = (
+                    world.legal(observation, info)
+                    if masked or "action_mask" in info
+                    else everything
+                )
                 if (known := numbers.get(key := key_of(observation))) is None:
                     known = self._add_state(key, legal)
                 last_legal[successor := known] = legal

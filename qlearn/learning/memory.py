@@ -45,7 +45,9 @@ class Memory:
                         order.append(successor)
         return order
 
-    def path(self, start: int, policy: Callable[[int], Sequence[int]]) -> tuple[dict[int, int], bool]:
+    def path(
+        self, start: int, policy: Callable[[int], Sequence[int]]
+    ) -> tuple[dict[int, int], bool]:
         """The policy's pairs, by the likeliest outcomes, and whether they reach the end."""
         pairs: dict[int, int] = {}
         state = start

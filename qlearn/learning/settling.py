@@ -46,7 +46,9 @@ class Settling:
         untried = any(not memory.seen[s][a] for s in reached for a in memory.legal[s])
         unpaid = model.is_flat and (model.has_chance or learner.steps < 20_000)
         rare_start = min(memory.starts.values()) < 3  # then there are likely others unseen
-        return not (learner.guide.exploring or unpaid or rare_start or (untried and not model.has_chance))
+        return not (
+            learner.guide.exploring or unpaid or rare_start or (untried and not model.has_chance)
+        )
 
     def _as_good_as_any(self, model: Model, policy: list[int]) -> bool:
         gamma, starts = self.learner.settings.gamma, self.learner.memory.starts

@@ -65,9 +65,15 @@ class RuleGuide(Guide):
         if self.kb is None:
             return ()
         if (actions := self._advice.get(state)) is None:
-            actions = self._advice[state] = self._infer(self.learner.bins.inside(self.learner.state(state)))
+            actions = self._advice[state] = self._infer(
+                self.learner.bins.inside(self.learner.state(state))
+            )
         legal = self.learner.memory.legal[state]
-        return actions if legal is self.learner.world.everything else [a for a in actions if a in legal]
+        return (
+            actions
+            if legal is self.learner.world.everything
+            else [a for a in actions if a in legal]
+        )
 
     def in_loop(self, state: int) -> bool:
         """Whether the rules have already acted in ``state`` in this episode."""
@@ -118,6 +124,11 @@ class FixedSwitch(RuleGuide):
         self._source: Episode | None = None
         self._path: Choices = {}
 
+    @property
+    def is_final(self) -> bool:
+        """Whether the present rules will stay to the end."""
+        return self._source is not None and not self.reading.renews
+
     def choose(self, state: int, legal: tuple[int, ...]) -> int | None:
         if not (actions := self.advice(state)) or (self.reading.guards and self.in_loop(state)):
             return None
@@ -129,13 +140,13 @@ class FixedSwitch(RuleGuide):
     def review(self, episode: Episode) -> None:
         super().review(episode)
         learner, best = self.learner, self.learner.best
-        if len(learner.returns) < self.episode or best is None:
+        if len(learner.returns) < self.episode or best is None or self.is_final:
             return
         if self._source is None:
             reason = "the chosen episode"
-        elif self.reading.renews and best is not self._source:
+        elif best is not self._source:
             reason = "a better episode"
-        elif self.reading.renews and learner.steps > 2 * self.extracted_at:
+        elif learner.steps > 2 * self.extracted_at and not one_sequence_tells_all(learner):
             reason = "the Q-table has changed"
         else:
             return

@@ -50,22 +50,20 @@ class Decisions:
         self,
         search: Search,
         categorical: Collection[str] = (),
-        importance: NDArray[Any] | None = None,
         progress: Progress | None = None,
     ) -> tuple[KnowledgeBase, NDArray[np.bool_]]:
-        """The rules, and the states that they get wrong. ``importance`` is by row."""
+        """The rules, and the states that they get wrong."""
         right = self.right
         used = np.flatnonzero(right.any(axis=1))
-        copies = self._copies(importance) if search.budgeted else np.empty(0, np.intp)
+        copies = self._copies() if search.budgeted else np.empty(0, np.intp)
         actions = [self.actions[i] for i in used]
-        return extract_table(self.columns, categorical, actions, right[used], copies, search, progress)
+        return extract_table(
+            self.columns, categorical, actions, right[used], copies, search, progress
+        )
 
-    def _copies(self, importance: NDArray[Any] | None) -> Integers:
-        """Under a budget, a state counts as often as a mistake in it would cost."""
-        if importance is not None:
-            cost = np.bincount(self.state_of_row, importance)
-        else:
-            cost = self.votes.max(axis=0) - np.where(self.right, 0, self.votes).max(axis=0)
+    def _copies(self) -> Integers:
+        """Under a budget, a state counts once for each row that a mistake in it would lose."""
+        cost = self.votes.max(axis=0) - np.where(self.right, 0, self.votes).max(axis=0)
         extra = np.maximum(cost - 1.0, 0)
         extra *= min(1, _MAX_COPIES / max(extra.sum(), 1))
         return np.repeat(np.arange(len(cost)), np.rint(extra).astype(np.intp))
@@ -183,7 +181,9 @@ def best_by_q(q: Any, tolerance: float | None, mask: Any) -> NDArray[np.bool_]:
     except (TypeError, ValueError) as error:
         raise InputError(f"q must be a table of numbers: {error}") from None
     if values.ndim != 2 or not values.size:
-        raise InputError(f"q needs a row per state and a column per action, not shape {values.shape}")
+        raise InputError(
+            f"q needs a row per state and a column per action, not shape {values.shape}"
+        )
     legal = np.ones(values.shape, bool) if mask is None else np.asarray(mask, bool)
     if legal.shape not in (values.shape, values.shape[1:]):
         raise InputError(f"mask has shape {legal.shape}, but q has {values.shape}")

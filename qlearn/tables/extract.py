@@ -87,22 +87,25 @@ def _rules(
             QlearnWarning,
             stacklevel=3,
         )
+    kb = KnowledgeBase(kb.domains, decisions.actions, kb.rules, kb.about)
     rows = len(decisions.state_of_row)
-    facts = {"rows": rows, "conflicts": decisions.conflicts, "fidelity": _agreed(kb, decisions, wrong) / rows}
-    return KnowledgeBase(kb.domains, decisions.actions, kb.rules, {**kb.about, **facts})
+    facts = {
+        "rows": rows,
+        "conflicts": decisions.conflicts,
+        "fidelity": _agreed(kb, decisions, wrong) / rows,
+    }
+    return KnowledgeBase(kb.domains, kb.actions, kb.rules, {**kb.about, **facts})
 
 
 def _agreed(kb: KnowledgeBase, decisions: Decisions, wrong: NDArray[np.bool_]) -> int:
-    """The rows that the rules agree with; under a tie, those of the least frequent action."""
+    """The rows whose action is the one that ``kb.act`` gives."""
     agreed = decisions.votes.max(axis=0)
     if wrong.any():
         states = {
             name: np.array([None, *column.values], object)[column.codes[wrong]]
             for name, column in decisions.columns.items()
         }
-        named = KnowledgeBase(kb.domains, decisions.actions, kb.rules, {})
-        inferred = named.infer_many(states).T
-        agreed[wrong] = np.where(inferred, decisions.votes[:, wrong], agreed[wrong]).min(axis=0)
+        agreed[wrong] = decisions.votes[kb.infer_many(states).argmax(axis=1), wrong]
     return int(agreed.sum())
 
 

@@ -82,10 +82,14 @@ def _leaves(
         low = int(space.start)
         return [(name, integers(low, low + int(space.n) - 1), False)], lambda obs: (int(obs),)
     if isinstance(space, spaces.Tuple | spaces.Dict):
-        parts: list[Any] = list(space.spaces if isinstance(space, spaces.Dict) else range(len(space)))
+        parts: list[Any] = list(
+            space.spaces if isinstance(space, spaces.Dict) else range(len(space))
+        )
         parts = [part for part in parts if part != "action_mask"]
         labels = parts if isinstance(space, spaces.Tuple) else list(map(str, parts))
-        below = [_leaves(space[p], _child(name, label)) for p, label in zip(parts, labels, strict=True)]
+        below = [
+            _leaves(space[p], _child(name, label)) for p, label in zip(parts, labels, strict=True)
+        ]
         leaves = [leaf for found, _ in below for leaf in found]
         if isinstance(space, spaces.Tuple) and all(isinstance(s, spaces.Discrete) for s in space):
             return leaves, lambda obs: (*map(int, obs),)

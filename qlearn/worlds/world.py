@@ -30,8 +30,12 @@ def make_env(source: EnvLike) -> gym.Env[Any, Any]:
     if isinstance(source, gym.Env):
         return source
     if not isinstance(source, str | Path):
-        raise InputError(f"expected an environment, its id or a map file, not {type(source).__name__}")
-    if named := re.fullmatch(r"scenario([12])(?::(\d{1,6})x(\d{1,6}))?", str(source), re.IGNORECASE):
+        raise InputError(
+            f"expected an environment, its id or a map file, not {type(source).__name__}"
+        )
+    if named := re.fullmatch(
+        r"scenario([12])(?::(\d{1,6})x(\d{1,6}))?", str(source), re.IGNORECASE
+    ):
         return scenario(*(int(part) for part in named.groups() if part))
     if isinstance(source, Path) or (source not in gym.registry and Path(source).is_file()):
         return read_map(source)
@@ -55,7 +59,9 @@ class World:
         self.env = env = make_env(source)
         self.core: Any = env.unwrapped
         spec = env.spec
-        self.name = str(source) if env is not source else spec.id if spec else type(self.core).__name__
+        self.name = (
+            str(source) if env is not source else spec.id if spec else type(self.core).__name__
+        )
         self.time_limit: int | None = max_steps or (spec.max_episode_steps if spec else None)
         self.max_steps: int = self.time_limit or getattr(self.core, "max_steps", MAX_STEPS)
         sensors, actions = NAMES.get(class_name(self.core), (None, None))
@@ -111,7 +117,9 @@ class World:
         name = np.asarray(mask, bool).tobytes()
         if (allowed := self._masks.get(name)) is None:
             if len(name) != len(self.moves):
-                raise InputError(f"the action mask has {len(name)} entries for {len(self.moves)} actions")
+                raise InputError(
+                    f"the action mask has {len(name)} entries for {len(self.moves)} actions"
+                )
             if not any(name):
                 raise InputError("the action mask allows no action, but the episode has not ended")
             allowed = self._masks[name] = tuple(i for i, bit in enumerate(name) if bit)
@@ -135,13 +143,21 @@ def _actions(space: spaces.Space[Any]) -> tuple[tuple[Any, ...], tuple[Value, ..
         choices = [range(int(space.start), int(space.start + space.n))]
     elif isinstance(space, spaces.MultiDiscrete):
         starts = space.start.ravel().tolist()
-        choices = [range(low, low + n) for low, n in zip(starts, space.nvec.ravel().tolist(), strict=True)]
+        choices = [
+            range(low, low + n) for low, n in zip(starts, space.nvec.ravel().tolist(), strict=True)
+        ]
     elif isinstance(space, spaces.MultiBinary):
         choices = [range(2)] * int(np.prod(space.shape))
     else:
         kind = "continuous" if isinstance(space, spaces.Box) else f"of type {type(space).__name__}"
-        raise InputError(f"the actions are {kind}, but a rule ends in one of a few discrete actions")
-    combinations = list(itertools.islice(itertools.product(*(c[: MAX_ACTIONS + 1] for c in choices)), MAX_ACTIONS + 1))
+        raise InputError(
+            f"the actions are {kind}, but a rule ends in one of a few discrete actions"
+        )
+    combinations = list(
+        itertools.islice(
+            itertools.product(*(c[: MAX_ACTIONS + 1] for c in choices)), MAX_ACTIONS + 1
+        )
+    )
     if len(combinations) > MAX_ACTIONS:
         raise InputError(f"there are more than {MAX_ACTIONS:,} actions")
     if isinstance(space, spaces.Discrete):

@@ -40,7 +40,9 @@ def _rule(line: str) -> Rule:
 
 def _token(text: str) -> str:
     if _UNWRITABLE.search(token := text.strip()):
-        raise InputError(f"expected a rule such as  rain ^ warm -> walk [1.0], found {token[:40]!r}")
+        raise InputError(
+            f"expected a rule such as  rain ^ warm -> walk [1.0], found {token[:40]!r}"
+        )
     return token
 
 

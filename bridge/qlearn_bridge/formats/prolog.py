@@ -13,7 +13,9 @@ VERSION = 1
 MAX_DEPTH = 8
 
 _LAST_LINE = "% End of the knowledge base."
-_ESCAPE = r"\\(?:x[0-9A-Fa-f]{1,6}\\|[0-7]{1,7}\\|u[0-9A-Fa-f]{4}|U[0-9A-Fa-f]{8}|[abefnrstv\\'\"`])"
+_ESCAPE = (
+    r"\\(?:x[0-9A-Fa-f]{1,6}\\|[0-7]{1,7}\\|u[0-9A-Fa-f]{4}|U[0-9A-Fa-f]{8}|[abefnrstv\\'\"`])"
+)
 # Deep terms crash Prolog's reader, and long numbers stall it. So only tokens that mean the
 # same here as there get through, and their nesting is counted first.
 _TOKEN = re.compile(

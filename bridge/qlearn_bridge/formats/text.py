@@ -45,7 +45,9 @@ class _Line:
 
     def error(self, expected: str) -> InputError:
         found = repr(self.peek()[:40]) if self.tokens else "the end of the line"
-        hint = " (put text with spaces in double quotes)" * bool(self.tokens and self.tokens[-1][0] == "word")
+        hint = " (put text with spaces in double quotes)" * bool(
+            self.tokens and self.tokens[-1][0] == "word"
+        )
         return InputError(f"expected {expected}, found {found}{hint}")
 
     def expect(self, text: str) -> None:

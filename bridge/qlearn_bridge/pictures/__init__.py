@@ -1,0 +1,1 @@
+"""The lattice as a graph, a picture, a page and an outline."""

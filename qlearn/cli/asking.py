@@ -1,0 +1,133 @@
+"""Commands that question a knowledge base."""
+
+from __future__ import annotations
+
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option, Typer
+
+import qlearn
+from qlearn_bridge import InputError, KnowledgeBase, MissingDependencyError, load
+from qlearn_bridge.answers import state_text
+from qlearn_bridge.native import HOW_TO_INSTALL
+
+from . import options as o
+from .console import note, report
+
+app = Typer()
+
+Action = Annotated[str, Argument(metavar="ACTION")]
+When = Annotated[
+    list[str] | None, Argument(metavar="CONDITION...", help="Such as y=0 or '2 <= x < 7'.")
+]
+
+
+@app.command()
+def infer(
+    path: o.Kb,
+    values: o.Values = None,
+    why: Annotated[bool, Option("--why", help="Show the rules behind the answer.")] = False,
+    states: Annotated[Path | None, Option(help="Answer for each row of this table.")] = None,
+    separator: o.Separator = None,
+    header: o.Header = None,
+    decimal: o.Decimal = None,
+    encoding: o.Encoding = "utf-8",
+    missing: o.Missing = None,
+    as_json: o.Json = False,
+) -> None:
+    """Print the actions in a state, one a line."""
+    kb = load(path)
+    if states:
+        if values:
+            raise InputError("give either a state or --states, not both")
+        dialect = o.dialect(separator, header, decimal, encoding, missing)
+        table = qlearn.read_table(states, like=kb, with_actions=False, dialect=dialect)
+        return _infer_table(kb, table.states, why, as_json)
+    explanation = kb.explain(o.read_state(kb, values))
+    if not explanation.actions:
+        note("note: no rule applies, and there is no top rule")
+    lines = [*map(str, explanation.actions), *(explanation.reasons() if why else [])]
+    report(as_json, explanation if why else {"actions": explanation.actions}, "\n".join(lines))
+
+
+def _infer_table(kb: KnowledgeBase, columns: dict[str, Any], why: bool, as_json: bool) -> None:
+    from qlearn_bridge.formats.tables import csv_text
+
+    if why:
+        rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+        explanations = kb.explain_many(rows)
+        return report(
+            as_json, explanations, "\n".join(f"{state_text(e.state)}: {e}" for e in explanations)
+        )
+    actions = kb.act_many(columns).tolist()
+    if as_json:
+        return report(as_json, {"actions": actions}, "")
+    cells = {str(a): csv_text([[a]]).removesuffix("\r\n") for a in kb.actions}
+    print("\n".join(map(cells.__getitem__, map(str, actions))))
+
+
+@app.command()
+def why_not(path: o.Kb, action: Action, values: o.Values = None, as_json: o.Json = False) -> None:
+    """Say why an action is not taken in a state."""
+    kb = load(path)
+    answer = kb.why_not(o.read_state(kb, values), o.read_action(kb, action))
+    report(as_json, answer, answer)
+
+
+@app.command()
+def what_changes(
+    path: o.Kb,
+    values: o.Values = None,
+    to: Annotated[str | None, Option(help="The action wanted; else any other.")] = None,
+    as_json: o.Json = False,
+) -> None:
+    """Find the smallest change of a state that changes the action."""
+    kb = load(path)
+    change = kb.counterfactual(
+        o.read_state(kb, values), None if to is None else o.read_action(kb, to)
+    )
+    report(as_json, change, change or "no change to known values does it")
+
+
+@app.command()
+def states(
+    path: o.Kb, action: Action, when: When = None, limit: o.Limit = 100, as_json: o.Json = False
+) -> None:
+    """List the states in which an action is taken."""
+    kb = load(path)
+    found = kb.states_for(o.read_action(kb, action), " & ".join(when or []), limit + 1)
+    if len(found) > limit:
+        note(f"note: there are more than {limit:,}; raise --limit to see them")
+    data = {"states": found[:limit], "complete": len(found) <= limit}
+    report(as_json, data, "\n".join(map(state_text, found[:limit])) or "none")
+
+
+@app.command()
+def ever(path: o.Kb, action: Action, when: When = None, as_json: o.Json = False) -> None:
+    """Show that an action is taken under some conditions, or prove that it never is."""
+    kb = load(path)
+    verdict = kb.ever(o.read_action(kb, action), " & ".join(when or []))
+    report(as_json, {"taken": bool(verdict), **vars(verdict)}, verdict)
+
+
+@app.command()
+def shell(path: o.Kb) -> None:
+    """Open the rules in a Prolog shell. No code in the file is run."""
+    kb = load(path)
+    if not (program := shutil.which("swipl")):
+        raise MissingDependencyError(f"swipl is not on the PATH. {HOW_TO_INSTALL}")
+    with tempfile.TemporaryDirectory() as folder:
+        kb.save(copy := Path(folder) / "kb.pl")
+        greet = "(stream_property(user_input, tty(true)) -> true ; kb_help)"  # else the file does
+        previous = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the shell's to handle
+        try:
+            command = [program, "-q", "-g", greet, "-t", "prolog", copy]
+            status = subprocess.run(command, check=False).returncode
+        finally:
+            signal.signal(signal.SIGINT, previous)
+    raise Exit(status)

@@ -1,0 +1,73 @@
+"""Results to stdout; progress and notes to stderr."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from qlearn_bridge import KnowledgeBase, Rule
+from qlearn_bridge.engine import Progress
+from qlearn_bridge.formats.json_rules import rule_data
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def size(kb: KnowledgeBase) -> str:
+    return f"{count(len(kb), 'rule')}, {count(kb.conditions, 'condition')}"
+
+
+def report(as_json: bool, data: Any, text: object) -> None:
+    print(json.dumps(data, default=_plain, indent=1, ensure_ascii=False) if as_json else text)
+
+
+def _plain(item: Any) -> Any:
+    if isinstance(item, Rule):
+        return rule_data(item)
+    return {field.name: getattr(item, field.name) for field in dataclasses.fields(item)}
+
+
+@contextmanager
+def showing_progress() -> Iterator[Progress]:
+    """A bar on a terminal; elsewhere a line at the start and then every few seconds."""
+    with ExitStack() as stack:
+        bar: Any = None
+        told = -float("inf")
+
+        def show(stage: str, share: float) -> None:
+            nonlocal bar, told
+            if not sys.stderr.isatty():
+                if time.monotonic() > told + 5:
+                    told = time.monotonic()
+                    note(f"{stage} ({share:.0%})")
+                return
+            if bar is None:
+                from rich import console, progress
+
+                columns = (
+                    progress.TextColumn("{task.description}", markup=False),
+                    progress.BarColumn(),
+                    progress.TimeElapsedColumn(),
+                )
+                bar = stack.enter_context(
+                    progress.Progress(
+                        *columns,
+                        console=console.Console(stderr=True),
+                        transient=True,
+                        redirect_stdout=False,
+                    )
+                )
+                bar.add_task(stage, total=1)
+            bar.update(bar.task_ids[0], description=stage, completed=min(share, 0.999))
+
+        yield show

@@ -1,0 +1,222 @@
+"""Commands that make a knowledge base."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+import qlearn
+from qlearn_bridge import InputError
+from qlearn_bridge.files import check_writable
+from qlearn_bridge.formats.json_rules import kb_data
+
+from . import options as o
+from .console import count, report, showing_progress, size
+
+app = Typer()
+
+Plot = Annotated[Path | None, Option(help="Draw a plot here: .png, .svg or .pdf.")]
+
+
+@app.command()
+def learn(
+    env: o.Env,
+    output: o.Output = None,
+    seed: o.Seed = 0,
+    episodes: Annotated[int | None, Option(help="Run exactly so many; else until settled.")] = None,
+    switch: Annotated[
+        str | None, Option(help="When to act on rules: auto (the default), never or an episode.")
+    ] = None,
+    prior: Annotated[Path | None, Option(help="Start from these rules.")] = None,
+    method: o.Method = "compact",
+    effort: o.Effort = "normal",
+    algorithm: Annotated[str, Option(help="q or sarsa.")] = "q",
+    alpha: Annotated[float, Option(help="The learning rate.")] = 0.1,
+    gamma: Annotated[float, Option(help="The discount.")] = 0.9,
+    epsilon: Annotated[float, Option(help="The share of random actions.")] = 0.1,
+    max_steps: Annotated[int | None, Option(help="Cut each episode after so many steps.")] = None,
+    bins: Annotated[int | None, Option(help="About so many bins for a real sensor.")] = None,
+    lattice: Annotated[Path | None, Option(help="Draw the lattice here.")] = None,
+    facts: Annotated[Path | None, Option(help="Write the weighted facts here.")] = None,
+    plot: Plot = None,
+    history: Annotated[bool, Option("--history", help="List each switch and its reason.")] = False,
+    as_json: o.Json = False,
+) -> None:
+    """Learn in an environment, and print the rules."""
+    from qlearn_bridge.pictures.lattice import picture_kind
+
+    from ..plotting import check_plot
+
+    o.check_output(output, env)
+    for path, check in ((lattice, picture_kind), (facts, check_writable), (plot, check_plot)):
+        if path:
+            check(path)
+            o.keep_sources(path, env)
+    with showing_progress() as progress:
+        progress("learning", 0)
+        run = qlearn.learn(
+            env,
+            seed=seed,
+            episodes=episodes,
+            switch=int(switch) if switch and switch.isdecimal() else switch,
+            method=method,
+            effort=effort,
+            prior=prior,
+            algorithm=algorithm,
+            alpha=alpha,
+            gamma=gamma,
+            epsilon=epsilon,
+            max_steps=max_steps,
+            bins=bins,
+            progress=progress,
+        )
+    for path, write in (
+        (output, run.kb.save),
+        (lattice, run.kb.draw),
+        (facts, run.save_facts),
+        (plot, run.plot),
+    ):
+        if path:
+            write(path)
+    trials = max(100, min(2000, 20_000 * run.episodes // run.steps // 200 * 100))
+    by_rules, by_table = (
+        qlearn.evaluate(run.kb, env, trials, seed),
+        run.q.evaluate(env, trials, seed),
+    )
+    ending = {None: "", True: ", settled", False: ", not settled"}[run.settled]
+    lines = [
+        f"{run.kb}\n",
+        *map(str, run.history if history else []),
+        f"learning: {count(run.episodes, 'episode')}, {count(run.steps, 'step')}{ending}",
+        f"return:   rules {by_rules}; Q-table {by_table} ({trials:,} fresh episodes)",
+        f"size:     {size(run.kb)}; Q-table {count(run.q.size, 'weight')}",
+    ]
+    data = {
+        **kb_data(run.kb),
+        "episodes": run.episodes,
+        "steps": run.steps,
+        "settled": run.settled,
+        "rules_return": by_rules.data(),
+        "q_return": by_table.data(),
+        "q_size": run.q.size,
+        "history": run.history,
+    }
+    report(as_json, data, "\n".join(lines))
+
+
+@app.command()
+def extract(
+    table: Annotated[Path, Argument(metavar="TABLE", help="CSV, TSV, Parquet or InteKRator data.")],
+    output: o.Output = None,
+    action: o.ActionColumn = None,
+    method: o.Method = "compact",
+    effort: o.Effort = "normal",
+    max_rules: Annotated[
+        int | None, Option(help="At most so many rules, the top one included.")
+    ] = None,
+    min_support: Annotated[int, Option(help="A rule must match so many states.")] = 1,
+    categorical: Annotated[
+        list[str] | None, Option(help="Columns that get no ranges, or all.")
+    ] = None,
+    ignore: Annotated[list[str] | None, Option(help="Columns to leave out.")] = None,
+    seed: o.Seed = 0,
+    separator: o.Separator = None,
+    header: o.Header = None,
+    decimal: o.Decimal = None,
+    encoding: o.Encoding = "utf-8",
+    missing: o.Missing = None,
+    as_json: o.Json = False,
+) -> None:
+    """Extract rules from a table of decisions."""
+    from ..tables.scoring import percent
+
+    o.check_output(output, table)
+    dialect = o.dialect(separator, header, decimal, encoding, missing)
+    read = qlearn.read_table(table, action, ignore=o.names(ignore), dialect=dialect)
+    plain = o.names(categorical)
+    with showing_progress() as progress:
+        kb = qlearn.extract(
+            read.states,
+            read.actions,
+            method=method,
+            effort=effort,
+            categorical=True if plain == ["all"] and "all" not in read.states else plain,
+            max_rules=max_rules,
+            min_support=min_support,
+            seed=seed,
+            progress=progress,
+        )
+    if output:
+        kb.save(output)
+    about: Any = kb.about
+    summary = (
+        f"{size(kb)}; fidelity {percent(about['fidelity'])} on {count(about['rows'], 'row')} "
+        f"({count(about['states'], 'state')})"
+    )
+    report(as_json, kb_data(kb), f"{kb}\n\n{summary}")
+
+
+@app.command()
+def distil(
+    policy: Annotated[
+        str,
+        Argument(
+            metavar="POLICY",
+            help="A Stable-Baselines3 .zip that you trust, a Q-table in .npy, a knowledge base "
+            "or module:function.",
+        ),
+    ],
+    env: o.Env,
+    output: o.Output = None,
+    seed: o.Seed = 0,
+    tolerance: Annotated[float, Option(help="The share of the return that may be lost.")] = 0.02,
+    target: Annotated[float | None, Option(help="Reach this return instead.")] = None,
+    max_rules: Annotated[int, Option(help="Give up after so many rules.")] = 128,
+    episodes: Annotated[int, Option(help="Fresh episodes for the report.")] = 100,
+    plot: Plot = None,
+    as_json: o.Json = False,
+) -> None:
+    """Find the fewest rules that keep a trained policy's return."""
+    from ..plotting import check_plot
+
+    o.check_output(output, policy, env)
+    if plot:
+        check_plot(plot)
+    teacher = _imported(policy) if ":" in policy and not Path(policy).exists() else policy
+    with showing_progress() as progress:
+        result = qlearn.distil_report(
+            teacher,
+            env,
+            seed,
+            tolerance=tolerance,
+            target=target,
+            max_rules=max_rules,
+            episodes=episodes,
+            progress=progress,
+        )
+    if output:
+        result.kb.save(output)
+    if plot:
+        result.plot(plot)
+    data = {
+        **kb_data(result.kb),
+        "rules_return": result.returns.data(),
+        "teacher_return": result.teacher_returns.data(),
+        "fidelity": result.fidelity,
+        "kept": result.kept,
+        "tried": result.tried,
+    }
+    report(as_json, data, f"{result.kb}\n\n{result}")
+
+
+def _imported(name: str) -> Any:
+    module, _, attribute = name.rpartition(":")
+    sys.path.append(".")
+    try:
+        return getattr(importlib.import_module(module.removesuffix(".py")), attribute)
+    except (ImportError, AttributeError, ValueError, TypeError) as error:
+        raise InputError(f"cannot import the policy {name}: {error}") from None

@@ -1,0 +1,104 @@
+"""Commands that measure rules and agents."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option, Typer
+
+import qlearn
+from qlearn_bridge import InputError, load
+
+from . import options as o
+from .console import report, showing_progress
+
+app = Typer()
+
+
+@app.command()
+def check(
+    path: o.Kb,
+    table: Annotated[
+        Path | None, Argument(metavar="TABLE", help="States and their actions.")
+    ] = None,
+    env: Annotated[str | None, Option(help="Roll the rules out in this environment.")] = None,
+    action: o.ActionColumn = None,
+    episodes: Annotated[int, Option(help="Episodes to roll out.")] = 100,
+    seed: o.Seed = 0,
+    limit: o.Limit = 20,
+    separator: o.Separator = None,
+    header: o.Header = None,
+    decimal: o.Decimal = None,
+    encoding: o.Encoding = "utf-8",
+    missing: o.Missing = None,
+    as_json: o.Json = False,
+) -> None:
+    """Score the rules on a table, in an environment, or both."""
+    if table is None and env is None:
+        raise InputError("give a table, or an environment with --env")
+    kb = load(path)
+    data: dict[str, Any] = {}
+    lines = []
+    if table:
+        dialect = o.dialect(separator, header, decimal, encoding, missing)
+        read = qlearn.read_table(table, action, like=kb, dialect=dialect)
+        score = qlearn.score(kb, read.states, read.actions, limit)
+        data |= {"fidelity": score.fidelity, **vars(score)}
+        lines.append(str(score))
+    if env:
+        returns = qlearn.evaluate(kb, env, episodes, seed)
+        data["return"] = returns.data()
+        worst, best = min(returns.values), max(returns.values)
+        lines.append(f"return {returns} over {episodes:,} episodes, from {worst:.4g} to {best:.4g}")
+    report(as_json, data, "\n".join(lines))
+
+
+@app.command()
+def compare(
+    env: o.Env,
+    agents: Annotated[
+        str, Option(help="path is the rule agent with no rules.")
+    ] = "q,sarsa,dyna,rules,path",
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", help="A folder for plot, CSV and JSON; resumes there."),
+    ] = None,
+    runs: o.Runs = 30,
+    seed: o.Seed = 0,
+    max_steps: Annotated[int, Option(help="Give a run up after so many steps.")] = 300_000,
+    jobs: o.Jobs = -1,
+    scheduler: o.Scheduler = None,
+    as_json: o.Json = False,
+) -> None:
+    """Measure what each agent needs to reach a stable policy."""
+    with showing_progress() as progress:
+        result = qlearn.compare(
+            env,
+            o.names([agents.lower()]),
+            runs=runs,
+            seed=seed,
+            max_steps=max_steps,
+            jobs=jobs,
+            scheduler=scheduler,
+            folder=output,
+            progress=progress,
+        )
+    report(as_json, result, result)
+
+
+@app.command()
+def reproduce(
+    output: Annotated[Path, Option("--output", "-o", help="The folder to write; resumes there.")],
+    runs: o.Runs = 200,
+    seed: o.Seed = 0,
+    jobs: o.Jobs = -1,
+    scheduler: o.Scheduler = None,
+    as_json: o.Json = False,
+) -> None:
+    """Compute the paper's table, rules and sweep again."""
+    with showing_progress() as progress:
+        result = qlearn.reproduce(
+            output, runs=runs, seed=seed, jobs=jobs, scheduler=scheduler, progress=progress
+        )
+    report(as_json, result, result)

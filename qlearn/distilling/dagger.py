@@ -1,0 +1,162 @@
+"""The smallest student that keeps a teacher's return.
+
+Each size gets a few rounds of DAgger: fit, roll the student out, and ask the teacher about
+the states that the student reached. As in VIPER, states are drawn by what a mistake costs.
+"""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qlearn_bridge.engine import Progress
+
+from ..tables.decisions import best_by_q
+from ..worlds.rollouts import Chooser, Returns, roll_out
+from ..worlds.sensing import State
+from ..worlds.world import World
+from .teachers import Teacher
+
+Model = TypeVar("Model")
+
+SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 48, 64, 96, 128)
+ROUNDS = 6
+_SAMPLE = 4000
+
+
+@dataclass(frozen=True)
+class Student(Generic[Model]):
+    model: Model
+    choose: Chooser
+    rules: int
+    conditions: int
+
+
+Fit = Callable[[list[State], NDArray[np.bool_], int, int], Student[Model]]
+"""From states, their right actions, a size and a round to a student."""
+
+
+@dataclass(frozen=True)
+class Trial(Generic[Model]):
+    student: Student[Model]
+    returns: Returns
+    passed: bool
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """States, the teacher's best actions in each, and what a mistake there costs."""
+
+    states: list[State]
+    best: NDArray[np.bool_]
+    cost: NDArray[np.float64]
+    chosen: list[int]
+
+
+class Dagger:
+    def __init__(self, world: World, teacher: Teacher, seed: int) -> None:
+        self.world, self.teacher = world, teacher
+        self.rng = np.random.default_rng(seed)
+        self.check_seeds = self._seeds(1000)
+        # Short episodes are cheap, so there are more of them, to catch rare failures.
+        returns, first = self.watch(teacher.choose, self.check_seeds[:20], _SAMPLE)
+        count = int(np.clip(20 * 30_000 / self._steps, 100, 1000))
+        self.check_seeds = self.check_seeds[:count]
+        rest, more = self.watch(teacher.choose, self.check_seeds[20:], _SAMPLE)
+        self.teacher_returns = Returns(returns.values + rest.values)
+        self._pool = [first, more]
+
+    def _seeds(self, count: int) -> list[int]:
+        return self.rng.integers(2**29, size=count).tolist()  # type: ignore[no-any-return]
+
+    def watch(self, choose: Chooser, seeds: Iterable[int], most: int) -> tuple[Returns, Lessons]:
+        """Roll out, and ask the teacher about up to ``most`` of the states reached."""
+        visits: list[tuple[Any, tuple[int, ...], int]] = []
+
+        def recorded(observation: Any, legal: tuple[int, ...]) -> int:
+            kept = (
+                observation.copy()
+                if type(observation) is np.ndarray
+                else copy.deepcopy(observation)
+            )
+            visits.append((kept, legal, action := choose(observation, legal)))
+            return action
+
+        returns = roll_out(self.world, recorded, seeds)
+        self._steps = len(visits)
+        asked = [visits[i] for i in self.rng.permutation(len(visits))[:most]]
+        values = self.teacher.values([observation for observation, _, _ in asked])
+        allowed = np.zeros(values.shape, bool)
+        for row, (_, legal, _) in enumerate(asked):
+            allowed[row, list(legal)] = True
+        values = np.maximum(values, -1e300)
+        known = np.where(allowed & (values > -1e300), values, np.nan)
+        cost = np.nan_to_num(np.fmax.reduce(known, axis=1) - np.fmin.reduce(known, axis=1))
+        states = [self.world.state(observation) for observation, _, _ in asked]
+        return returns, Lessons(
+            states, best_by_q(values, None, allowed), cost, [v[2] for v in asked]
+        )
+
+    def _sample(self, pool: Sequence[Lessons]) -> tuple[list[State], NDArray[np.bool_]]:
+        states = [state for lessons in pool for state in lessons.states]
+        best = np.concatenate([lessons.best for lessons in pool])
+        cost = np.concatenate([lessons.cost for lessons in pool])
+        if not self.teacher.graded or not cost.any():
+            rows = self.rng.permutation(len(states))[:_SAMPLE]
+        else:  # a little of the weight is spread evenly, so that no state is beneath notice
+            share = cost + 0.1 * cost.mean()
+            rows = self.rng.choice(len(states), _SAMPLE, p=share / share.sum())
+        distinct = {state: row for row, state in enumerate(states)}
+        if len(distinct) <= _SAMPLE // 2:
+            rows = np.concatenate([rows, list(distinct.values())])
+        return [states[row] for row in rows], best[rows]
+
+    def _check(self, choose: Chooser, target: float) -> tuple[Returns, bool]:
+        """On the teacher's seeds, in batches, stopping once the target is out of reach."""
+        returns, done = Returns(()), 0
+        while done < len(self.check_seeds):
+            batch = self.check_seeds[done : max(10, 2 * done)]
+            returns = Returns(returns.values + roll_out(self.world, choose, batch).values)
+            done += len(batch)
+            if returns.mean + 1.3 * returns.margin < target and done > 10:
+                return returns, False
+        return returns, returns.mean >= target
+
+    def search(
+        self, fit: Fit[Model], sizes: Sequence[int], target: float, progress: Progress | None = None
+    ) -> list[Trial[Model]]:
+        """Every student tried, by rising size, up to the first size at which one passed."""
+        trials: list[Trial[Model]] = []
+        episodes = max(5, len(self.check_seeds) // 20)
+        recent: list[Lessons] = []
+        for step, size in enumerate(sizes):
+            smallest = np.inf
+            for turn in range(ROUNDS if size > 1 else 1):
+                if progress:
+                    progress(f"trying {size} rules", (step + turn / ROUNDS) / len(sizes))
+                student = fit(*self._sample(self._pool + recent), size, turn)
+                returns, lessons = self.watch(student.choose, self._seeds(episodes), _SAMPLE // 4)
+                recent = [*recent[-2 * ROUNDS :], lessons]
+                if student.rules + student.conditions >= smallest:
+                    continue
+                passed = False
+                if returns.mean + returns.margin >= target:
+                    returns, passed = self._check(student.choose, target)
+                if passed:
+                    smallest = student.rules + student.conditions
+                trials.append(Trial(student, returns, passed))
+            if smallest < np.inf:
+                break
+        return trials
+
+
+def best_trial(trials: Sequence[Trial[Model]]) -> Trial[Model]:
+    """The smallest that passed or, if none did, the one with the best assured return."""
+    if passed := [trial for trial in trials if trial.passed]:
+        return min(passed, key=lambda t: t.student.rules + t.student.conditions)
+    return max(trials, key=lambda t: t.returns.mean - t.returns.margin)

@@ -1,0 +1,132 @@
+"""``distil``: from a trained policy to rules."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qlearn_bridge import InputError, KnowledgeBase, QlearnWarning
+from qlearn_bridge.engine import Progress
+from qlearn_bridge.extraction import Search, whole
+from qlearn_bridge.files import PathLike
+from qlearn_bridge.pictures.style import COLOURS
+
+from ..plotting import new_figure, save_figure
+from ..tables.decisions import from_mask
+from ..tables.scoring import percent
+from ..worlds.rollouts import Returns, fresh_seeds, roll_out, rule_chooser
+from ..worlds.sensing import State
+from ..worlds.world import EnvLike, World
+from .dagger import SIZES, Dagger, Fit, Student, best_trial
+from .teachers import make_teacher
+
+# By round: the share of the sample that a rule or a condition must mend.
+_PRICES = (0.002, 0.01, 0.002, 0.02, 0.0, 0.005)
+
+
+@dataclass(frozen=True)
+class Distillation:
+    """Returns are on fresh seeds; ``fidelity`` is on the states that the rules reach there."""
+
+    kb: KnowledgeBase
+    returns: Returns
+    teacher_returns: Returns
+    fidelity: float
+    kept: bool
+    tried: list[tuple[int, int, float]] = field(repr=False)
+    """The rules, conditions and mean return of each knowledge base tried."""
+
+    def __str__(self) -> str:
+        return (
+            f"return of the rules: {self.returns}; of the teacher: {self.teacher_returns} "
+            f"({len(self.returns.values)} fresh episodes)\nfidelity: {percent(self.fidelity)}\n"
+            f"size: {len(self.kb)} rules, {self.kb.conditions} conditions"
+        )
+
+    def plot(self, path: PathLike) -> None:
+        """Draw return against size."""
+        figure = new_figure(6, 3.8)
+        axes = figure.subplots()
+        sizes = [rules + conditions for rules, conditions, _ in self.tried]
+        axes.axhline(self.teacher_returns.mean, color="0.4", ls="--", label="teacher")
+        axes.plot(
+            sizes, [t[2] for t in self.tried], "o", color=COLOURS[0], alpha=0.5, label="tried"
+        )
+        chosen = len(self.kb) + self.kb.conditions
+        axes.plot(chosen, self.returns.mean, "*", color=COLOURS[3], ms=15, label="chosen")
+        axes.set(xlabel="rules + conditions", ylabel="mean return")
+        axes.locator_params(axis="x", integer=True)
+        axes.legend(frameon=False)
+        save_figure(figure, path)
+
+
+def rule_fit(world: World, seed: int) -> Fit[KnowledgeBase]:
+    def fit(
+        states: list[State], best: NDArray[np.bool_], size: int, turn: int
+    ) -> Student[KnowledgeBase]:
+        price = _PRICES[turn % len(_PRICES)] * len(states) * min(1, 4 / size) ** 2
+        search = Search(
+            seed=seed + turn, max_rules=size, price=price, work=min(0.1 + size / 100, 0.3)
+        )
+        found, _ = from_mask(states, best, world.actions, world.sensors).extract(search)
+        domains = {name: own or found.domains[name] for name, own in world.sensing.domains.items()}
+        kb = KnowledgeBase(domains, world.actions, found.rules, {"method": "distil"})
+        return Student(kb, rule_chooser(kb, world), len(kb), kb.conditions)
+
+    return fit
+
+
+def distil_report(
+    policy: Any,
+    env: EnvLike,
+    seed: int = 0,
+    *,
+    tolerance: float = 0.02,
+    target: float | None = None,
+    max_rules: int = SIZES[-1],
+    episodes: int = 100,
+    sensors: Sequence[str] | None = None,
+    progress: Progress | None = None,
+) -> Distillation:
+    """The smallest knowledge base found that keeps ``policy``'s return in ``env``, with figures.
+
+    ``policy`` is a callable, a model with ``.predict``, a Q-table or a file with one. The rules
+    may fall short of its return by the share ``tolerance``, or must reach ``target``.
+    """
+    if not 0 <= tolerance < 1:
+        raise InputError(f"tolerance must be a share from 0 to below 1, not {tolerance!r}")
+    fresh = fresh_seeds(seed, episodes)
+    sizes = [size for size in SIZES if size < whole("max_rules", max_rules, 1)] + [max_rules]
+    world = World(env)
+    if sensors is not None:
+        world.sensing = world.sensing.named(sensors)
+    teacher = make_teacher(policy, world)
+    dagger = Dagger(world, teacher, seed)
+    if target is None:
+        target = dagger.teacher_returns.mean - tolerance * abs(dagger.teacher_returns.mean)
+    trials = dagger.search(rule_fit(world, seed), sizes, target, progress)
+    chosen = best_trial(trials)
+    returns, lessons = dagger.watch(chosen.student.choose, fresh, 20_000)
+    fidelity = float(lessons.best[np.arange(len(lessons.chosen)), lessons.chosen].mean())
+    if not chosen.passed:
+        warnings.warn(
+            f"no knowledge base of up to {max_rules} rules reached a return of {target:.4g}; "
+            f"the best returns {returns}",
+            QlearnWarning,
+            stacklevel=2,
+        )
+    found, own = chosen.student.model, roll_out(world, teacher.choose, fresh)
+    figures = {"fidelity": fidelity, "return": returns.mean, "teacher_return": own.mean}
+    kb = KnowledgeBase(found.domains, found.actions, found.rules, {**found.about, **figures})
+    tried = [(t.student.rules, t.student.conditions, t.returns.mean) for t in trials]
+    return Distillation(kb, returns, own, fidelity, chosen.passed, tried)
+
+
+def distil(policy: Any, env: EnvLike, seed: int = 0, **options: Any) -> KnowledgeBase:
+    """The knowledge base of :func:`distil_report`; its ``about`` has return and fidelity."""
+    return distil_report(policy, env, seed, **options).kb

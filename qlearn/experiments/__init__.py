@@ -1,0 +1,1 @@
+"""Repeated runs: the paper's experiment, and comparisons between agents."""

@@ -1,0 +1,138 @@
+"""Several agents on the same seeds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from qlearn_bridge import InputError
+from qlearn_bridge.engine import Progress
+from qlearn_bridge.extraction import whole
+from qlearn_bridge.files import PathLike
+from qlearn_bridge.pictures.style import COLOURS
+from qlearn_bridge.values import unknown
+
+from ..plotting import literal, new_figure, save_figure
+from ..worlds.world import EnvLike, World
+from .judge import Judge
+from .summary import Row, figure_text, summarise, table_text, write_json, write_rows
+from .sweep import Runner
+from .trial import AGENTS, Trial
+
+DYNA_ALPHAS = (1.0, 0.5, 0.1)
+_TUNING_SEEDS = range(2**31, 2**31 + 4)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """``agents`` has a row for each: means up to a stable policy, with 95% margins."""
+
+    env: str
+    optimum: float
+    criterion: str
+    agents: list[Row]
+
+    def __str__(self) -> str:
+        header = ["agent", "episodes", "steps", "seconds", "final return", "never stable"]
+        rows = [
+            [
+                _label(row),
+                figure_text(row, "episodes", 1),
+                figure_text(row, "steps"),
+                figure_text(row, "seconds", 3),
+                figure_text(row, "final_return", 3),
+                f"{row['never_stable']} of {row['runs']}",
+            ]
+            for row in self.agents
+        ]
+        cut = any(row["never_stable"] for row in self.agents)
+        notes = ["Runs that were never stable count at their limit, so those means are too low."]
+        return "\n".join(
+            [
+                f"{self.env}: stable means {self.criterion}",
+                table_text([header, *rows]),
+                *notes * cut,
+            ]
+        )
+
+    def plot(self, path: PathLike) -> None:
+        figure = new_figure(10, 1.3 + 0.45 * len(self.agents))
+        panels = figure.subplots(1, 3, sharey=True)
+        labels = [
+            _label(r) + f"\n{r['never_stable']} never stable" * bool(r["never_stable"])
+            for r in self.agents
+        ]
+        for axes, measure in zip(panels, ("episodes", "steps", "seconds"), strict=True):
+            means, margins = (
+                [row[name] for row in self.agents] for name in (measure, f"{measure}_margin")
+            )
+            bars = axes.barh(labels, means, xerr=margins, color=COLOURS[: len(labels)], height=0.6)
+            axes.bar_label(
+                bars, [f"{m:,.0f}" if m >= 100 else f"{m:.3g}" for m in means], padding=3
+            )
+            axes.margins(x=0.25)
+            axes.locator_params(axis="x", nbins=4)
+            axes.set(xlabel=measure, xlim=(0, None))
+        panels[0].invert_yaxis()
+        figure.suptitle(literal(f"{self.env}: cost of a stable policy, with 95% intervals"))
+        save_figure(figure, path)
+
+
+def _label(row: Row) -> str:
+    return AGENTS[row["agent"]] + f" (alpha {row['alpha']:g})" * (row["agent"] == "dyna")
+
+
+def compare(
+    env: EnvLike,
+    agents: Sequence[str] = tuple(AGENTS),
+    *,
+    runs: int = 30,
+    seed: int = 0,
+    max_steps: int = 300_000,
+    jobs: int = -1,
+    scheduler: str | None = None,
+    folder: PathLike | None = None,
+    progress: Progress | None = None,
+) -> Comparison:
+    """What each agent needs to reach a stable policy, a run getting at most ``max_steps``.
+
+    ``folder`` gets a plot, CSV and JSON, and a journal from which a sweep resumes.
+    """
+    if isinstance(agents, str) or not agents:
+        raise InputError(f"agents must be a list of some of {', '.join(AGENTS)}")
+    for agent in agents:
+        if agent not in AGENTS:
+            raise unknown("agent", agent, AGENTS)
+    first = whole("seed", seed, 0)
+    seeds = range(first, first + whole("runs", runs, 1))
+    world = World(env)
+    judge, runner = Judge(world), Runner(jobs, scheduler, folder, progress)
+    rows = []
+    for agent in dict.fromkeys(agents):
+        trial = Trial(agent, 0, max_steps=whole("max_steps", max_steps, 1))
+        if agent == "dyna":
+            trial = _tuned(trial, env, judge, runner)
+        outcomes = runner.run(AGENTS[agent], env, judge, [replace(trial, seed=s) for s in seeds])
+        rows.append({"agent": agent, "alpha": trial.alpha, **summarise(outcomes)})
+    criterion = (
+        f"a greedy return of {judge.optimum:.4g}, the optimum, after {judge.streak} episodes in a row"
+        if judge.exact
+        else f"an expected greedy return of {judge.goal:.4g} (the optimum is {judge.optimum:.4g}) "
+        f"at {judge.streak} looks in a row"
+    )
+    result = Comparison(world.name, judge.optimum, criterion, rows)
+    if folder is not None:
+        write_rows(Path(folder) / "compare.csv", rows)
+        write_json(Path(folder) / "compare.json", asdict(result))
+        result.plot(Path(folder) / "compare.png")
+    return result
+
+
+def _tuned(trial: Trial, env: EnvLike, judge: Judge, runner: Runner) -> Trial:
+    """The alpha that needs the fewest steps, on seeds that the comparison does not use."""
+    trials = [replace(trial, alpha=a, seed=seed) for a in DYNA_ALPHAS for seed in _TUNING_SEEDS]
+    steps = dict.fromkeys(DYNA_ALPHAS, 0)
+    for tried, outcome in zip(trials, runner.run("tuning Dyna-Q", env, judge, trials), strict=True):
+        steps[tried.alpha] += outcome.steps
+    return replace(trial, alpha=min(steps, key=steps.__getitem__))

@@ -1,0 +1,48 @@
+"""Outcomes as means with intervals, and as files."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from qlearn_bridge.files import write_atomically
+from qlearn_bridge.formats.tables import csv_text
+
+from ..worlds.rollouts import Returns
+from .trial import Outcome
+
+Row = dict[str, Any]
+
+MEASURES = ("episodes", "steps", "seconds", "final_return")
+
+
+def summarise(outcomes: Sequence[Outcome], measures: Sequence[str] = MEASURES) -> Row:
+    """Means with their 95% margins. A run that never got there counts at its limit."""
+    row: Row = {"runs": len(outcomes), "never_stable": sum(not o.stable for o in outcomes)}
+    for measure in measures:
+        sample = Returns(tuple(getattr(outcome, measure) for outcome in outcomes))
+        row[measure], row[f"{measure}_margin"] = sample.mean, sample.margin
+    return row
+
+
+def figure_text(row: Row, measure: str, digits: int = 0) -> str:
+    return f"{row[measure]:,.{digits}f} +- {row[f'{measure}_margin']:,.{digits}f}"
+
+
+def table_text(rows: Sequence[Sequence[object]]) -> str:
+    """Columns that line up, the first to the left and the others to the right."""
+    cells = [list(map(str, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(
+        "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in cells
+    )
+
+
+def write_rows(path: Path, rows: Sequence[Row]) -> None:
+    write_atomically(path, csv_text([list(rows[0]), *(list(row.values()) for row in rows)]))
+
+
+def write_json(path: Path, data: Mapping[str, Any]) -> None:
+    write_atomically(path, json.dumps(data, indent=1) + "\n")

@@ -1,0 +1,88 @@
+"""Many trials in parallel, kept in a journal so that an interrupted sweep resumes."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+import joblib
+
+from qlearn_bridge import InputError
+from qlearn_bridge.engine import Progress
+from qlearn_bridge.files import PathLike
+
+from .. import __version__
+from ..extras import needs
+from ..worlds.world import EnvLike
+from .judge import Judge
+from .trial import Outcome, Trial, run_trials
+
+
+@dataclass(frozen=True)
+class Runner:
+    """``jobs`` local processes (-1 for all cores), or the Dask cluster at ``scheduler``."""
+
+    jobs: int = -1
+    scheduler: str | None = None
+    folder: PathLike | None = None
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        if self.jobs == 0:
+            raise InputError("jobs must be a number of processes, or -1 for all cores")
+        try:
+            if self.folder is not None:
+                Path(self.folder).mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"cannot make the folder {self.folder}: {error.strerror}") from error
+
+    def run(self, stage: str, env: EnvLike, judge: Judge, trials: Sequence[Trial]) -> list[Outcome]:
+        """Each trial's outcome. It depends on the trial alone, not on who ran it."""
+        world = joblib.hash((__version__, judge.fingerprint()))
+        journal = None if self.folder is None else Path(self.folder) / "runs.jsonl"
+        done = _read(journal, world)
+        pending = [trial for trial in dict.fromkeys(trials) if trial not in done]
+        size = max(1, min(20, len(pending) // 100))
+        batches = [pending[i : i + size] for i in range(0, len(pending), size)]
+        if batches:
+            with self._backend():
+                parallel = joblib.Parallel(self.jobs, return_as="generator_unordered", batch_size=1)
+                tasks = (joblib.delayed(run_trials)(env, judge, batch) for batch in batches)
+                for count, results in enumerate(parallel(tasks), 1):
+                    done.update(results)
+                    _append(journal, world, results)
+                    if self.progress:
+                        self.progress(stage, count / len(batches))
+        return [done[trial] for trial in trials]
+
+    @contextmanager
+    def _backend(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            if self.scheduler is not None:
+                with needs("dask", "running on a cluster"):
+                    from distributed import Client
+                try:
+                    stack.enter_context(Client(self.scheduler, timeout=10))
+                except (OSError, ValueError) as error:
+                    raise InputError(f"no Dask scheduler at {self.scheduler}: {error}") from None
+                stack.enter_context(joblib.parallel_config(backend="dask"))
+            yield
+
+
+def _read(journal: Path | None, world: str) -> dict[Trial, Outcome]:
+    done = {}
+    for line in journal.read_bytes().splitlines() if journal and journal.exists() else []:
+        with suppress(ValueError, TypeError):  # a line that an interruption cut short is run again
+            own, trial, outcome = json.loads(line)
+            if own == world:
+                done[Trial(*trial)] = Outcome(*outcome)
+    return done
+
+
+def _append(journal: Path | None, world: str, results: list[tuple[Trial, Outcome]]) -> None:
+    if journal:
+        with journal.open("a") as file:
+            file.writelines("\n" + json.dumps([world, astuple(t), astuple(o)]) for t, o in results)

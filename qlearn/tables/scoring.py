@@ -1,0 +1,88 @@
+"""How well rules agree with a table."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from qlearn_bridge import InputError, KnowledgeBase
+from qlearn_bridge.answers import state_text
+from qlearn_bridge.columns import split_columns
+from qlearn_bridge.values import Value, key, listing, plain, spell
+
+from .decisions import action_column
+
+
+@dataclass(frozen=True)
+class Share:
+    action: Value
+    rows: int
+    agreed: int
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """``row`` counts from 0."""
+
+    row: int
+    state: dict[str, Value]
+    expected: Value
+    inferred: tuple[Value, ...]
+
+    def __str__(self) -> str:
+        got = listing(self.inferred)
+        return f"{state_text(self.state)}: {got}, but the table says {spell(self.expected)}"
+
+
+@dataclass(frozen=True)
+class Score:
+    """A row agrees if its action is the one that ``kb.act`` gives."""
+
+    rows: int
+    agreed: int
+    per_action: tuple[Share, ...]
+    mistakes: tuple[Mistake, ...]
+
+    @property
+    def fidelity(self) -> float:
+        return self.agreed / self.rows
+
+    def __str__(self) -> str:
+        lines = [f"fidelity {percent(self.fidelity)}: {self.agreed:,} of {self.rows:,} rows"]
+        lines += [f"  {spell(s.action)}: {s.agreed:,} of {s.rows:,}" for s in self.per_action]
+        if self.mistakes:
+            more = self.rows - self.agreed - len(self.mistakes)
+            lines += [
+                "wrong:",
+                *(f"  {m}" for m in self.mistakes),
+                *[f"  and {more:,} more"] * (more > 0),
+            ]
+        return "\n".join(lines)
+
+
+def percent(share: float) -> str:
+    """Never rounded up to 100%."""
+    return f"{min(share, 0.999) if share < 1 else 1:.1%}"
+
+
+def score(kb: KnowledgeBase, states: Any, actions: Any, most: int = 20) -> Score:
+    """Compare ``kb`` with a table, and list up to ``most`` of the rows that it gets wrong."""
+    columns, size = split_columns(states, kb.sensor_order)
+    if not size:
+        raise InputError("there are no states to score")
+    taken = action_column(actions, size)
+    inferred = kb.infer_many(columns or [{}] * size)
+    positions = {key(action): i for i, action in enumerate(kb.actions)}
+    wanted = np.array([-1, *(positions.get(key(a), -1) for a in taken.values)])[taken.codes]
+    agrees = (inferred.argmax(axis=1) == wanted) & inferred.any(axis=1)
+    rows, agreed = np.bincount(taken.codes), np.bincount(taken.codes, agrees)
+    shares = [Share(a, int(rows[c]), int(agreed[c])) for c, a in enumerate(taken.values, 1)]
+    mistakes = []
+    for row in np.flatnonzero(~agrees)[:most].tolist():
+        state = {
+            name: v for name, column in columns.items() if (v := plain(column[row])) is not None
+        }
+        mistakes.append(Mistake(row, state, taken.values[taken.codes[row] - 1], kb.infer(state)))
+    return Score(size, int(agrees.sum()), tuple(shares), tuple(mistakes))
