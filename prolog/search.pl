@@ -8,6 +8,7 @@
 :- use_module(compact/polish).
 :- use_module(compact/problem).
 :- use_module(compact/shrink).
+:- use_module(compact/stages).
 :- autoload('compact/anneal', [anneal/6, rules_cost/4, wrong_count/3]).
 :- autoload(library(thread), [concurrent_maplist/3]).
 
@@ -75,7 +76,12 @@ greedy_pass(Problem, Dice, Goal, Rules) :-
             (problem_action(Problem, Action, Right, _), Count is -popcount(Right)),
             Counts),
     min_member(_-Commonest, Counts),
-    first_rules(Problem, Dice, style(3, 3, 8, 5), Goal, Commonest, Rules).
+    make_rule(Problem, [], Commonest, Top),
+    (   Goal == exact
+    ->  clear_rules(Problem, Dice, [Top], Start)
+    ;   Start = [Top]
+    ),
+    first_rules(Problem, Dice, style(3, 3, 8, lift, 1_000_000), Goal, Start, Rules).
 
 refine(quick-_, _, _, _, Rules, Rules).
 refine(normal-Units, Problem, Dice, Goal, Rules0, Rules) :-

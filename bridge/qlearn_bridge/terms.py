@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 from fractions import Fraction
 from typing import Any
@@ -36,15 +37,14 @@ def encode(term: Term) -> tuple[bytes, list[bytes]]:
 
 
 def decode(reply: bytes) -> Any:
-    return json.loads(reply, object_hook=_compound)
+    rest = io.BytesIO(reply)
 
+    def compound(item: dict[str, Any]) -> Any:
+        ((name, args),) = item.items()
+        if name == "text":
+            return "".join(map(chr, args))
+        if name == "rdiv":
+            return Fraction(*args)
+        return rest.read(args) if name == "set" else Term(name, *args)
 
-def _compound(item: dict[str, Any]) -> Any:
-    ((name, args),) = item.items()
-    if name == "text":
-        return "".join(map(chr, args))
-    if name == "rdiv":
-        return Fraction(*args)
-    if name == "set":
-        return bytes.fromhex(args.zfill(len(args) + len(args) % 2))
-    return Term(name, *args)
+    return json.loads(rest.readline(), object_hook=compound)

@@ -101,7 +101,8 @@ neighbour(Problem, Dice, Goal, Rules0, Rules) :-
     pick(Dice, [1, 1, 2, 3], Width),
     pick(Dice, [2, 4, 16, 32], Overhead),
     pick(Dice, [0.5, 1, 2, 5, 20], Caution),
-    regrow(Goal, Problem, Dice, style(Seeds, Width, Overhead, Caution), Rules0, Ruined, Grown),
+    Style = style(Seeds, Width, Overhead, Caution, 1_000_000),
+    regrow(Goal, Problem, Dice, Style, Rules0, Ruined, Grown),
     shrink(Problem, Dice, Grown, Rules).
 
 regrow(exact, Problem, Dice, Style, Before, Ruined, Rules) :-

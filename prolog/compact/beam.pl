@@ -13,19 +13,20 @@ A beam search over the premises that hold in a wrongly answered state, the
 seed. A rule's gain is the states that it mends less those that it breaks,
 at the rank that its level and its honest weight give it.
 
-A style is style(Seeds, Width, Overhead, Caution): how many seeds to try,
-the beam's width, what a rule costs beside its conditions, and how much a
-broken state counts against a premise while it is still growing.
+A style is style(Seeds, Width, Overhead, Caution, Deepest): how many seeds to
+try, the beam's width, what a rule costs beside its conditions, how much a
+broken state counts against a premise while it is still growing, and the
+highest level allowed.
 */
 
 %!  best_rule(+Problem, +Dice, +Style, +View, -Rule, -Seeds) is det.
 %
-%   View is view(Tiers, Right, Open): the standing, and the wrong states
-%   from which to draw Seeds. Rule is `none` if no rule gains anything.
+%   View is view(Rules, Tiers, Right, Open): the rules, their standing, and the
+%   wrong states still worth mending, from which to draw Seeds. Rule is `none` if no rule gains anything.
 
 best_rule(Problem, Dice, Style, View, Rule, Seeds) :-
-    Style = style(Tries, _, _, _),
-    View = view(_, _, Open),
+    Style = style(Tries, _, _, _, _),
+    View = view(_, _, _, Open),
     try_seeds(Tries, Open, Problem, Dice, Style, View, best(0, none), Best, Untried),
     Seeds is Open xor Untried,
     (   Best = best(_, none)
@@ -45,42 +46,79 @@ try_seeds(Tries, Open, Problem, Dice, Style, View, Best0, Best, Untried) :-
     Rest is Open xor (1 << Seed),
     try_seeds(Left, Rest, Problem, Dice, Style, View, Best1, Best, Untried).
 
-try_action(Problem, Dice, Style, view(Tiers, Answered, _), Seed, Options, Action, Best0, Best) :-
+try_action(Problem, Dice, Style, View, Seed, Options, Action, Best0, Best) :-
+    View = view(Rules, Tiers, Answered, Open),
     problem_all(Problem, All),
     problem_action(Problem, Action, Right, Wrong),
-    Mendable is Right /\ (All xor Answered),
+    Mendable is Right /\ Open,
     Breakable is Wrong /\ Answered,
-    blocking_level(Tiers, Seed, Needed),
-    Style = style(_, _, Overhead, _),
+    culprit(Rules, Seed, r(Key, _, Blamed, _, _, _), Weaker),
+    Needed is Key >> 43,    % no rule of a lower level can mend the seed
+    Style = style(_, _, Overhead, _, Deepest),
     Aim = aim(Action, Right, Mendable, Breakable, Tiers, Overhead),
-    beam([node([], 0, All, Options)], job(Problem, Dice, Style, Aim, Needed), Best0, Best).
-
-% A rule below the level of the strongest wrong rule cannot mend the seed.
-blocking_level([], _, 0).
-blocking_level([tier(Key, Free, _)|Tiers], Seed, Level) :-
-    (   getbit(Free, Seed) =:= 0
-    ->  Level is Key >> 43
-    ;   blocking_level(Tiers, Seed, Level)
+    Job = job(Problem, Dice, Style, Aim, Needed),
+    (   Needed >= 2, Needed < Deepest
+    ->  exception_starts(Weaker, Seed, Action, Blamed, Deepest, Premises),
+        foldl(start(Problem, Aim, Options), Premises, Nodes, Best0, Best1),
+        beam(Nodes, Job, Best1, Best2)
+    ;   Best2 = Best0
+    ),
+    (   ( Needed < 2 ; Needed =< 5, Deepest < 1000 ; Best2 = best(_, none) )
+    ->  beam([node([], 0, All, Options)], Job, Best2, Best)
+    ;   Best = Best2
     ).
+
+% The strongest rule that is wrong in the seed.
+culprit([Rule|Rules], Seed, Culprit, Weaker) :-
+    arg(5, Rule, Clear),
+    (   getbit(Clear, Seed) =:= 0
+    ->  Culprit = Rule,
+        Weaker = Rules
+    ;   culprit(Rules, Seed, Culprit, Weaker)
+    ).
+
+% An exception to the culprit starts from its premise, alone or together with
+% that of the strongest rule that it wrongly overrides.
+exception_starts(Weaker, Seed, Action, Blamed, Deepest, [Blamed|Joint]) :-
+    (   member(r(_, Action, Spans, Good, _, _), Weaker),
+        getbit(Good, Seed) =:= 1,
+        foldl(narrowed, Spans, Blamed, Premise),
+        Premise \== Blamed,
+        length(Premise, Level),
+        Level =< Deepest
+    ->  Joint = [Premise]
+    ;   Joint = []
+    ).
+
+start(Problem, Aim, Options0, Premise, node(Premise, Level, Cover, Options), Best0, Best) :-
+    length(Premise, Level),
+    premise_cover(Problem, Premise, Cover),
+    exclude(on_sensor_of(Premise), Options0, Options),
+    consider(Problem, Aim, Premise, Cover, Best0, Best).
+
+on_sensor_of(Premise, o(_, c(Sensor, _, _), _)) :-
+    memberchk(c(Sensor, _, _), Premise).
 
 beam([], _, Best, Best) :- !.
 beam(Nodes, Job, Best0, Best) :-
     expand(Nodes, Job, Best0, Best1, Candidates),
     sort(1, @>, Candidates, Sorted),    % equal scores are mostly one premise in two orders
-    Job = job(_, _, style(_, Width, _, _), _, _),
+    Job = job(_, _, style(_, Width, _, _, _), _, _),
     survivors(Sorted, Width, Next),
     beam(Next, Job, Best1, Best).
 
 expand([], _, Best, Best, []).
 expand([Node|Nodes], Job, Best0, Best, Candidates) :-
     Node = node(_, Level0, Cover, Options),
-    Job = job(_, Dice, style(_, _, _, Caution), Aim, Needed),
+    Job = job(_, Dice, style(_, _, _, Heed, Deepest), Aim, Needed),
     Aim = aim(_, _, Mendable, Breakable, Tiers, Overhead),
     Level is max(Level0 + 1, Needed),
+    Level =< Deepest, !,
     level_standing(Tiers, Level, Safe, _),
     Plus is Cover /\ Mendable,
     Exposed is Cover /\ Breakable,
     Minus is Exposed xor (Exposed /\ Safe),
+    caution(Heed, Mendable, Breakable, Safe, Caution),
     Best0 = best(Value, _),
     Floor is truncate(Value * (Level + Overhead)),
     scan(Options, Plus, Minus, Floor, Caution, Node-Kept, Kept, Hopeful, Candidates, Rest),
@@ -93,6 +131,14 @@ expand([Node|Nodes], Job, Best0, Best, Candidates) :-
     ;   Best1 = Best0
     ),
     expand(Nodes, Job, Best1, Best, Rest).
+expand([_|Nodes], Job, Best0, Best, Candidates) :-
+    expand(Nodes, Job, Best0, Best, Candidates).
+
+% The style `lift` ranks premises by how far their odds of mending stand above
+% those of all states, so that a wide range does not win by its width alone.
+caution(lift, Mendable, Breakable, Safe, odds(Odds)) :- !,
+    Odds is popcount(Mendable) / (popcount(Breakable) - popcount(Breakable /\ Safe) + 1.0).
+caution(Caution, _, _, _, Caution).
 
 % An option that mends no more than Floor states cannot beat the best rule,
 % here or in any longer premise.
@@ -102,7 +148,10 @@ scan([Option|Options], Plus, Minus, Floor, Caution, Parent, Kept, Hopeful, Candi
     Mends is popcount(Plus /\ Set),
     (   Mends > Floor
     ->  Breaks is popcount(Minus /\ Set),
-        Score is Mends * Mends / (Mends + Caution * Breaks),
+        (   Caution = odds(Odds)
+        ->  Score is (Mends - Odds * Breaks) / sqrt(Mends + Breaks)
+        ;   Score is Mends * Mends / (Mends + Caution * Breaks)
+        ),
         Kept = [Option|Kept1],
         Candidates = [c(Score, Option, Parent)|Candidates1],
         Bound is Mends - Breaks,
@@ -120,7 +169,7 @@ judge([Bound-o(_, Span, Set)|Hopeful], Node, Level, Job, Best0, Best) :-
     Best0 = best(Value, _),
     Bound > Value * (Level + Overhead), !,
     Node = node(Premise0, _, Cover0, _),
-    narrowed(Premise0, Span, Premise),
+    narrowed(Span, Premise0, Premise),
     Cover is Cover0 /\ Set,
     spend(Dice, 7),
     consider(Problem, Aim, Premise, Cover, Best0, Best1),
@@ -142,7 +191,7 @@ consider(_, _, _, _, Best, Best).
 survivors([c(_, o(Side, Span, Set), node(Premise0, _, Cover0, _)-Kept)|Candidates], Width,
           [node(Premise, Level, Cover, Options)|Nodes]) :-
     Width > 0, !,
-    narrowed(Premise0, Span, Premise),
+    narrowed(Span, Premise0, Premise),
     length(Premise, Level),
     Cover is Cover0 /\ Set,
     Span = c(Sensor, _, _),
@@ -202,7 +251,7 @@ shift(slider(Problem, Dice, Sensor, Count, Others, Cover0), Down-Up, Best0, Best
         High - Low < Count - 1
     ->  span_set(Problem, c(Sensor, Low, High), Set),
         Cover is Cover0 /\ Set,
-        narrowed(Others, c(Sensor, Low, High), Premise),
+        narrowed(c(Sensor, Low, High), Others, Premise),
         spend(Dice, 14),
         consider(Problem, Aim, Premise, Cover, Best0, Best)
     ;   Best = Best0

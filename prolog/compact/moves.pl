@@ -40,7 +40,7 @@ move(alter, Problem, Dice, Specific, Top, Rules) :-
     seed_options(Problem, Dice, Seed, [o(_, Span, _)|_]),
     shuffled(Dice, Premise0, [First|Rest]),
     pick(Dice, [Rest, [First|Rest]], Kept),
-    foldl(with_span, [Span|Kept], [], Premise),
+    foldl(narrowed, [Span|Kept], [], Premise),
     planted(Problem, Dice, Old, Premise, Action, Specific, Top, Rules).
 move(borrow, Problem, Dice, Specific, Top, Rules) :-
     pick(Dice, Specific, r(_, _, Premise, Good, _, _)),
@@ -61,16 +61,13 @@ move(top, Problem, Dice, Specific, Top, Rules) :-
     \+ arg(2, Top, Action),
     planted(Problem, Dice, none, [], Action, Specific, Top, Rules).
 
-with_span(Span, Premise0, Premise) :-
-    narrowed(Premise0, Span, Premise).
-
 planted_for(Problem, Dice, Seed, Spans, Specific, Top, Rules) :-
     right_actions(Problem, Seed, Actions),
     pick(Dice, Actions, Action),
     pick(Dice, [1, 1, 2, 2, 3], Level),
     length(Part, Level),
     append(Part, _, Spans),
-    foldl(with_span, Part, [], Premise),
+    foldl(narrowed, Part, [], Premise),
     planted(Problem, Dice, none, Premise, Action, Specific, Top, Rules).
 
 planted(Problem, Dice, Old, Premise, Action, Specific, Top, Rules) :-

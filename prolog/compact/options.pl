@@ -98,17 +98,17 @@ option(Problem, Side, Span, Options, Rest) :-
     ;   Options = [o(Side, Span, Set)|Rest]
     ).
 
-%!  narrowed(+Premise0, +Span, -Premise) is det.
+%!  narrowed(+Span, +Premise0, -Premise) is det.
 %
 %   Premise has Span too, merged with any span on the same sensor.
 
-narrowed([], Span, [Span]).
-narrowed([First|Spans], Span, Premise) :-
+narrowed(Span, [], [Span]) :- !.
+narrowed(Span, [First|Spans], Premise) :-
     First = c(Other, Low0, High0),
     Span = c(Sensor, Low1, High1),
     (   Other < Sensor
     ->  Premise = [First|Rest],
-        narrowed(Spans, Span, Rest)
+        narrowed(Span, Spans, Rest)
     ;   Other > Sensor
     ->  Premise = [Span, First|Spans]
     ;   Low is max(Low0, Low1),

@@ -6,7 +6,6 @@
 :- use_module('../conditions').
 :- use_module(problem).
 :- use_module(shrink).
-:- use_module(standing).
 :- set_prolog_flag(optimise, true).
 
 /** <module> From spans of codes to conditions that people read
@@ -19,68 +18,47 @@ that is left goes to the roundest number that serves.
 %!  polish(+Table, +Problem, +Dice, +Rules0, -Rules) is det.
 
 polish(Table, Problem, Dice, Rules0, Rules) :-
-    settle(Problem, Dice, Rules0, Rules1),
-    revise_spans(rounder(Table), Problem, Rules1, Rules2),
-    settle(Problem, Dice, Rules2, Rules).
+    reword(plainer, inf, Problem, Dice, Rules0, Rules1),
+    reword(moved(rounder(Table)), 3, Problem, Dice, Rules1, Rules2),
+    reword(plainer, inf, Problem, Dice, Rules2, Rules).
 
-settle(Problem, Dice, Rules0, Rules) :-
-    revise_spans(simpler, Problem, Rules0, Rules1),
-    shrink(Problem, Dice, Rules1, Rules2),
-    (   Rules2 == Rules0
-    ->  Rules = Rules2
-    ;   settle(Problem, Dice, Rules2, Rules)
+plainer(Problem, Site, Rule, Premise) :-
+    (   shorter(Problem, Site, Rule, Premise)
+    ;   moved(simpler, Problem, Site, Rule, Premise)
     ).
 
-% Revise(Problem, Site, Span0, Span) may move each span on a numeric sensor.
-revise_spans(Revise, Problem, Rules0, Rules) :-
-    foldl(revise_rule(Revise, Problem), Rules0, Rules0, Rules).
-
-revise_rule(Revise, Problem, Old, Rules0, Rules) :-
-    Old = r(_, Action, Premise0, _, _, _),
-    (   include(ranged(Problem), Premise0, Spans),
-        Spans \== [],
-        problem_all(Problem, All),
-        exclude(same_term(Old), Rules0, Others),
-        standing(Others, All, Tiers, Kept),
-        Old = r(Key, _, _, Good, _, _),
-        standing_at(Tiers, Key, Free, _, _),
-        Sole is Good /\ Free /\ (All xor Kept),
-        foldl(revise_span(Revise, Problem, site(Action, Tiers, Kept, Sole)), Spans,
-              Premise0, Premise),
-        Premise \== Premise0
-    ->  make_rule(Problem, Premise, Action, New),
-        add_rule(New, Others, Rules)
-    ;   Rules = Rules0
-    ).
+% Move(Problem, Place, Span0, Span) may move each span on a numeric sensor.
+moved(Move, Problem, Site, r(_, Action, Premise0, _, _, _), Premise) :-
+    include(ranged(Problem), Premise0, Spans),
+    foldl(move_span(Move, Problem, Site, Action), Spans, Premise0, Premise),
+    Premise \== Premise0.
 
 ranged(Problem, c(Sensor, Low, High)) :-
     problem_axis(Problem, Sensor, axis(_, Kind, _, _, _, _)),
     ( Kind == real ; Low < High ), !.
 
-revise_span(Revise, Problem, site(Action, Tiers, Kept, Sole), Span0, Premise0, Premise) :-
-    make_rule(Problem, Premise0, Action, r(Key, _, _, _, Clear, _)),
-    standing_at(Tiers, Key, _, Safe, _),
-    Guarded is Kept /\ (Clear \/ Safe),
+move_span(Move, Problem, Site, Action, Span0, Premise0, Premise) :-
     selectchk(Span0, Premise0, Rest),
-    (   call(Revise, Problem, site(Action, Tiers, Guarded, Sole, Rest), Span0, Span)
+    (   call(Move, Problem, place(Site, Action, Rest), Span0, Span)
     ->  ord_add_element(Rest, Span, Premise)
     ;   Premise = Premise0
     ).
 
-serves(Problem, site(Action, Tiers, Guarded, Sole, Rest), Span) :-
+serves(Problem, place(Site, Action, Rest), Span) :-
     Span = c(Sensor, Low, High),
     problem_axis(Problem, Sensor, axis(_, _, Count, _, _, _)),
     Low =< High,
     High - Low < Count - 1,
+    Site = site(_, Sole, _),
+    span_set(Problem, Span, Set),
+    Sole /\ Set =:= Sole,
     make_rule(Problem, [Span|Rest], Action, r(Key, _, _, Good, Clear, _)),
-    standing_at(Tiers, Key, Free, Safe, _),
-    Sole /\ Good /\ Free =:= Sole,
-    Guarded /\ (Clear \/ Safe) =:= Guarded.
+    harmless(Site, Key, Good, Clear).
 
-simpler(Problem, Site, c(Sensor, Low, High), Span) :-
+simpler(Problem, Place, c(Sensor, Low, High), Span) :-
     problem_axis(Problem, Sensor, axis(_, Kind, Count, Planes, _, _)),
     (   Kind == integer,
-        Site = site(_, _, _, Sole, _),
+        Place = place(site(_, Sole, _), _, _),
         Sole =\= 0,
         State is lsb(Sole),
         code_at(Planes, State, Code),
@@ -88,23 +66,23 @@ simpler(Problem, Site, c(Sensor, Low, High), Span) :-
     ;   Low > 1, High < Count,
         member(Span, [c(Sensor, 1, High), c(Sensor, Low, Count)])
     ),
-    serves(Problem, Site, Span), !.
+    serves(Problem, Place, Span), !.
 
 % A bound is known by its cut: the first code on its upper side.
-rounder(table(_, _, Columns, _), Problem, Site, c(Sensor, Low0, High0), c(Sensor, Low, High)) :-
+rounder(table(_, _, Columns, _), Problem, Place, c(Sensor, Low0, High0), c(Sensor, Low, High)) :-
     nth1(Sensor, Columns, column(_, _, Values, _)),
     compound_name_arity(Values, _, Count),
-    round_cut(low_serves(Problem, Site, Sensor, High0), Values, Count, Low0, Low),
+    round_cut(low_serves(Problem, Place, Sensor, High0), Values, Count, Low0, Low),
     Cut0 is High0 + 1,
-    round_cut(high_serves(Problem, Site, Sensor, Low), Values, Count, Cut0, Cut),
+    round_cut(high_serves(Problem, Place, Sensor, Low), Values, Count, Cut0, Cut),
     High is Cut - 1.
 
-low_serves(Problem, Site, Sensor, High, Cut) :-
-    serves(Problem, Site, c(Sensor, Cut, High)).
+low_serves(Problem, Place, Sensor, High, Cut) :-
+    serves(Problem, Place, c(Sensor, Cut, High)).
 
-high_serves(Problem, Site, Sensor, Low, Cut) :-
+high_serves(Problem, Place, Sensor, Low, Cut) :-
     High is Cut - 1,
-    serves(Problem, Site, c(Sensor, Low, High)).
+    serves(Problem, Place, c(Sensor, Low, High)).
 
 round_cut(Serves, Values, Count, Cut0, Cut) :-
     Cut0 > 1, Cut0 =< Count,

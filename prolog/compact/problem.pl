@@ -138,11 +138,12 @@ cover_key(problem(_, Counted, _, _, MinSupport), Level, Cover, Good, Key) :-
 
 %!  make_rule(+Problem, +Premise, +Action, -Rule) is semidet.
 
-make_rule(Problem, Premise, Action, r(Key, Action, Premise, Good, Clear, _)) :-
+make_rule(Problem, Premise, Action, Rule) :-
     premise_cover(Problem, Premise, Cover),
     problem_action(Problem, Action, Right, _),
     Good is Cover /\ Right,
     length(Premise, Level),
     cover_key(Problem, Level, Cover, Good, Key),
     problem_all(Problem, All),
-    Clear is All xor Cover xor Good.
+    Clear is All xor Cover xor Good,
+    Rule = r(Key, Action, Premise, Good, Clear, unknown).

@@ -50,7 +50,7 @@ class Judge:
         self._starts = np.zeros(len(self._keys))
         self._starts[list(self._memory.starts)] = list(self._memory.starts.values())
         self._starts /= self._starts.sum()
-        self.optimum, best = self._value(None)
+        self.optimum, best = self._value(None), self._model.solve(0.999).argmax(axis=1).tolist()
         path, ends = self._memory.path(int(self._starts.argmax()), lambda state: [best[state]])
         self.exact = ends and len(self._memory.starts) == 1 and not self._model.has_chance
         # Equation 2 outgrows any run on a long path, where exploration always strays.
@@ -66,26 +66,24 @@ class Judge:
         """Equal for worlds that behave alike."""
         return repr((self._keys, self._memory.seen, self._memory.starts, self._horizon))
 
-    def _value(self, policy: list[int] | None) -> tuple[float, list[int]]:
-        """The expected undiscounted return within the time limit, and the best actions."""
+    def _value(self, policy: list[int] | None) -> float:
+        """The expected undiscounted return within the time limit; the best, with no policy."""
         states, values = np.arange(len(self._keys)), np.zeros(len(self._keys))
-        chosen, best = None if policy is None else np.array(policy), np.zeros(len(states), int)
+        chosen = None if policy is None else np.array(policy)
         for _ in range(self._horizon):
             q, previous = self._model.backup(values, 1.0), values
             values = q.max(axis=1) if chosen is None else q[states, chosen]
             values[np.isinf(values)] = 0  # a pair that the walk never tried
-            if chosen is None:  # keep the action that first gave the value: it is the quickest
-                best = np.where(values != previous, q.argmax(axis=1), best)
             if np.abs(values - previous).max() < 1e-7:
                 break
-        return float(values @ self._starts), best.tolist()
+        return float(values @ self._starts)
 
     def _action(self, learner: Learner, state: int) -> int:
         own = learner.numbers.get(self._keys[state])
         return self._memory.legal[state][0] if own is None else learner.guide.greedy(own)[0]
 
     def expected_return(self, learner: Learner) -> float:
-        return self._value([self._action(learner, state) for state in range(len(self._keys))])[0]
+        return self._value([self._action(learner, state) for state in range(len(self._keys))])
 
     def accepts(self, learner: Learner) -> bool:
         if not self.exact:

@@ -55,7 +55,10 @@ class AutoSwitch(RuleGuide):
     def choose(self, state: int, legal: tuple[int, ...]) -> int | None:
         seen = self.learner.memory.seen[state]
         if self.chance:
-            rare = [a for a in legal if _tries(seen[a]) < TRIES_UNDER_CHANCE]
+            # An action with a few unlucky outcomes must not be written off for good.
+            tries = [sum([tally[0] for tally in seen[action].values()]) for action in legal]
+            enough = max(TRIES_UNDER_CHANCE, 3 * math.sqrt(sum(tries)))
+            rare = [action for action, count in zip(legal, tries, strict=True) if count < enough]
             return self.any_of(rare) if rare else None
         if self._trials > 0:
             if untried := [action for action in legal if not seen[action]]:
@@ -192,10 +195,6 @@ class AutoSwitch(RuleGuide):
         except LimitError:
             self.generalise, self.kb = False, None
             self.note("give up", "the best paths need too many rules")
-
-
-def _tries(outcomes: dict[int, list[float]]) -> float:
-    return sum([tally[0] for tally in outcomes.values()])
 
 
 def _within(advice: Sequence[int], best: Sequence[int]) -> bool:

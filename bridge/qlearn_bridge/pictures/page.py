@@ -100,7 +100,7 @@ def page(kb: KnowledgeBase, *, served: bool = False) -> str:
         "sensors": picker.sensors(),
         "rules": [
             {
-                "text": str(rule),
+                "text": f"{rule.premise} → {spell(rule.action)} [{rule.weight_text()}]",
                 "conditions": rule.premise.conditions() or ["true"],
                 "sensors": list(rule.premise),
                 "action": actions[key(rule.action)],
