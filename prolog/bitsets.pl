@@ -61,23 +61,28 @@ code_at([Plane|Planes], Index, Code) :-
 %
 %   Set holds the items of All whose code is Code or more.
 
-at_least([], Code, Set0, Set) :-
+at_least(Planes, Code, All, Set) :-
+    comparison(Planes, Code, All, Expression),
+    Set is Expression.
+
+comparison([], Code, Lower, Expression) :-
     (   Code =:= 0
-    ->  Set = Set0
-    ;   Set = 0
+    ->  Expression = Lower
+    ;   Expression = 0
     ).
-at_least([Plane|Planes], Code, Set0, Set) :-
-    (   Code /\ 1 =:= 1
-    ->  Set1 is Plane /\ Set0
-    ;   Set1 is Plane \/ Set0
-    ),
+comparison([Plane|Planes], Code, Lower, Expression) :-
     Higher is Code >> 1,
-    at_least(Planes, Higher, Set1, Set).
+    (   Code /\ 1 =:= 1
+    ->  comparison(Planes, Higher, Plane /\ Lower, Expression)
+    ;   integer(Lower)      % still all items, to which a plane adds none
+    ->  comparison(Planes, Higher, Lower, Expression)
+    ;   comparison(Planes, Higher, Plane \/ Lower, Expression)
+    ).
 
 %!  codes_between(+Planes, +Low, +High, +All, -Set) is det.
 
 codes_between(Planes, Low, High, All, Set) :-
     Next is High + 1,
-    at_least(Planes, Low, All, From),
-    at_least(Planes, Next, All, Beyond),
+    comparison(Planes, Low, All, From),
+    comparison(Planes, Next, All, Beyond),
     Set is From xor Beyond.

@@ -82,11 +82,11 @@ rule_covers(Columns, All, Rules, Covered) :-
     maplist(rule_cover(Sets, All), Rules, Covered).
 
 rule_cover(Sets, All, rule(Premise, Action, Weight, _), rule(Premise, Action, Weight, Cover)) :-
-    foldl(restrict(Sets), Premise, All, Cover).
+    foldl(restrict(Sets), Premise, All, Expression),
+    Cover is Expression.    % as one expression, the steps leave no garbage
 
-restrict(Sets, Condition, Cover0, Cover) :-
-    get_assoc(Condition, Sets, Set),
-    Cover is Cover0 /\ Set.
+restrict(Sets, Condition, Expression, Expression /\ Set) :-
+    get_assoc(Condition, Sets, Set).
 
 % The numbers of a column stand together and ascend, so the values that
 % pass a test have consecutive codes.
@@ -122,16 +122,19 @@ fire([rule(_, Action, _, Cover)|Rules], Open, Left0, Left, Fired, Rest) :-
     Won is Open /\ Cover,
     (   Won =:= 0
     ->  fire(Rules, Open, Left0, Left, Fired, Rest)
-    ;   Left1 is Left0 xor (Left0 /\ Won),
+    ;   Left1 is (Left0 \/ Won) xor Won,
         Fired = [Action-Won|More],
         fire(Rules, Open, Left1, Left, More, Rest)
     ).
 
 united(Action-Sets, Action-Set) :-
-    foldl(unite, Sets, 0, Set).
+    union_of(Sets, Set).
 
-unite(Set, Union0, Union) :-
-    Union is Union0 \/ Set.
+union_of(Sets, Union) :-
+    foldl(unite, Sets, 0, Expression),
+    Union is Expression.
+
+unite(Set, Expression, Expression \/ Set).
 
 %!  wrong_states(+Table, +Rules, -Wrong) is det.
 %
@@ -155,4 +158,4 @@ add_wrong(Weights, Action-Answered, Wrong0, Wrong) :-
 right_set(Weights, Action, Right) :-
     memberchk(Action-Classes, Weights),
     pairs_values(Classes, Sets),
-    foldl(unite, Sets, 0, Right).
+    union_of(Sets, Right).

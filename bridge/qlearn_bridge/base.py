@@ -28,6 +28,8 @@ from .values import Value, finite, key, plain, unknown, wrong_length
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    from .batch import Answers
+
 StateLike = Mapping[str, Any] | Sequence[Any] | Any
 """A mapping from sensors to values, or the values in sensor order."""
 
@@ -157,29 +159,20 @@ class RuleBase:
 
     def act_many(self, states: Any) -> NDArray[Any]:
         """:meth:`act` for each of ``states``: rows, mappings, a 2-D array or a data frame."""
-        from .batch import action_array, first_actions
-
-        answers, size = self._action_sets(states)
-        chosen = first_actions(answers, self.actions, size)
-        if size and chosen.max() == len(self.actions):
-            raise InputError(f"no rule applies in row {chosen.argmax()}, and there is no top rule")
-        return action_array(self.actions).take(chosen)
+        return self._answers(states).first()
 
     def infer_many(self, states: Any) -> NDArray[Any]:
         """A boolean array: whether ``actions[j]`` is inferred in ``states[i]``."""
-        from .batch import action_matrix
+        return self._answers(states).matrix()
 
-        answers, size = self._action_sets(states)
-        return action_matrix(answers, self.actions, size)
-
-    def _action_sets(self, states: Any) -> tuple[Any, int]:
-        from .batch import action_sets
+    def _answers(self, states: Any) -> Answers:
+        from .batch import answers
         from .columns import split_columns
 
         columns, size = split_columns(states, self.sensor_order)
         if size:
             self._check_sensors(columns)
-        return action_sets(self._number, self._cells, columns, size), size
+        return answers(self._number, self.actions, self._cells, columns, size)
 
     def sensor_order(self, width: int) -> Sequence[str]:
         """The sensors, if a row of ``width`` values can be a state."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,40 +13,80 @@ from numpy.typing import NDArray
 from . import engine
 from .cells import Cells
 from .columns import Raw, encode, from_set, planes
+from .errors import InputError
 from .terms import Term
 from .values import Value, key
 
-Answers = Iterator[tuple[slice, Value, NDArray[np.bool_]]]
+_BLOCK = 1 << 17
 
-_BLOCK = 1 << 18
+Coded = tuple[Sequence[Any], NDArray[Any]]
+"""A value for each code from 1 on, and each row's code."""
 
 
-def action_sets(
-    number: int, cells: Mapping[str, Cells], columns: Mapping[str, Raw], size: int
+@dataclass(frozen=True)
+class Answers:
+    """``inferred[a, s]`` for the states that were asked, and which of them each row is."""
+
+    actions: Sequence[Value]
+    inferred: NDArray[np.bool_]
+    state_of_row: NDArray[Any] | None
+
+    def _by_row(self, by_state: NDArray[Any]) -> NDArray[Any]:
+        return by_state if self.state_of_row is None else by_state.take(self.state_of_row, axis=-1)
+
+    def matrix(self) -> NDArray[np.bool_]:
+        return self._by_row(self.inferred).T
+
+    def first(self) -> NDArray[Any]:
+        count = len(self.actions)
+        from_end = np.zeros(self.inferred.shape[1], np.min_scalar_type(count))
+        for number, members in enumerate(self.inferred):
+            np.maximum(from_end, members * from_end.dtype.type(count - number), out=from_end)
+        if not from_end.all() and not (by_row := self._by_row(from_end)).all():
+            raise InputError(f"no rule applies in row {by_row.argmin()}, and there is no top rule")
+        return self._by_row(_action_array([self.actions[0], *self.actions[::-1]]).take(from_end))
+
+
+def answers(
+    number: int,
+    actions: Sequence[Value],
+    cells: Mapping[str, Cells],
+    columns: Mapping[str, Raw],
+    size: int,
 ) -> Answers:
-    """For each block of rows and each action, the rows in which it is inferred."""
+    """Where rows far outnumber the combinations of codes, Prolog is asked about those instead."""
+    coded = {name: _coded(name, cells[name], columns[name]) for name in cells if name in columns and size}
+    shape = [len(values) + 1 for values, _ in coded.values()]
+    state_of_row = None
+    if 4 * (count := math.prod(shape)) < size and coded:
+        state_of_row, size = np.zeros(size, np.min_scalar_type(count)), count
+        grid = np.indices(shape).reshape(len(shape), -1)
+        for (name, (values, codes)), radix, own in zip(coded.items(), shape, grid, strict=True):
+            state_of_row *= radix
+            state_of_row += codes.astype(state_of_row.dtype, copy=False)
+            coded[name] = values, own
+    inferred = np.zeros((len(actions), size), bool)
+    positions = {key(action): position for position, action in enumerate(actions)}
     for start in range(0, size, _BLOCK):
-        rows = slice(start, min(size, start + _BLOCK))
+        end = min(size, start + _BLOCK)
         terms = [
-            _column(name, own, columns[name][rows])
-            for name, own in cells.items()
-            if name in columns
+            Term("column", name, "any", Term("v", *values), planes(codes[start:end], len(values)))
+            for name, (values, codes) in coded.items()
         ]
-        question = Term("action_sets", rows.stop - start, terms)
-        for action, members in engine.call(Term("ask", number, question)):
-            yield rows, action, from_set(members, rows.stop - start)
+        question = Term("ask", number, Term("action_sets", end - start, terms))
+        quick = len(cells) * sum(shape) < 10_000  # else it must be open to Ctrl-C
+        for action, members in (engine.call if quick else engine.run)(question):
+            inferred[positions[key(action)], start:end] = from_set(members, end - start)
+    return Answers(actions, inferred, state_of_row)
 
 
-def _column(name: str, cells: Cells, raw: Raw) -> Term:
-    values: Sequence[Any] = cells.samples
-    if isinstance(raw, np.ndarray) and raw.dtype == np.uint8 and (largest := int(raw.max())) < 63:
-        values, codes = list(range(largest + 1)), raw + 1
-    elif isinstance(raw, np.ndarray) and _compares_exactly(raw, cells):
-        codes = _numeric_cells(np.ascontiguousarray(raw, float), cells.points)
-    else:
-        column = encode(raw, f"sensor {name!r}")
-        codes = np.array([0, *map(cells.of, column.values)])[column.codes]
-    return Term("column", name, "any", Term("v", *values), planes(codes, len(values)))
+def _coded(name: str, cells: Cells, raw: Raw) -> Coded:
+    if isinstance(raw, np.ndarray) and raw.dtype == np.uint8 and (largest := int(raw.max())) < 31:
+        return list(range(largest + 1)), raw + 1
+    if isinstance(raw, np.ndarray) and _compares_exactly(raw, cells):
+        return cells.samples, _numeric_cells(np.ascontiguousarray(raw, float), cells.points)
+    column = encode(raw, f"sensor {name!r}")
+    return cells.samples, np.array([0, *map(cells.of, column.values)])[column.codes]
 
 
 def _compares_exactly(array: NDArray[Any], cells: Cells) -> bool:
@@ -66,25 +108,7 @@ def _numeric_cells(array: NDArray[np.float64], points: Sequence[float]) -> NDArr
     return codes
 
 
-def first_actions(answers: Answers, actions: Sequence[Value], size: int) -> NDArray[Any]:
-    """Each row's first inferred action, as its index; ``len(actions)`` where there is none."""
-    dtype = np.min_scalar_type(len(actions))
-    from_end = {key(action): dtype.type(len(actions) - i) for i, action in enumerate(actions)}
-    best = np.zeros(size, dtype)
-    for rows, action, members in answers:
-        np.maximum(best[rows], members * from_end[key(action)], out=best[rows])
-    return dtype.type(len(actions)) - best
-
-
-def action_matrix(answers: Answers, actions: Sequence[Value], size: int) -> NDArray[np.bool_]:
-    positions = {key(action): i for i, action in enumerate(actions)}
-    matrix = np.zeros((len(actions), size), bool)
-    for rows, action, members in answers:
-        matrix[positions[key(action)], rows] = members
-    return matrix.T
-
-
-def action_array(actions: Sequence[Value]) -> NDArray[Any]:
+def _action_array(actions: Sequence[Value]) -> NDArray[Any]:
     """The actions as an array of their own type, or of objects if that would change one."""
     kinds = set(map(type, actions))
     if len(kinds) == 1 and kinds != {str} and set(map(type, np.array(actions).tolist())) == kinds:

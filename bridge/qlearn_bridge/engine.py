@@ -51,7 +51,10 @@ class _Engine:
         c = self.c
         frame = c.open_foreign_frame()
         goal = c.new_term_refs(1)
-        c.chars_to_term(b"set_prolog_gc_thread(false)", goal)  # that thread hangs forked children
+        # The gc thread hangs forked children. Spare stack saves collections in a large batch.
+        c.chars_to_term(
+            b"set_prolog_gc_thread(false), set_prolog_stack(global, min_free(2000000))", goal
+        )
         c.call(goal, None)
         path = str(native.prolog_folder() / "bridge" / "server.pl").encode()
         terms = c.new_term_refs(2)

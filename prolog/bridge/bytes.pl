@@ -28,8 +28,7 @@ bytes_integer(Bytes, Integer) :-
     string_length(Bytes, Length),
     (   Length > 16, can_splice
     ->  Mark is 1 << (8 * Length),
-        fast_term_serialized(Mark, Serialised),
-        sub_string(Serialised, 0, _, Length, Header),
+        header(Length, Mark, Header),
         string_concat(Header, Bytes, Spliced),
         fast_term_serialized(Marked, Spliced),
         Integer is Marked xor Mark
@@ -41,6 +40,15 @@ bytes_integer(Bytes, Integer) :-
         bytes_integer(HighBytes, High),
         bytes_integer(LowBytes, Low),
         Integer is High << (8 * Half) \/ Low
+    ).
+
+% The sets of one request are of one length, so the last header is kept.
+header(Length, Mark, Header) :-
+    (   nb_current(qlearn_header, Length-Header)
+    ->  true
+    ;   fast_term_serialized(Mark, Serialised),
+        sub_string(Serialised, 0, _, Length, Header),
+        b_setval(qlearn_header, Length-Header)
     ).
 
 %!  integer_bytes(+Integer, -Bytes) is det.
