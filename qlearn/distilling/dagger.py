@@ -71,6 +71,10 @@ class Dagger:
         self.teacher_returns = Returns(returns.values + rest.values)
         self._pool = [first, more]
 
+    def target(self, tolerance: float) -> float:
+        """The teacher's return, less the share ``tolerance``."""
+        return self.teacher_returns.mean - tolerance * abs(self.teacher_returns.mean)
+
     def _seeds(self, count: int) -> list[int]:
         return self.rng.integers(2**29, size=count).tolist()  # type: ignore[no-any-return]
 

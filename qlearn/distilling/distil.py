@@ -108,7 +108,7 @@ def distil_report(
     teacher = make_teacher(policy, world)
     dagger = Dagger(world, teacher, seed)
     if target is None:
-        target = dagger.teacher_returns.mean - tolerance * abs(dagger.teacher_returns.mean)
+        target = dagger.target(tolerance)
     trials = dagger.search(rule_fit(world, seed), sizes, target, progress)
     chosen = best_trial(trials)
     returns, lessons = dagger.watch(chosen.student.choose, fresh, 20_000)

@@ -61,6 +61,7 @@ def behaviour(learner: Learner, greedy: Callable[[int], Sequence[int]]) -> Choic
 
 
 def weighted_facts(learner: Learner, choices: Choices) -> Facts:
+    """A pair without Q-values weighs 1."""
     names = learner.world.actions
     best = [(learner.state(s), names[a]) for s, actions in choices.items() for a in actions]
     q = [
@@ -68,7 +69,7 @@ def weighted_facts(learner: Learner, choices: Choices) -> Facts:
         for s in choices
         for a in learner.memory.legal[s]
     ]
-    return Facts(learner.world.sensors, best, q)
+    return Facts(learner.world.sensors, best, q if learner.guide.keeps_q else [])
 
 
 def extract_choices(

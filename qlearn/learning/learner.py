@@ -49,6 +49,8 @@ class Guide:
 
     exploring = False
     """Whether it knows of something that it still wants to try."""
+    keeps_q = True
+    """Whether the Q-table ranks the actions as the agent does."""
 
     def __init__(self, learner: Learner) -> None:
         self.learner = learner
@@ -190,10 +192,13 @@ class Learner:
             raise InputError(f"the environment paid a reward of {episode.total}")
         self.steps += len(episode.pairs)
         self.returns.append(episode.total)
-        if self.best is None or _merit(episode) > _merit(self.best):
-            self.best = episode
+        self.keep_if_best(episode)
         self.guide.review(episode)
         return episode
+
+    def keep_if_best(self, episode: Episode) -> None:
+        if self.best is None or _merit(episode) > _merit(self.best):
+            self.best = episode
 
 
 def _merit(episode: Episode) -> tuple[float, int]:

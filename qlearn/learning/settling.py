@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .learner import Learner
-from .memory import Model
+from .memory import END, Model
 
 MAX_EPISODES = 50_000
 MAX_STEPS = 2_000_000
@@ -15,7 +15,7 @@ class Settling:
     """Looks at the policy at growing intervals.
 
     It has settled once, three times running, experience gained since the last look shows
-    no better one; or once it has not changed for six looks, as SARSA's cautious one may.
+    no better one. SARSA's cautious policy also has once it has not changed for six looks.
     """
 
     def __init__(self, learner: Learner) -> None:
@@ -37,13 +37,14 @@ class Settling:
         self._good = self._good + 1 if ready and self._as_good_as_any(model, before) else 0
         self._same = self._same + 1 if ready and all(policy[s] == before[s] for s in reached) else 0
         self._policy = policy
-        return self._good >= 3 or self._same >= 6
+        return self._good >= 3 or (self._same >= 6 and learner.settings.algorithm == "sarsa")
 
     def _explored(self, model: Model, reached: list[int]) -> bool:
         learner, memory = self.learner, self.learner.memory
         if model.has_chance and learner.steps < max(20_000, 50 * model.tried.sum()):
             return False
-        untried = any(not memory.seen[s][a] for s in reached for a in memory.legal[s])
+        near = {after for s in reached for outcomes in memory.seen[s] for after in outcomes} - {END}
+        untried = any(not memory.seen[s][a] for s in {*reached, *near} for a in memory.legal[s])
         unpaid = model.is_flat and (model.has_chance or learner.steps < 20_000)
         rare_start = min(memory.starts.values()) < 3  # then there are likely others unseen
         return not (

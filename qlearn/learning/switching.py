@@ -111,6 +111,9 @@ READINGS = {
 class FixedSwitch(RuleGuide):
     """Acts epsilon-greedily on rules after ``episode`` episodes, while Q-learning goes on."""
 
+    # Actions off the rules' path keep their optimistic start, and so look better than they are.
+    keeps_q = False
+
     def __init__(
         self,
         learner: Learner,
@@ -139,7 +142,10 @@ class FixedSwitch(RuleGuide):
 
     def review(self, episode: Episode) -> None:
         super().review(episode)
-        learner, best = self.learner, self.learner.best
+        learner = self.learner
+        if self.reading.cuts_loops and episode.terminated:
+            learner.keep_if_best(self._without_loops(episode))
+        best = learner.best
         if len(learner.returns) < self.episode or best is None or self.is_final:
             return
         if self._source is None:
@@ -155,6 +161,11 @@ class FixedSwitch(RuleGuide):
             self._path = choices
             self.extract(choices, reason)
         self.extracted_at = learner.steps
+
+    def _without_loops(self, episode: Episode) -> Episode:
+        pairs, seen = list(without_loops(episode.pairs).items()), self.learner.memory.seen
+        tallies = (next(iter(seen[state][action].values())) for state, action in pairs)
+        return Episode(pairs, sum(paid / count for count, paid in tallies), True)
 
     def _choices(self, best: Episode) -> Choices:
         learner = self.learner
