@@ -83,8 +83,8 @@ greedy_pass(Problem, Dice, Goal, Rules) :-
     ),
     first_rules(Problem, Dice, style(3, 3, 8, lift, 1_000_000), Goal, Start, Rules).
 
-refine(quick-_, _, _, _, Rules, Rules).
-refine(normal-Units, Problem, Dice, Goal, Rules0, Rules) :-
+refine(quick-_, _, _, _, Rules, Rules) :- !.
+refine(normal-Units, Problem, Dice, Goal, Rules0, Rules) :- !,
     allowance(Problem, Dice, Units, Work),
     anneal(Problem, Dice, Goal, Work, Rules0, Rules).
 refine(thorough-Units, Problem, Dice, Goal, Rules0, Rules) :-

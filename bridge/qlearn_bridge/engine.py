@@ -1,7 +1,8 @@
 """Calls into Prolog, from any thread.
 
-Short calls share one engine under a lock. A long call gets a thread and an engine of its
-own, so that it can be watched and stopped, and blocks nobody. Prolog starts on first use.
+Each thread has an engine of its own: an engine remembers the C stack that it first ran on,
+and aborts the process on another. Short calls take turns under a lock. A long call gets a new
+thread, so that it can be watched and stopped, and blocks nobody. Prolog starts on first use.
 """
 
 from __future__ import annotations
@@ -9,8 +10,10 @@ from __future__ import annotations
 import itertools
 import os
 import threading
+import weakref
 from collections.abc import Callable
 from ctypes import byref, c_int64, c_size_t, c_void_p, string_at
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 from . import native
@@ -24,6 +27,7 @@ _T = TypeVar("_T")
 _lock = threading.RLock()
 _numbers = itertools.count(1)
 _dropped: list[int] = []
+_vacated: list[c_void_p] = []
 _engine: _Engine | None = None
 
 if hasattr(os, "register_at_fork"):  # a child must not inherit a call in mid-flight
@@ -39,10 +43,22 @@ if hasattr(os, "register_at_fork"):  # a child must not inherit a call in mid-fl
     )
 
 
+class _Seat:
+    """One thread's engine. When the thread has ended, the next new one destroys it."""
+
+    def __init__(self, c: SimpleNamespace) -> None:
+        while _vacated:
+            c.destroy_engine(_vacated.pop())
+        self.handle = c_void_p(c.create_engine(None))
+        if not self.handle:
+            raise QlearnError("SWI-Prolog could not start another engine")
+        weakref.finalize(self, _vacated.append, self.handle).atexit = False
+
+
 class _Engine:
     def __init__(self) -> None:
         self.c, self.quick = native.start()
-        self.handle = self.c.create_engine(None)
+        self._threads = threading.local()
         self.inside(self._load)
         self.serve = self.inside(lambda: self.c.predicate(b"serve", 4, b"qlearn_server"))
         self.answer = self._answerer()
@@ -50,14 +66,11 @@ class _Engine:
     def _load(self) -> None:
         c = self.c
         frame = c.open_foreign_frame()
-        goal = c.new_term_refs(1)
-        # The gc thread hangs forked children. Spare stack saves collections in a large batch.
-        c.chars_to_term(
-            b"set_prolog_gc_thread(false), set_prolog_stack(global, min_free(2000000))", goal
-        )
-        c.call(goal, None)
-        path = str(native.prolog_folder() / "bridge" / "server.pl").encode()
         terms = c.new_term_refs(2)
+        # The gc thread hangs forked children.
+        c.chars_to_term(b"set_prolog_gc_thread(false)", terms)
+        c.call(terms, None)
+        path = str(native.prolog_folder() / "bridge" / "server.pl").encode()
         c.put_chars(terms, native.UTF8_STRING, len(path), path)
         c.put_nil(terms + 1)
         use_module = c.predicate(b"use_module", 2, b"user")
@@ -66,12 +79,18 @@ class _Engine:
         if not loaded:
             raise QlearnError(f"SWI-Prolog could not load {path.decode()}")
 
+    def _handle(self) -> c_void_p:
+        if not hasattr(self._threads, "seat"):
+            self._threads.seat = _Seat(self.c)
+        return self._threads.seat.handle  # type: ignore[no-any-return]
+
     def inside(self, action: Callable[[], _T]) -> _T:
-        """Run ``action`` with the shared engine attached to this thread."""
+        """Run ``action`` in this thread's engine, then put back any that the program uses."""
         previous = c_void_p()
         with _lock:
+            handle = self._handle()
             try:
-                self.quick.set_engine(self.handle, byref(previous))
+                self.quick.set_engine(handle, byref(previous))
                 return action()
             finally:
                 self.quick.set_engine(previous, None)
@@ -102,7 +121,7 @@ class _Engine:
 
     def _answerer(self) -> Callable[[int, bytes], int | None]:
         """The call behind ``infer``, with every look-up done beforehand."""
-        c, handle = self.quick, c_void_p(self.handle)
+        c, own_handle = self.quick, self._handle
         predicate = c_void_p(
             self.inside(lambda: c.predicate(b"indexed_answer", 3, b"qlearn_index"))
         )
@@ -115,6 +134,7 @@ class _Engine:
 
         def answer(number: int, cells: bytes) -> int | None:
             with _lock:
+                handle = own_handle()
                 try:
                     enter(handle, to_previous)
                     frame = open_frame()

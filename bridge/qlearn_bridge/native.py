@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import ctypes
+import locale
 import os
 import sys
 from ctypes import c_char_p, c_int, c_int64, c_size_t, c_void_p
@@ -26,6 +27,7 @@ QUIETLY = 0x4 | 0x8
 
 _SIGNATURES = {
     "create_engine": (c_void_p, [c_void_p]),
+    "destroy_engine": (c_int, [c_void_p]),
     "set_engine": (c_int, [c_void_p, c_void_p]),
     "thread_attach_engine": (c_int, [c_void_p]),
     "thread_destroy_engine": (c_int, []),
@@ -68,6 +70,8 @@ def start() -> tuple[SimpleNamespace, SimpleNamespace]:
     finally:
         sys.exit = own_exit  # pyswip wraps it for the exit hook that goes below
     atexit.unregister(core.cleanupProlog)  # it crashes late calls and garbles sys.exit("text")
+    if not str(prolog_folder()).isascii() and locale.setlocale(locale.LC_CTYPE) == "C":
+        locale.setlocale(locale.LC_CTYPE, "C.UTF-8")  # or Prolog cannot name its own files
     name, handle = core._lib._name, core._lib._handle
     return _bind(ctypes.CDLL(name, handle=handle)), _bind(ctypes.PyDLL(name, handle=handle))
 

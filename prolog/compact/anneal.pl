@@ -27,7 +27,7 @@ and each condition, must mend more than Price states to be worth having.
 %   Of exact rules, one costs as much as four conditions. Counting rules
 %   alone would pad premises to win priority.
 
-rules_cost(_, exact, Rules, Cost) :-
+rules_cost(_, exact, Rules, Cost) :- !,
     rules_size(Rules, Size),
     length(Rules, Count),
     Cost is Size + 3 * Count.

@@ -64,7 +64,7 @@ rounds(Problem, Dice, Style, Limit, Steps, Wrong0, Rules0, Rules) :-
 %   Goal is within(Most), or size(Size): exact rules of at most that size,
 %   which can fail.
 
-grow(Problem, Dice, Style, size(Size), Rules0, Rules) :-
+grow(Problem, Dice, Style, size(Size), Rules0, Rules) :- !,
     rules_size(Rules0, Size0),
     Room is Size - Size0,
     mend(Problem, Dice, Style, room(Room), Rules0, Rules, 0).

@@ -121,9 +121,11 @@ def _is_header(
     if {cell.casefold() for cell in first} & {name.casefold() for name in expected}:
         return True
     below = [{row[i].strip() for row in body} - {""} for i in range(len(first))]
-    numeric = [bool(cells) and all(map(_numeral, cells)) for cells in below]
+    others = [cells - {cell} for cells, cell in zip(below, first, strict=True)]
+    numeric = [bool(cells) and all(map(_numeral, cells)) for cells in others]
     filled = [(i, cell) for i, cell in enumerate(first) if cell]
-    if any(numeric[i] and not _numeral(cell) for i, cell in filled):
+    repeats = Counter(cell.strip() for row in body if row[: len(first)] != first for cell in row)
+    if any(numeric[i] and not _numeral(cell) and not repeats[cell] for i, cell in filled):
         return True
     everywhere = set[str]().union(*below)
     at_home = [cell in below[i] or (numeric[i] and _numeral(cell)) for i, cell in filled]
