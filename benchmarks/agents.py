@@ -51,7 +51,9 @@ def from_scratch() -> Iterator[list[str]]:
         yield [name, str(runs * len(envs)), *cells, " / ".join(returns)]
 
 
-def after_change(agent: str, seed: int, before: qlearn.GridWorld, after: qlearn.GridWorld) -> Outcome | None:
+def after_change(
+    agent: str, seed: int, before: qlearn.GridWorld, after: qlearn.GridWorld
+) -> Outcome | None:
     """None if the agent's policy is still optimal, so that there is nothing to learn."""
     trial, world = Trial(agent, seed, max_steps=200_000), World(qlearn.GridWorld(before.rows))
     learner = new_learner(world, trial)
@@ -67,11 +69,15 @@ def with_prior(prior: qlearn.KnowledgeBase | None, seed: int) -> Outcome:
     return until_stable(learner, Judge(world), Trial("rules", seed))
 
 
-def contrast(name: str, baseline: str, pairs: Sequence[tuple[Outcome | None, Outcome | None]]) -> list[str]:
+def contrast(
+    name: str, baseline: str, pairs: Sequence[tuple[Outcome | None, Outcome | None]]
+) -> list[str]:
     both = [(a, b) for a, b in pairs if a and b]
     means = [fmean(pair[side].steps for pair in both) for side in (0, 1)]
     never = [sum(not pair[side].stable for pair in both) for side in (0, 1)]
-    cells = [f"{mean:,.0f}" + f" ({n} never)" * (n > 0) for mean, n in zip(means, never, strict=True)]
+    cells = [
+        f"{mean:,.0f}" + f" ({n} never)" * (n > 0) for mean, n in zip(means, never, strict=True)
+    ]
     return [name, str(len(both)), baseline, *cells, f"{means[0] / means[1]:.2f}x"]
 
 
@@ -85,7 +91,9 @@ def transfer() -> Iterator[list[str]]:
     }
     carrying_on = "Q-learning carrying on"
     for name, cases in changes.items():
-        yield contrast(name, carrying_on, [(after_change("q", *c), after_change("rules", *c)) for c in cases])
+        yield contrast(
+            name, carrying_on, [(after_change("q", *c), after_change("rules", *c)) for c in cases]
+        )
     east, seeds = qlearn.learn("scenario1").kb, range(100)
     pairs = [(after_change("q", s, scenario(1), scenario(2)), with_prior(east, s)) for s in seeds]
     yield contrast("a prior from scenario 1 in scenario 2", carrying_on, pairs)
@@ -146,22 +154,40 @@ def step_costs() -> Iterator[list[str]]:
         for agent in ("tutorial", "q", "rules"):
             env = Recording(World(name).env)
 
-            def loop(env: Recording = env, agent: str = agent, shape: tuple[int, ...] = shape) -> int:
-                return tutorial_loop(env, shape, 200_000) if agent == "tutorial" else own_loop(env, agent, 200_000)
+            def loop(
+                env: Recording = env, agent: str = agent, shape: tuple[int, ...] = shape
+            ) -> int:
+                return (
+                    tutorial_loop(env, shape, 200_000)
+                    if agent == "tutorial"
+                    else own_loop(env, agent, 200_000)
+                )
 
             loop()
             env.replay()
             seconds, count = timed(loop)
             costs.append(seconds / count)
-        yield [name, duration(costs[0]), *(f"{duration(c)} ({c / costs[0]:.2f}x)" for c in costs[1:])]
+        yield [
+            name,
+            duration(costs[0]),
+            *(f"{duration(c)} ({c / costs[0]:.2f}x)" for c in costs[1:]),
+        ]
 
 
 if __name__ == "__main__":
     wanted = sys.argv[1:] or ["steps", "transfer", "agents"]
     if "steps" in wanted:
-        publish("steps", ["environment", "numpy tutorial loop", "our Q-learning", "our rule agent"], step_costs())
+        publish(
+            "steps",
+            ["environment", "numpy tutorial loop", "our Q-learning", "our rule agent"],
+            step_costs(),
+        )
     if "transfer" in wanted:
-        publish("transfer", ["case", "runs", "baseline", "its steps", "rule agent's", "fewer by"], transfer())
+        publish(
+            "transfer",
+            ["case", "runs", "baseline", "its steps", "rule agent's", "fewer by"],
+            transfer(),
+        )
     if "agents" in wanted:
         header = ["world", "runs", "Q-learning", "Dyna-Q", "best path, no rules", "rule agent"]
         publish("agents", [*header, "final return, Q / rules"], from_scratch())

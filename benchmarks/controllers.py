@@ -65,4 +65,6 @@ def rows() -> Iterator[list[str]]:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    publish("controllers", ["environment", "teacher", "tree", "rules", "fidelity", "our time"], rows())
+    publish(
+        "controllers", ["environment", "teacher", "tree", "rules", "fidelity", "our time"], rows()
+    )

@@ -29,7 +29,12 @@ def measure(table: data.Table, folder: Path) -> tuple[int, dict[str, list[str]]]
     kb.save(path)
     (revised := kb.revise(state, rival)).save(other)
     with rows.open("w", newline="") as file:
-        csv.writer(file).writerows([[*kb.sensors, "action"], *([*s, a] for s, a in zip(states.tolist(), actions.tolist(), strict=True))])
+        csv.writer(file).writerows(
+            [
+                [*kb.sensors, "action"],
+                *([*s, a] for s, a in zip(states.tolist(), actions.tolist(), strict=True)),
+            ]
+        )
     words = [f"{sensor}={value}" for sensor, value in state.items()]
     term, out = f"[{','.join(words)}]", folder / "out"
     fresh = partial(qlearn.KnowledgeBase, kb.domains, kb.actions, kb.rules, kb.about)
@@ -38,17 +43,53 @@ def measure(table: data.Table, folder: Path) -> tuple[int, dict[str, list[str]]]
         "load": (partial(qlearn.load, path), ["show", path], None),
         "save": (partial(kb.save, f"{out}.pl"), ["convert", path, f"{out}.pl"], None),
         "infer": (partial(kb.infer, state), ["infer", path, *words], f"infer({term},_)"),
-        "explain": (partial(kb.explain, state), ["infer", path, *words, "--why"], f"why({term},_,_)"),
-        "why not": (partial(kb.why_not, state, rival), ["why-not", path, rival, *words], f"why_not({term},{rival},_)"),
-        "smallest change": (partial(kb.counterfactual, state), ["what-changes", path, *words], f"what_changes({term},_,_)"),
-        "ever": (partial(kb.ever, rival, state), ["ever", path, rival, *words], f"ever({rival},{term},_)"),
-        "never fires": (kb.never_fire, ["show", path, "--never-fire"], "forall(never_fires(_),true)"),
-        "revise": (partial(kb.revise, state, rival), ["revise", path, *words, "--action", rival, "-o", f"{out}.pl"], None),
+        "explain": (
+            partial(kb.explain, state),
+            ["infer", path, *words, "--why"],
+            f"why({term},_,_)",
+        ),
+        "why not": (
+            partial(kb.why_not, state, rival),
+            ["why-not", path, rival, *words],
+            f"why_not({term},{rival},_)",
+        ),
+        "smallest change": (
+            partial(kb.counterfactual, state),
+            ["what-changes", path, *words],
+            f"what_changes({term},_,_)",
+        ),
+        "ever": (
+            partial(kb.ever, rival, state),
+            ["ever", path, rival, *words],
+            f"ever({rival},{term},_)",
+        ),
+        "never fires": (
+            kb.never_fire,
+            ["show", path, "--never-fire"],
+            "forall(never_fires(_),true)",
+        ),
+        "revise": (
+            partial(kb.revise, state, rival),
+            ["revise", path, *words, "--action", rival, "-o", f"{out}.pl"],
+            None,
+        ),
         "diff": (partial(kb.diff, revised), ["diff", path, other], None),
         "check": (partial(qlearn.score, kb, states, actions), ["check", path, rows], None),
-        "lattice as a graph": (lambda: fresh().lattice(), ["lattice", path, "-o", f"{out}.dot"], "forall(exception_to(_,_),true)"),
-        "lattice as SVG": (lambda: fresh().draw(f"{out}.svg"), ["lattice", path, "-o", f"{out}.svg"], None),
-        "lattice as a page": (lambda: fresh().draw(f"{out}.html"), ["lattice", path, "-o", f"{out}.html"], None),
+        "lattice as a graph": (
+            lambda: fresh().lattice(),
+            ["lattice", path, "-o", f"{out}.dot"],
+            "forall(exception_to(_,_),true)",
+        ),
+        "lattice as SVG": (
+            lambda: fresh().draw(f"{out}.svg"),
+            ["lattice", path, "-o", f"{out}.svg"],
+            None,
+        ),
+        "lattice as a page": (
+            lambda: fresh().draw(f"{out}.html"),
+            ["lattice", path, "-o", f"{out}.html"],
+            None,
+        ),
     }
     times = {}
     for name, (python, arguments, goal) in features.items():
@@ -64,9 +105,18 @@ def measure(table: data.Table, folder: Path) -> tuple[int, dict[str, list[str]]]
 if __name__ == "__main__":
     states, q = data.taxi()
     with tempfile.TemporaryDirectory() as folder:
-        results = [measure(table, Path(folder)) for table in ((states, q.argmax(axis=1)), data.planted(12_000, seed=7))]
-        learning = timed(partial(command, Path(sys.executable).with_name("qlearn"), "learn", "scenario2"), 5)[0]
-    header = [f"{count} rules: {way}" for count, _ in results for way in ("Python", "command", "swipl")]
-    lines = [[name, *(cell for _, times in results for cell in times[name])] for name in results[0][1]]
+        results = [
+            measure(table, Path(folder))
+            for table in ((states, q.argmax(axis=1)), data.planted(12_000, seed=7))
+        ]
+        learning = timed(
+            partial(command, Path(sys.executable).with_name("qlearn"), "learn", "scenario2"), 5
+        )[0]
+    header = [
+        f"{count} rules: {way}" for count, _ in results for way in ("Python", "command", "swipl")
+    ]
+    lines = [
+        [name, *(cell for _, times in results for cell in times[name])] for name in results[0][1]
+    ]
     lines.append(["`learn scenario2`", "-", duration(learning), *"----"])
     publish("interfaces", ["feature", *header], lines)

@@ -22,7 +22,10 @@ def watery(seed: int, water_seed: int | None = None, width: int = 12, height: in
     start, goal = random.Random(seed).sample(sorted(grid), 2)
     dice = random.Random(f"{seed} {water_seed}")
     while True:
-        cells = {cell: "~" if dice.random() < 0.2 else "." for cell in grid} | {start: "S", goal: "G"}
+        cells = {cell: "~" if dice.random() < 0.2 else "." for cell in grid} | {
+            start: "S",
+            goal: "G",
+        }
         if nx.has_path(grid.subgraph(c for c in grid if cells[c] != "~"), start, goal):
             return _world(cells, width, height)
 

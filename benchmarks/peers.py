@@ -28,7 +28,9 @@ def encodings(states: NDArray[Any], categories: bool) -> list[NDArray[Any]]:
 def smallest_tree(states: NDArray[Any], actions: NDArray[Any], categories: bool) -> tuple[int, int]:
     """The smallest of up to 20 exact trees: two criteria, two encodings, five seeds."""
     return min(
-        tree_size(DecisionTreeClassifier(criterion=criterion, random_state=seed).fit(encoded, actions))
+        tree_size(
+            DecisionTreeClassifier(criterion=criterion, random_state=seed).fit(encoded, actions)
+        )
         for encoded in encodings(states, categories)
         for criterion in ("gini", "entropy")
         for seed in range(5)

@@ -19,7 +19,16 @@ from sklearn.tree import DecisionTreeClassifier
 import qlearn
 
 TUNED_ON = ("tic-tac-toe", "monk-2", "mushroom", "chess")
-OTHERS = {"housevotes": str, "breast": str, "splice": str, "wisconsin": float, "heart": float, "pima": float, "sonar": float, "ionosphere": float}
+OTHERS = {
+    "housevotes": str,
+    "breast": str,
+    "splice": str,
+    "wisconsin": float,
+    "heart": float,
+    "pima": float,
+    "sonar": float,
+    "ionosphere": float,
+}
 
 
 def cell(job: Callable[[], qlearn.KnowledgeBase]) -> str:
@@ -36,13 +45,21 @@ def efforts() -> Iterator[list[str]]:
     states, q = data.taxi()
     tree = pair(smallest_tree(states, q.argmax(axis=1), True))
     jobs: dict[str, tuple[str, str, Callable[..., qlearn.KnowledgeBase]]] = {
-        "Taxi, first best action": (tree, "", partial(qlearn.extract, states, q.argmax(axis=1), categorical=True)),
+        "Taxi, first best action": (
+            tree,
+            "",
+            partial(qlearn.extract, states, q.argmax(axis=1), categorical=True),
+        ),
         "Taxi, all best actions": ("", "", partial(qlearn.extract_q, states, q, categorical=True)),
         "Taxi, all best actions, with ranges": ("", "", partial(qlearn.extract_q, states, q)),
     }
     for name in TUNED_ON:
         table = data.keel(name)
-        jobs[name] = pair(smallest_tree(*table, True)), pair(ripper(*table)), partial(qlearn.extract, *table)
+        jobs[name] = (
+            pair(smallest_tree(*table, True)),
+            pair(ripper(*table)),
+            partial(qlearn.extract, *table),
+        )
     for name, (by_tree, by_ripper, job) in jobs.items():
         ours = [cell(partial(job, effort=effort)) for effort in ("quick", "normal", "thorough")]
         yield [name, by_tree, by_ripper, *ours]
@@ -65,7 +82,11 @@ def generality() -> Iterator[list[str]]:
         leaves, conditions = smallest_tree(states, actions, categories)
         kb = qlearn.extract(states, actions)
         by_tree = [
-            accuracy(DecisionTreeClassifier(random_state=seed), encodings(states, categories)[-1], actions)
+            accuracy(
+                DecisionTreeClassifier(random_state=seed),
+                encodings(states, categories)[-1],
+                actions,
+            )
             for seed in range(5)
         ]
         yield [
@@ -84,4 +105,6 @@ if __name__ == "__main__":
         header = ["table", "tree", "`normal`", "share", "tree's accuracy", "our accuracy"]
         publish("generality", header, generality())
     if "generality" not in sys.argv:
-        publish("sizes", ["table", "tree", "RIPPER", "`quick`", "`normal`", "`thorough`"], efforts())
+        publish(
+            "sizes", ["table", "tree", "RIPPER", "`quick`", "`normal`", "`thorough`"], efforts()
+        )

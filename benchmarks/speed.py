@@ -38,7 +38,10 @@ def ratios() -> Iterator[list[str]]:
         "20 sensors": (wide[:20_000], labels[:20_000], wide[20_000:25_000], wide[20_000:]),
     }
     for name, (seen, taken, singles, many) in cases.items():
-        kb, tree = qlearn.extract(seen, taken, effort="quick"), DecisionTreeClassifier().fit(seen, taken)
+        kb, tree = (
+            qlearn.extract(seen, taken, effort="quick"),
+            DecisionTreeClassifier().fit(seen, taken),
+        )
         # Answers are not cached, so a state costs the same whether or not it was asked before.
         ours = timed(partial(each, kb.infer, singles.tolist()), 9)[0] / len(singles)
         theirs = timed(partial(each, tree.predict, list(singles[:, None])), 3)[0] / len(singles)
@@ -79,9 +82,15 @@ def alone(make: Callable[[], data.Table], options: dict[str, Any]) -> list[str]:
 def scale() -> Iterator[list[str]]:
     paper = {"method": "paper"}
     jobs: dict[str, tuple[Callable[[], data.Table], dict[str, Any]]] = {
-        **{f"50 planted rules, {n:,} states": (partial(data.planted, n), {}) for n in (10**4, 10**5, 10**6)},
+        **{
+            f"50 planted rules, {n:,} states": (partial(data.planted, n), {})
+            for n in (10**4, 10**5, 10**6)
+        },
         **{f"pure noise, {n:,} states": (partial(noise, n), {}) for n in (5000, 100_000)},
-        "10 real sensors, 100,000 rows, `max_rules=20`": (partial(data.curved, 10**5), {"max_rules": 20}),
+        "10 real sensors, 100,000 rows, `max_rules=20`": (
+            partial(data.curved, 10**5),
+            {"max_rules": 20},
+        ),
         "`paper`, tic-tac-toe": (partial(data.keel, "tic-tac-toe"), paper),
         "`paper`, chess": (partial(data.keel, "chess"), paper),
     }

@@ -16,9 +16,15 @@ ROOT = Path(__file__).parents[1]
 HOSTILE = ["t:1", '5" pipe', "<b>", "=SUM(A1)", "Müller", "it's", "a\\N", "$x$", "</script>", "mod"]
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, max_examples=120, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=120,
+    suppress_health_check=list(HealthCheck),
 )
-settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=3000)
+settings.register_profile(
+    "long", settings.get_profile("seeded"), derandomize=False, max_examples=3000
+)
 settings.load_profile("seeded")
 
 
@@ -34,7 +40,12 @@ def taxi_q():
     q = np.zeros((500, 6))
     for _ in range(30):
         values = q.max(axis=1)
-        q = np.array([[r + 0.99 * values[n] * (not end) for ((_, n, r, end),) in env.P[s].values()] for s in range(500)])
+        q = np.array(
+            [
+                [r + 0.99 * values[n] * (not end) for ((_, n, r, end),) in env.P[s].values()]
+                for s in range(500)
+            ]
+        )
     return np.array([env.decode(s) for s in range(500)]), q
 
 
@@ -50,7 +61,9 @@ def hostile():
     """Each awkward text as a sensor, a value and an action."""
     rules = [qlearn.Rule(qlearn.Premise({text: text}), text) for text in HOSTILE]
     top = qlearn.Rule(qlearn.Premise(), "plain")
-    return qlearn.KnowledgeBase.from_rules([top, *rules], {text: (text, "other") for text in HOSTILE})
+    return qlearn.KnowledgeBase.from_rules(
+        [top, *rules], {text: (text, "other") for text in HOSTILE}
+    )
 
 
 @pytest.fixture

@@ -35,7 +35,7 @@ def test_failure_and_exception_differ_and_leave_the_engine_working(river):
     with pytest.raises(qlearn.QlearnError, match="unexpected error"):
         river.ask(Term("action_sets", "many", []), long=False)
     with pytest.raises(qlearn.LimitError, match="memory"):
-        river.ask(Term("action_sets", 2**34, []), long=False)
+        river.ask(Term("action_sets", 9 * 10**9, []), long=False)
     assert river.act([0, 0]) == "north"
 
 
@@ -45,7 +45,11 @@ def test_eight_threads_share_knowledge_bases_that_stay_apart(river, taxi, taxi_q
     def work(number):
         own = qlearn.extract([[0], [1]], [number, -1], effort="quick")
         for row in range(number, 500, 4):
-            assert (taxi.act(states[row]), own.act([0]), river.act([7, 1])) == (q[row].argmax(), number, "south")
+            assert (taxi.act(states[row]), own.act([0]), river.act([7, 1])) == (
+                q[row].argmax(),
+                number,
+                "south",
+            )
         return own.explain([0]).actions, (taxi.act_many(states) == q.argmax(axis=1)).all()
 
     with ThreadPoolExecutor(8) as pool:
@@ -175,7 +179,10 @@ print(ascii(qlearn.load("kb.pl").act(["\\xe9"])))
 @pytest.mark.parametrize(
     ("sabotage", "message"),
     [
-        ("os.environ.update(LIBSWIPL_PATH='/absent/libswipl.so', SWI_HOME_DIR=home)", "apt-get install swi-prolog-nox"),
+        (
+            "os.environ.update(LIBSWIPL_PATH='/absent/libswipl.so', SWI_HOME_DIR=home)",
+            "apt-get install swi-prolog-nox",
+        ),
         ("os.environ['SWI_HOME_DIR'] = '/absent'", "SWI_HOME_DIR"),
     ],
 )

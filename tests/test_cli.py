@@ -24,7 +24,12 @@ def test_learn(cli, river, tmp_path):
     assert "episode 1: switch" in done.out
     assert "learning" in done.err
     assert qlearn.load(tmp_path / "new.pl") == river
-    assert json.loads(cli("learn", "scenario1", "--episodes", 40, "--switch", 5, "--json").out)["episodes"] == 40
+    assert (
+        json.loads(cli("learn", "scenario1", "--episodes", 40, "--switch", 5, "--json").out)[
+            "episodes"
+        ]
+        == 40
+    )
 
 
 @pytest.mark.parametrize(
@@ -32,12 +37,18 @@ def test_learn(cli, river, tmp_path):
     [
         ("infer kb.pl x=7 y=0", "north\nsouth\n"),
         ("infer kb.pl 3 3", "east\n"),
-        ("infer kb.pl x=0 y=0 --why", "north\n  because y=0 -> north [1.00]\n  overrides true -> east [0.78]\n"),
+        (
+            "infer kb.pl x=0 y=0 --why",
+            "north\n  because y=0 -> north [1.00]\n  overrides true -> east [0.78]\n",
+        ),
         ("infer kb.pl --states log.csv", "north\neast\nsouth\n"),
         ("why-not kb.pl south x=1 y=1", "x=7 -> south [1.00] needs x=7\n"),
         ("what-changes kb.pl x=1 y=1 --to south", "x=7 gives south\n"),
         ("states kb.pl south y>3", "x=7 y=4\nx=7 y=5\n"),
-        ("ever kb.pl east y=0", "never\ntrue -> east [0.78]\n  is overridden by y=0 -> north [1.00]\n"),
+        (
+            "ever kb.pl east y=0",
+            "never\ntrue -> east [0.78]\n  is overridden by y=0 -> north [1.00]\n",
+        ),
         ("show kb.pl --never-fire", "every rule fires somewhere\n"),
         ("diff kb.pl kb.pl", "no difference\n"),
         ("check kb.pl --env scenario2", "return -8 over 100 episodes, from -8 to -8\n"),

@@ -23,7 +23,14 @@ CELLS = {
 def tables(draw):
     kinds = draw(st.lists(st.sampled_from(sorted(CELLS)), min_size=1, max_size=4))
     row = st.tuples(*(CELLS[kind] for kind in kinds))
-    states = draw(st.lists(row, min_size=1, max_size=30, unique_by=lambda s: tuple((isinstance(v, bool), v) for v in s)))
+    states = draw(
+        st.lists(
+            row,
+            min_size=1,
+            max_size=30,
+            unique_by=lambda s: tuple((isinstance(v, bool), v) for v in s),
+        )
+    )
     return states, [draw(st.sets(st.integers(0, 2), min_size=1, max_size=2)) for _ in states]
 
 
@@ -33,7 +40,9 @@ def test_faithful_irredundant_and_honest(table, effort, categorical):
     states, right = table
     q = [[action in own for action in range(3)] for own in right]
     kb = qlearn.extract_q(states, q, effort=effort, categorical=categorical)
-    oracle.assert_promises(kb, [(dict(zip(kb.sensors, s, strict=True)), r) for s, r in zip(states, right, strict=True)])
+    oracle.assert_promises(
+        kb, [(dict(zip(kb.sensors, s, strict=True)), r) for s, r in zip(states, right, strict=True)]
+    )
 
 
 def test_promises_hold_on_a_long_list_of_rules():
@@ -45,7 +54,9 @@ def test_promises_hold_on_a_long_list_of_rules():
     assert (kb.act_many(states) == actions).all()
     for gone in kb.rules[1::10]:
         fewer = qlearn.KnowledgeBase.from_rules([r for r in kb.rules if r != gone], kb.domains)
-        assert (fewer.infer_many(states).sum(axis=1) > 1).any() or (fewer.act_many(states) != actions).any()
+        assert (fewer.infer_many(states).sum(axis=1) > 1).any() or (
+            fewer.act_many(states) != actions
+        ).any()
 
 
 def test_taxi_sizes_and_any_row_order(taxi_q):
@@ -62,14 +73,23 @@ def test_taxi_sizes_and_any_row_order(taxi_q):
 def test_thorough_is_repeatable_and_no_larger():
     states = list(itertools.product(range(3), repeat=3))
     actions = [(a * b + c) % 3 == 0 for a, b, c in states]
-    normal, *thorough = (qlearn.extract(states, actions, effort=e) for e in ("normal", "thorough", "thorough"))
+    normal, *thorough = (
+        qlearn.extract(states, actions, effort=e) for e in ("normal", "thorough", "thorough")
+    )
     assert thorough[0].rules == thorough[1].rules
     assert 4 * len(thorough[0]) + thorough[0].conditions <= 4 * len(normal) + normal.conditions
 
 
 @pytest.mark.parametrize(
     ("low", "high", "threshold"),
-    [(1e-9, 3e-9, 2e-9), (1.9, 3.05, 2), (-0.3, 0.7, 0), (0.0173, 0.0241, 0.02), (940.5, 1077.5, 1000), (0.1, 0.1 + 2**-56, 0.1 + 2**-56)],
+    [
+        (1e-9, 3e-9, 2e-9),
+        (1.9, 3.05, 2),
+        (-0.3, 0.7, 0),
+        (0.0173, 0.0241, 0.02),
+        (940.5, 1077.5, 1000),
+        (0.1, 0.1 + 2**-56, 0.1 + 2**-56),
+    ],
 )
 def test_the_roundest_threshold_is_chosen_and_kept(low, high, threshold, tmp_path):
     qlearn.extract([[low - abs(low)], [low], [high]], list("aab")).save(tmp_path / "kb.pl")
@@ -90,7 +110,9 @@ def test_float32_answers_as_it_was_learned():
 
 def test_a_range_has_one_level_and_a_value_is_preferred():
     ages = [[age] for age in range(10, 60)]
-    assert qlearn.extract(ages, [20 <= a < 30 for (a,) in ages], ["age"]).rules[1].premise == {"age": Range(20, 30)}
+    assert qlearn.extract(ages, [20 <= a < 30 for (a,) in ages], ["age"]).rules[1].premise == {
+        "age": Range(20, 30)
+    }
     assert qlearn.extract(ages, [a == 59 for (a,) in ages], ["age"]).rules[1].premise == {"age": 59}
     assert len(qlearn.extract(ages, [a < 15 for (a,) in ages], ["age"], categorical="age")) == 6
 
@@ -128,4 +150,9 @@ def test_a_roomy_budget_is_exact(taxi_q):
 def test_noise_is_refused_with_advice():
     rng = np.random.default_rng(0)
     with pytest.raises(qlearn.LimitError, match="max_rules"):
-        qlearn.extract(rng.integers(0, 9, (60_000, 8)), rng.integers(0, 50, 60_000), effort="quick", categorical=True)
+        qlearn.extract(
+            rng.integers(0, 9, (60_000, 8)),
+            rng.integers(0, 50, 60_000),
+            effort="quick",
+            categorical=True,
+        )

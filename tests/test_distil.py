@@ -45,7 +45,9 @@ def test_a_threshold_is_found_in_the_sensors_units(teacher):
 
 
 def test_cartpole(tmp_path):
-    result = qlearn.distil_report(lambda s: int(3 * s[2] + s[3] + 0.1 * s[1] > 0), "CartPole-v1", episodes=30)
+    result = qlearn.distil_report(
+        lambda s: int(3 * s[2] + s[3] + 0.1 * s[1] > 0), "CartPole-v1", episodes=30
+    )
     assert len(result.kb) <= 4
     assert result.returns.mean >= 475
     assert result.kb.sensors == ("position", "velocity", "angle", "angular_velocity")

@@ -19,7 +19,10 @@ def test_equation_2():
     assert (runs_for_stability(7), runs_for_stability(9)) == (6, 7)
 
 
-@pytest.mark.parametrize(("env", "optimum"), [("scenario2", -8), ("CliffWalking-v1", -13), ("Taxi-v4", 7.93), ("FrozenLake-v1", 0.744)])
+@pytest.mark.parametrize(
+    ("env", "optimum"),
+    [("scenario2", -8), ("CliffWalking-v1", -13), ("Taxi-v4", 7.93), ("FrozenLake-v1", 0.744)],
+)
 def test_the_judge_knows_the_optimum(env, optimum):
     assert Judge(World(env)).optimum == pytest.approx(optimum, abs=0.001)
 
@@ -42,7 +45,9 @@ def test_workers_and_a_cluster_change_nothing():
     def run(**options):
         return counts(qlearn.compare("scenario2", ["sarsa", "dyna", "rules"], runs=4, **options))
 
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
         assert run(jobs=1) == run(jobs=2) == run(scheduler=cluster.scheduler_address)
 
 
@@ -65,7 +70,9 @@ def test_an_interrupted_sweep_resumes(tmp_path, monkeypatch):
     resumed = qlearn.compare("scenario1", ["q"], runs=5, jobs=1, folder=tmp_path)
     assert [trial.seed for trial in ran] == [0, 1, 2, 3, 4]
     assert counts(resumed) == counts(qlearn.compare("scenario1", ["q"], runs=5, jobs=1))
-    assert counts(qlearn.compare("scenario2", ["q"], runs=5, jobs=1, folder=tmp_path)) != counts(resumed)
+    assert counts(qlearn.compare("scenario2", ["q"], runs=5, jobs=1, folder=tmp_path)) != counts(
+        resumed
+    )
 
 
 def test_reproduce_writes_everything(cli, tmp_path):
@@ -73,5 +80,11 @@ def test_reproduce_writes_everything(cli, tmp_path):
     assert [(row["l"], row["k"]) for row in printed["table1"]] == [(7, 6), (9, 7)]
     assert printed == json.loads((tmp_path / "paper" / "results.json").read_text())
     written = {path.name for path in (tmp_path / "paper").iterdir()}
-    assert {"sweep.png", "sweep.csv", "table1.csv", "worlds.png", "scenario2-lattice.png"} <= written
+    assert {
+        "sweep.png",
+        "sweep.csv",
+        "table1.csv",
+        "worlds.png",
+        "scenario2-lattice.png",
+    } <= written
     assert "y=0 -> north" in printed["knowledge_bases"]["scenario2"]

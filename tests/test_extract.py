@@ -11,7 +11,11 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import qlearn
 
-COLUMNS = {"sky": ["sun", "rain", "sun", None], "wind": [0, 0, 9, None], "warm": [True, False, True, True]}
+COLUMNS = {
+    "sky": ["sun", "rain", "sun", None],
+    "wind": [0, 0, 9, None],
+    "warm": [True, False, True, True],
+}
 ACTIONS = ["walk", "stay", "sail", "ask"]
 ROWS = list(zip(*COLUMNS.values(), strict=True))
 
@@ -42,9 +46,15 @@ def test_values_come_back_as_they_went_in():
 
 
 def test_numpy_scalars_match_pythons_and_none_escapes():
-    kb = qlearn.extract([[np.int8(1), np.str_("a"), np.bool_(True)], [2, "b", False]], np.array([0, 7]))
+    kb = qlearn.extract(
+        [[np.int8(1), np.str_("a"), np.bool_(True)], [2, "b", False]], np.array([0, 7])
+    )
     assert kb.infer([1, "a", True]) == kb.infer([np.int64(1), np.str_("a"), np.True_]) == (0,)
-    assert {type(v) for rule in kb.rules for v in [rule.action, *rule.premise.values()]} <= {int, str, bool}
+    assert {type(v) for rule in kb.rules for v in [rule.action, *rule.premise.values()]} <= {
+        int,
+        str,
+        bool,
+    }
 
 
 def test_repeated_rows_give_no_repeated_rules():
@@ -68,7 +78,10 @@ def test_negative_q_masks_and_tolerance(method):
     assert list(qlearn.extract_q(states, q, method=method).act_many(states)) == [1, 2]
     masked = qlearn.extract_q(states, q, method=method, mask=[[1, 0, 1], [1, 1, 0]])
     assert [(r.action, r.level) for r in masked.rules] == [(0, 0)]
-    assert len(qlearn.extract_q(states, [[0, -1, -1], [-0.01, 0, -1]], method=method, tolerance=0.05)) == 1
+    assert (
+        len(qlearn.extract_q(states, [[0, -1, -1], [-0.01, 0, -1]], method=method, tolerance=0.05))
+        == 1
+    )
 
 
 def test_q_as_a_frame_names_the_actions():

@@ -15,29 +15,82 @@ from qlearn import KnowledgeBase, Premise, Range, Rule
 
 VERSION_1 = ROOT / "tests" / "files" / "version1.pl"
 
-awkward = st.sampled_from([*HOSTILE, "true", "false", "True", "[]", "{}", "-", "dynamic", ",", "|", ".", "a.", "end_of_data", "\nend_of_data.\n", "007", "1e5", "and", "level", "sensor", "->", "→", "_", "X", "/*", "%", "null", "=>"])
+awkward = st.sampled_from(
+    [
+        *HOSTILE,
+        "true",
+        "false",
+        "True",
+        "[]",
+        "{}",
+        "-",
+        "dynamic",
+        ",",
+        "|",
+        ".",
+        "a.",
+        "end_of_data",
+        "\nend_of_data.\n",
+        "007",
+        "1e5",
+        "and",
+        "level",
+        "sensor",
+        "->",
+        "→",
+        "_",
+        "X",
+        "/*",
+        "%",
+        "null",
+        "=>",
+    ]
+)
 texts = awkward | st.text(max_size=4)
 numbers = st.integers(-(2**70), 2**70) | st.floats(allow_nan=False, allow_infinity=False)
 values = texts | numbers | st.booleans()
-conditions = values | st.builds(Range, numbers, st.none(), st.booleans()) | st.just(Range(-1, 2.5, False, True))
-any_rules = st.builds(Rule, st.dictionaries(texts, conditions, max_size=2).map(Premise), values, st.fractions(-2, 2), st.integers(0, 9))
+conditions = (
+    values
+    | st.builds(Range, numbers, st.none(), st.booleans())
+    | st.just(Range(-1, 2.5, False, True))
+)
+any_rules = st.builds(
+    Rule,
+    st.dictionaries(texts, conditions, max_size=2).map(Premise),
+    values,
+    st.fractions(-2, 2),
+    st.integers(0, 9),
+)
 
 
 @pytest.mark.parametrize("suffix", [".pl", ".rules", ".json"])
 @given(rules=st.lists(any_rules, min_size=1, max_size=3), closed=st.booleans())
 def test_round_trip(tmp_path_factory, suffix, rules, closed):
-    domains = {s: None if isinstance(t, Range) else (t,) for r in rules for s, t in r.premise.items()}
-    domains = {s: d if sum(s in r.premise for r in rules) == 1 else None for s, d in domains.items()}
+    domains = {
+        s: None if isinstance(t, Range) else (t,) for r in rules for s, t in r.premise.items()
+    }
+    domains = {
+        s: d if sum(s in r.premise for r in rules) == 1 else None for s, d in domains.items()
+    }
     kb = KnowledgeBase.from_rules(rules, domains if closed else None)
     kb.save(path := tmp_path_factory.getbasetemp() / f"kb{suffix}")
     loaded = qlearn.load(path)
-    assert (str(loaded), loaded.actions, dict(loaded.domains), loaded.about) == (str(kb), kb.actions, dict(kb.domains), kb.about)
+    assert (str(loaded), loaded.actions, dict(loaded.domains), loaded.about) == (
+        str(kb),
+        kb.actions,
+        dict(kb.domains),
+        kb.about,
+    )
     assert [(r, r.support) for r in loaded.rules] == [(r, r.support) for r in kb.rules]
 
 
 def test_a_file_of_version_1_opens_whole():
     kb = qlearn.load(VERSION_1)
-    assert str(kb).splitlines()[1::2] == ['  true -> wait [0.60]', '  20 <= age < 30.5 -> "5\\" pipe" [0.75]', '  name=Müller & member=True -> 1 [1.00]']
+    assert str(kb).splitlines()[1::2] == [
+        "  true -> wait [0.60]",
+        '  20 <= age < 30.5 -> "5\\" pipe" [0.75]',
+        "  name=Müller & member=True -> 1 [1.00]",
+    ]
     assert (kb.sensors, kb.rules[1].support) == (("age", "name", "member"), 4)
     assert swipl(VERSION_1, "infer([age=25], A), print(A)") == "'5\" pipe'"
 
@@ -94,7 +147,17 @@ def test_windows_line_ends_and_marks(river, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", [".pl", ".rules", ".json", ".kb"])
-@given(edits=st.lists(st.tuples(st.integers(0, 700), st.integers(0, 6), st.text("()[]{},.'\"\\%=<>-^&:/*01e9r \n\0éaX_", max_size=4)), min_size=1, max_size=3))
+@given(
+    edits=st.lists(
+        st.tuples(
+            st.integers(0, 700),
+            st.integers(0, 6),
+            st.text("()[]{},.'\"\\%=<>-^&:/*01e9r \n\0éaX_", max_size=4),
+        ),
+        min_size=1,
+        max_size=3,
+    )
+)
 def test_fuzzed_files_load_or_are_refused(river, tmp_path_factory, suffix, edits):
     river.save(path := tmp_path_factory.getbasetemp() / f"fuzz{suffix}")
     text = path.read_text("utf-8")
@@ -134,7 +197,10 @@ def test_no_rows_or_names_are_saved(tmp_path):
 
 
 def test_rule_text_as_people_type_it(rules, river):
-    kb = rules('# notes\n\nTRUE => wait\n age>=20 AND age<30, "full name" == "A B" -> go [0.5] # why\n5 > n -> 0 [3/4]')
+    kb = rules(
+        '# notes\n\nTRUE => wait\n age>=20 AND age<30, "full name" == "A B" -> go [0.5] # why\n'
+        "5 > n -> 0 [3/4]"
+    )
     assert [(r.premise, r.action, r.exact_weight) for r in kb.rules] == [
         ({}, "wait", 1),
         ({"n": Range(None, 5)}, 0, Fraction(3, 4)),
@@ -167,15 +233,28 @@ def test_mistakes_in_rule_text_name_their_line(rules, line, message):
 def test_intekrator_text(tmp_path, river):
     (path := tmp_path / "a.kb").write_text("rain->stay [-1.0E-4]\r\n\r\nrain ^ warm -> walk\r\n")
     kb = qlearn.load(path)
-    assert [kb.infer(s) for s in ({"rain": True}, {"rain": True, "warm": True, "windy": True}, {})] == [("stay",), ("walk",), ()]
+    assert [
+        kb.infer(s) for s in ({"rain": True}, {"rain": True, "warm": True, "windy": True}, {})
+    ] == [("stay",), ("walk",), ()]
     kb.save(path)
     assert path.read_text() == "rain -> stay [-0.0001]\n\nrain ^ warm -> walk [1.0]\n"
     river.save(path)
-    assert path.read_text() == "east [0.7777777777777778]\n\ny=0 -> north [1.0]\nx=7 -> south [1.0]\n"
+    assert (
+        path.read_text() == "east [0.7777777777777778]\n\ny=0 -> north [1.0]\nx=7 -> south [1.0]\n"
+    )
     assert not river.diff(qlearn.load(path)).changed
 
 
-@pytest.mark.parametrize(("rule", "named"), [("x > 1 -> a", "x > 1"), ('x="a b" -> a', "'a b'"), ('x="1" -> a', "'1'"), ('true -> "a^b"', "a\\^b"), ('"a=b"=1 -> a', "a=b")])
+@pytest.mark.parametrize(
+    ("rule", "named"),
+    [
+        ("x > 1 -> a", "x > 1"),
+        ('x="a b" -> a', "'a b'"),
+        ('x="1" -> a', "'1'"),
+        ('true -> "a^b"', "a\\^b"),
+        ('"a=b"=1 -> a', "a=b"),
+    ],
+)
 def test_what_intekrator_cannot_hold_is_refused_by_name(rules, tmp_path, rule, named):
     with pytest.raises(qlearn.InputError, match=named):
         rules(rule).save(tmp_path / "a.kb")

@@ -29,10 +29,32 @@ def test_learn_works_once_installed(source, tmp_path):
             run("git", *command, cwd=copy)
         package = f"git+{copy.as_uri()}"
     site = tmp_path / "site"
-    run(sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--target", site, package)
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--no-build-isolation",
+        "--target",
+        site,
+        package,
+    )
     options = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": str(site)}}
     where = "import qlearn, qlearn_bridge.native as n; print(qlearn.__file__, n.prolog_folder())"
     assert run_python(where, **options).count(str(site)) == 2
-    printed = run(site / "bin" / "qlearn", "learn", "scenario2", "-o", "kb.pl", "--lattice", "kb.html", **options)
+    printed = run(
+        site / "bin" / "qlearn",
+        "learn",
+        "scenario2",
+        "-o",
+        "kb.pl",
+        "--lattice",
+        "kb.html",
+        **options,
+    )
     assert "x=7 -> south [1.00]" in printed
-    assert run("swipl", "-g", "infer([x=0,y=0],A), print(A)", "-t", "halt", "kb.pl", **options) == "north"
+    assert (
+        run("swipl", "-g", "infer([x=0,y=0],A), print(A)", "-t", "halt", "kb.pl", **options)
+        == "north"
+    )

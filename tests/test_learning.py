@@ -61,8 +61,12 @@ def test_equation_1_by_hand():
 
 @pytest.mark.parametrize("agent", AGENTS)
 def test_truncation_is_not_termination(agent):
-    assert qlearn.learn(SelfLoop(), episodes=1500, **agent).q[(5,)][-1] == pytest.approx(10, abs=0.01)
-    assert qlearn.learn(SelfLoop(terminated=True), episodes=200, **agent).q[(5,)][-1] == pytest.approx(1)
+    assert qlearn.learn(SelfLoop(), episodes=1500, **agent).q[(5,)][-1] == pytest.approx(
+        10, abs=0.01
+    )
+    assert qlearn.learn(SelfLoop(terminated=True), episodes=200, **agent).q[(5,)][
+        -1
+    ] == pytest.approx(1)
 
 
 @pytest.mark.parametrize("agent", AGENTS)
@@ -83,8 +87,16 @@ def test_no_episode_runs_for_ever():
         (spaces.MultiDiscrete([2, 2]), lambda a: a, ("s1", "s2")),
         (spaces.MultiBinary(2), lambda a: a, ("s1", "s2")),
         (spaces.Box(0, 1, (2,), np.int64), lambda a: a, ("s1", "s2")),
-        (spaces.Tuple([spaces.Discrete(2), spaces.Discrete(2, start=-9)]), lambda a: (a[0], a[1] - 9), ("s1", "s2")),
-        (spaces.Dict(at=spaces.MultiBinary(2), lamp=spaces.Discrete(2)), lambda a: {"at": a, "lamp": 0}, ("at_1", "at_2", "lamp")),
+        (
+            spaces.Tuple([spaces.Discrete(2), spaces.Discrete(2, start=-9)]),
+            lambda a: (a[0], a[1] - 9),
+            ("s1", "s2"),
+        ),
+        (
+            spaces.Dict(at=spaces.MultiBinary(2), lamp=spaces.Discrete(2)),
+            lambda a: {"at": a, "lamp": 0},
+            ("at_1", "at_2", "lamp"),
+        ),
     ],
 )
 def test_kinds_of_observation(space, show, sensors):
@@ -95,7 +107,9 @@ def test_kinds_of_observation(space, show, sensors):
 
 
 def test_the_seed_decides_the_run():
-    first, again, other = (qlearn.learn("FrozenLake-v1", seed=s, episodes=200, effort="quick") for s in (1, 1, 2))
+    first, again, other = (
+        qlearn.learn("FrozenLake-v1", seed=s, episodes=200, effort="quick") for s in (1, 1, 2)
+    )
     assert first.q == again.q != other.q
 
 
@@ -135,7 +149,13 @@ def test_not_settling_is_said(monkeypatch):
 
 def test_binned_rules_read_in_the_sensors_units():
     run = qlearn.learn("CartPole-v1", episodes=150, bins=4, effort="quick")
-    bounds = [b for r in run.kb.rules if (t := r.premise.get("angle")) for b in (t.low, t.high) if b is not None]
+    bounds = [
+        b
+        for r in run.kb.rules
+        if (t := r.premise.get("angle"))
+        for b in (t.low, t.high)
+        if b is not None
+    ]
     assert bounds
     assert max(map(abs, bounds)) < 0.3
     assert qlearn.evaluate(run.kb, "CartPole-v1", 20).mean > 40
@@ -154,7 +174,7 @@ def test_a_prior_is_followed_and_dropped_where_it_fails():
     assert qlearn.learn("scenario1", prior=east, epsilon=0, episodes=1).steps == 7
     run = qlearn.learn("scenario2", prior=east)
     assert qlearn.evaluate(run.kb, "scenario2").mean == -8
-    assert [event.kind for event in run.history][0] == "switch"
+    assert run.history[0].kind == "switch"
     assert "extract" in [event.kind for event in run.history]
 
 
@@ -178,7 +198,13 @@ def test_maps(tmp_path):
     (path := tmp_path / "map.txt").write_bytes(b"\xef\xbb\xbf. . . .\r\n\r\ns # w g\r\n")
     assert read_map(path).rows == ("....", "S#~G")
     assert qlearn.evaluate(qlearn.learn(path).kb, path).mean == -4
-    for text, message in [("S.\n.G.", "line 2: 3 cells"), ("S?G", "line 1: '\\?'"), ("S..", "no goal"), ("S#G", "cut the start"), ("", "empty")]:
+    for text, message in [
+        ("S.\n.G.", "line 2: 3 cells"),
+        ("S?G", "line 1: '\\?'"),
+        ("S..", "no goal"),
+        ("S#G", "cut the start"),
+        ("", "empty"),
+    ]:
         path.write_text(text)
         with pytest.raises(qlearn.InputError, match=message):
             qlearn.learn(path)

@@ -18,7 +18,11 @@ UNSOUND = [(0, 0, 0), (0, 1, 0), (1, 0, 1), (1, 1, 0)], list("abba")
 def test_scenarios_give_the_papers_knowledge_bases(method, switch):
     one, two = (qlearn.learn(f"scenario{n}", method=method, switch=switch).kb for n in (1, 2))
     assert oracle.triples(one) == [({}, "east", 1)]
-    assert oracle.triples(two) == [({}, "east", Fraction(7, 9)), ({"y": 0}, "north", 1), ({"x": 7}, "south", 1)]
+    assert oracle.triples(two) == [
+        ({}, "east", Fraction(7, 9)),
+        ({"y": 0}, "north", 1),
+        ({"x": 7}, "south", 1),
+    ]
 
 
 def test_example_2(rules):
@@ -31,13 +35,25 @@ def test_the_unsound_case_is_reported_by_paper_and_right_by_default():
     with pytest.warns(qlearn.QlearnWarning, match="1 of the 4 states wrong .s1=0 s2=1 s3=0"):
         kb = qlearn.extract(*UNSOUND, method="paper")
     half = Fraction(1, 2)
-    assert oracle.triples(kb) == [({}, "a", half), ({}, "b", half), ({"s3": 1}, "b", 1), ({"s3": 0}, "a", Fraction(2, 3))]
+    assert oracle.triples(kb) == [
+        ({}, "a", half),
+        ({}, "b", half),
+        ({"s3": 1}, "b", 1),
+        ({"s3": 0}, "a", Fraction(2, 3)),
+    ]
     assert kb.about["fidelity"] == 0.75
     assert list(qlearn.extract(*UNSOUND).act_many(UNSOUND[0])) == UNSOUND[1]
 
 
 @pytest.mark.filterwarnings("ignore::qlearn_bridge.QlearnWarning")
-@given(st.dictionaries(st.tuples(*[st.integers(0, 2)] * 4), st.sets(st.integers(0, 2), min_size=1, max_size=2), min_size=1, max_size=18))
+@given(
+    st.dictionaries(
+        st.tuples(*[st.integers(0, 2)] * 4),
+        st.sets(st.integers(0, 2), min_size=1, max_size=2),
+        min_size=1,
+        max_size=18,
+    )
+)
 def test_paper_agrees_with_all_subsets(table):
     q = [[action in right for action in range(3)] for right in table.values()]
     kb = qlearn.extract_q(list(table), q, method="paper")

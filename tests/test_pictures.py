@@ -20,10 +20,14 @@ from qlearn_bridge.values import spell
 
 
 def svg_texts(text):
-    return {"".join(node.itertext()) for node in ElementTree.fromstring(text).iterfind(".//{*}text")}
+    return {
+        "".join(node.itertext()) for node in ElementTree.fromstring(text).iterfind(".//{*}text")
+    }
 
 
-@pytest.mark.parametrize(("suffix", "start"), [("png", b"\x89PNG"), ("pdf", b"%PDF"), ("svg", b"<?xml")])
+@pytest.mark.parametrize(
+    ("suffix", "start"), [("png", b"\x89PNG"), ("pdf", b"%PDF"), ("svg", b"<?xml")]
+)
 def test_pictures_need_no_system_graphviz(taxi, tmp_path, monkeypatch, suffix, start):
     taxi.lattice()
     monkeypatch.setenv("PATH", "")
@@ -34,7 +38,9 @@ def test_pictures_need_no_system_graphviz(taxi, tmp_path, monkeypatch, suffix, s
 def test_text_stays_text_in_svg_dot_and_graphml(hostile, tmp_path):
     for suffix in ("svg", "dot", "graphml"):
         hostile.draw(tmp_path / f"a.{suffix}")
-    assert {f"{spell(t)}={spell(t)}" for t in HOSTILE} <= svg_texts((tmp_path / "a.svg").read_bytes())
+    assert {f"{spell(t)}={spell(t)}" for t in HOSTILE} <= svg_texts(
+        (tmp_path / "a.svg").read_bytes()
+    )
     assert pygraphviz.AGraph(tmp_path / "a.dot").number_of_nodes() == len(hostile) + 2
     graph = nx.read_graphml(tmp_path / "a.graphml")
     assert {action for _, action in graph.nodes(data="action")} == {"plain", *HOSTILE}
@@ -51,7 +57,9 @@ def test_the_policy_map(river, taxi, tmp_path):
     qlearn.draw_policy_map(river, tmp_path / "map.svg", "scenario2")
     drawn = (tmp_path / "map.svg").read_text("utf-8")
     assert [drawn.count(f"<!-- {arrow} -->") for arrow in "→↑↓"] == [35, 7, 5]
-    qlearn.draw_policy_map(qlearn.extract([["$a", "$b$"]], ["$\\x$"], ["$", "$_$"]), tmp_path / "odd.png")
+    qlearn.draw_policy_map(
+        qlearn.extract([["$a", "$b$"]], ["$\\x$"], ["$", "$_$"]), tmp_path / "odd.png"
+    )
     with pytest.raises(qlearn.InputError, match="two sensors"):
         qlearn.draw_policy_map(taxi, tmp_path / "map.svg")
 
@@ -142,7 +150,10 @@ def test_a_large_space_is_answered_by_the_server(visit):
             for sensor, value in ((0, "1"), (5, "2"), (7, "2")):
                 page.locator("#state select").nth(sensor).select_option(value)
             expect(page.locator("#answer")).to_contain_text(answer)
-        for path, status in ((f"http://127.0.0.1:{server.server_port}/", 404), (f"{address}why/x", 400)):
+        for path, status in (
+            (f"http://127.0.0.1:{server.server_port}/", 404),
+            (f"{address}why/x", 400),
+        ):
             with pytest.raises(urllib.error.HTTPError, match=str(status)):
                 urllib.request.build_opener(urllib.request.ProxyHandler({})).open(path)
     finally:

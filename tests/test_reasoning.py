@@ -16,19 +16,46 @@ from qlearn import KnowledgeBase, Premise, Range, Rule
 from qlearn_bridge import Span
 
 DOMAINS = {"x": (0, 1, 2, 3), "n": Span(0, 6, integers=True), "c": ("red", "green", True)}
-KNOWN = [dict(zip(DOMAINS, s, strict=True)) for s in itertools.product(range(4), range(7), DOMAINS["c"])]
+KNOWN = [
+    dict(zip(DOMAINS, s, strict=True)) for s in itertools.product(range(4), range(7), DOMAINS["c"])
+]
 ANY = [
     dict(zip(DOMAINS, s, strict=True))
-    for s in itertools.product([None, -1, 0, 1, 1.5, 2, 3, 9], [None, -2, 0, 2, 2.5, 3, 4, 6, 7], [None, "red", "green", True, 1])
+    for s in itertools.product(
+        [None, -1, 0, 1, 1.5, 2, 3, 9],
+        [None, -2, 0, 2, 2.5, 3, 4, 6, 7],
+        [None, "red", "green", True, 1],
+    )
 ]
 
-ranges = st.sampled_from([Range(2), Range(None, 2), Range(1, 3), Range(2, None, False), Range(None, 3, includes_high=True), Range(2, 3, False)])
+ranges = st.sampled_from(
+    [
+        Range(2),
+        Range(None, 2),
+        Range(1, 3),
+        Range(2, None, False),
+        Range(None, 3, includes_high=True),
+        Range(2, 3, False),
+    ]
+)
 premises = st.fixed_dictionaries(
-    {}, optional={"x": st.integers(0, 3) | ranges, "n": st.integers(2, 4) | ranges, "c": st.sampled_from(DOMAINS["c"])}
+    {},
+    optional={
+        "x": st.integers(0, 3) | ranges,
+        "n": st.integers(2, 4) | ranges,
+        "c": st.sampled_from(DOMAINS["c"]),
+    },
 )
 actions = st.sampled_from("abc")
-single_rules = st.builds(Rule, premises.map(Premise), actions, st.sampled_from([Fraction(1), Fraction(1, 2), Fraction(9, 10)]))
-bases = st.lists(single_rules, min_size=1, max_size=9).map(lambda rules: KnowledgeBase.from_rules(rules, DOMAINS, "abc"))
+single_rules = st.builds(
+    Rule,
+    premises.map(Premise),
+    actions,
+    st.sampled_from([Fraction(1), Fraction(1, 2), Fraction(9, 10)]),
+)
+bases = st.lists(single_rules, min_size=1, max_size=9).map(
+    lambda rules: KnowledgeBase.from_rules(rules, DOMAINS, "abc")
+)
 
 
 @given(bases)
@@ -56,7 +83,12 @@ def test_many_tied_actions():
 
 
 def test_states_are_checked_and_unseen_values_fall_through(river):
-    assert river.infer({"x": 99, "y": "high"}) == river.infer([np.nan, None]) == river.infer([np.inf, 5]) == ("east",)
+    assert (
+        river.infer({"x": 99, "y": "high"})
+        == river.infer([np.nan, None])
+        == river.infer([np.inf, 5])
+        == ("east",)
+    )
     for state in ({"z": 1}, [1], [1, 2, 3], "00", 7):
         with pytest.raises(qlearn.InputError, match="x, y"):
             river.infer(state)
@@ -68,8 +100,14 @@ def test_states_are_checked_and_unseen_values_fall_through(river):
 def test_explanations_and_printing(river):
     why = river.explain([0, 0])
     assert (why.winners, why.overridden) == (river.rules[1:2], river.rules[:1])
-    assert str(river) == "level 0\n  true -> east [0.78]\nlevel 1\n  y=0 -> north [1.00]\n  x=7 -> south [1.00]"
-    assert river.outline() == "normally east [0.78]\n  except when y=0: north [1.00]\n  except when x=7: south [1.00]"
+    assert (
+        str(river)
+        == "level 0\n  true -> east [0.78]\nlevel 1\n  y=0 -> north [1.00]\n  x=7 -> south [1.00]"
+    )
+    assert (
+        river.outline()
+        == "normally east [0.78]\n  except when y=0: north [1.00]\n  except when x=7: south [1.00]"
+    )
     assert river.infer([7, 0]) == ("north", "south")
     assert pickle.loads(pickle.dumps(river)).explain([0, 0]) == why
 
@@ -81,7 +119,9 @@ def test_why_not(kb, action, state):
     own = [] if answer.inferred else [rule for rule in kb.rules if rule.action == action]
     assert {objection.rule for objection in answer.objections} == set(own)
     for objection in answer.objections:
-        assert objection.unmet == {s: t for s, t in objection.rule.premise.items() if not oracle.passes(t, state[s])}
+        assert objection.unmet == {
+            s: t for s, t in objection.rule.premise.items() if not oracle.passes(t, state[s])
+        }
         assert objection.unmet or objection.overridden_by == kb.explain(state).winners
 
 
@@ -138,10 +178,15 @@ def test_numbers_move_least(rules):
 def test_rules_that_never_fire(kb):
     fired = {rule for why in kb.explain_many(KNOWN) for rule in why.winners}
     assert set(kb.never_fire()) == set(kb.rules) - fired
-    assert all(rule in kb.explain(s).winners for rule, states in kb.examples().items() for s in states)
+    assert all(
+        rule in kb.explain(s).winners for rule, states in kb.examples().items() for s in states
+    )
 
 
-@given(bases, st.lists(st.tuples(st.sampled_from(KNOWN), st.sampled_from("abcd")), min_size=1, max_size=3))
+@given(
+    bases,
+    st.lists(st.tuples(st.sampled_from(KNOWN), st.sampled_from("abcd")), min_size=1, max_size=3),
+)
 def test_a_correction_changes_one_state_only(kb, pairs):
     for state, action in pairs:
         revised = kb.revise(state, action)
@@ -171,7 +216,9 @@ def test_diff(old, new):
     assert set(old.rules) - set(difference.removed) | set(difference.added) == set(new.rules)
     listed = [change.state for change in difference.changed]
     assert len({tuple(state.items()) for state in listed}) == len(listed)
-    assert all((c.before, c.after) == (old.infer(c.state), new.infer(c.state)) for c in difference.changed)
+    assert all(
+        (c.before, c.after) == (old.infer(c.state), new.infer(c.state)) for c in difference.changed
+    )
     changed = [state for state in KNOWN if old.infer(state) != new.infer(state)]
     assert {(s["x"], s["c"]) for s in listed} == {(s["x"], s["c"]) for s in changed}
     assert all(state in changed for state in listed)
@@ -182,12 +229,17 @@ def test_the_lattice_is_the_hasse_diagram(kb):
     values = [-1, 0, 0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4, 9, *DOMAINS["c"]]
 
     def implies(one, other):
-        return all(s in one and all(oracle.passes(t, v) for v in values if oracle.passes(one[s], v)) for s, t in other.items())
+        return all(
+            s in one and all(oracle.passes(t, v) for v in values if oracle.passes(one[s], v))
+            for s, t in other.items()
+        )
 
     order = nx.DiGraph()
     order.add_nodes_from(range(len(kb)))
     for (i, general), (j, specific) in itertools.permutations(enumerate(kb.rules), 2):
-        if implies(specific.premise, general.premise) and not implies(general.premise, specific.premise):
+        if implies(specific.premise, general.premise) and not implies(
+            general.premise, specific.premise
+        ):
             order.add_edge(i, j)
     lattice = kb.lattice()
     assert set(lattice.edges) == set(nx.transitive_reduction(order).edges)

@@ -88,7 +88,9 @@ def test_letter_case(read):
 
 
 @pytest.mark.filterwarnings("ignore:line 1 is read as data")
-@pytest.mark.parametrize("text", ["yes,no,A\nno,yes,B\n", "yes no A\r\nno yes B\r\n", "p,q,r\nyes,no,A\nno,yes,B\n"])
+@pytest.mark.parametrize(
+    "text", ["yes,no,A\nno,yes,B\n", "yes no A\r\nno yes B\r\n", "p,q,r\nyes,no,A\nno,yes,B\n"]
+)
 def test_a_value_belongs_to_its_column(read, text):
     table = read(text, name="data.txt")
     kb = qlearn.extract(table.states, table.actions)
@@ -122,4 +124,6 @@ def test_fuzzed_tables_and_maps_are_read_or_refused(tmp_path_factory, text):
         except qlearn.InputError as error:
             assert str(path) in str(error)
         else:
-            assert reader is not qlearn.read_table or {len(c) for c in found.states.values()} == {len(found.actions)}
+            assert reader is not qlearn.read_table or {len(c) for c in found.states.values()} == {
+                len(found.actions)
+            }

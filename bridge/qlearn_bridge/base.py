@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
     from .batch import Answers
 
-StateLike = Mapping[str, Any] | Sequence[Any] | Any
+StateLike = Any
 """A mapping from sensors to values, or the values in sensor order."""
 
 

@@ -55,7 +55,9 @@ def answers(
     size: int,
 ) -> Answers:
     """Where rows far outnumber the combinations of codes, Prolog is asked about those instead."""
-    coded = {name: _coded(name, cells[name], columns[name]) for name in cells if name in columns and size}
+    coded = {
+        name: _coded(name, cells[name], columns[name]) for name in cells if name in columns and size
+    }
     shape = [len(values) + 1 for values, _ in coded.values()]
     state_of_row = None
     if 4 * (count := math.prod(shape)) < size and coded:
@@ -96,12 +98,11 @@ def _compares_exactly(array: NDArray[Any], cells: Cells) -> bool:
 
 
 def _numeric_cells(array: NDArray[np.float64], points: Sequence[float]) -> NDArray[Any]:
-    present = array == array
+    present = ~np.isnan(array)
     if len(points) > 40:
-        return (
-            1 + np.searchsorted(points, array) + np.searchsorted(points, array, "right")
-        ) * present
-    codes = present.astype(np.uint8)
+        cells = 1 + np.searchsorted(points, array) + np.searchsorted(points, array, "right")
+        return np.where(present, cells, 0)
+    codes: NDArray[np.uint8] = present.astype(np.uint8)
     for point in points:
         codes += (array >= point).view(np.uint8)
         codes += (array > point).view(np.uint8)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any
@@ -92,8 +92,8 @@ class Index:
                 name += code
             else:
                 name += (code := codes[cells.of(value)])
-                if kind.__hash__ and len(known := seen.setdefault(kind, {})) < self._REMEMBERED:
-                    known[value] = code
+                if isinstance(value, Hashable) and len(seen.get(kind, ())) < self._REMEMBERED:
+                    seen.setdefault(kind, {})[value] = code
         answer = self._answer(self._number, name.encode())
         if (actions := self._answers.get(answer)) is None and answer is not None:
             chosen = -answer if answer < 0 else 1 << answer

@@ -119,7 +119,7 @@ def _encode_array(array: NDArray[Any]) -> Column:
             offsets = array.astype(np.intp) - low
             present = np.bincount(offsets) > 0
             book = np.cumsum(present).astype(np.min_scalar_type(int(present.sum())))
-            return Column((np.flatnonzero(present) + low).tolist(), book[offsets])
+            return Column([*(np.flatnonzero(present) + low).tolist()], book[offsets])
     values, codes = np.unique(array, return_inverse=True)
     codes += 1
     if array.dtype.kind == "f":

@@ -10,6 +10,7 @@ import sys
 from ctypes import c_char_p, c_int, c_int64, c_size_t, c_void_p
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 from .errors import MissingDependencyError
 
@@ -25,7 +26,7 @@ UTF8_STRING = STRING | 0x100000
 AS_STRING = 0x2
 QUIETLY = 0x4 | 0x8
 
-_SIGNATURES = {
+_SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "create_engine": (c_void_p, [c_void_p]),
     "destroy_engine": (c_int, [c_void_p]),
     "set_engine": (c_int, [c_void_p, c_void_p]),

@@ -126,7 +126,7 @@ def shell(path: o.Kb) -> None:
         greet = "(stream_property(user_input, tty(true)) -> true ; kb_help)"  # else the file does
         previous = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the shell's to handle
         try:
-            command = [program, "-q", "-g", greet, "-t", "prolog", copy]
+            command = [program, "-q", "-g", greet, "-t", "prolog", str(copy)]
             status = subprocess.run(command, check=False).returncode
         finally:
             signal.signal(signal.SIGINT, previous)

@@ -66,6 +66,8 @@ class Dagger:
         # Short episodes are cheap, so there are more of them, to catch rare failures.
         returns, first = self.watch(teacher.choose, self.check_seeds[:20], _SAMPLE)
         count = int(np.clip(20 * 30_000 / self._steps, 100, 1000))
+        if not returns.margin and 10 * len(set(first.states)) < len(first.states):
+            count = 25  # every episode is the same one
         self.check_seeds = self.check_seeds[:count]
         rest, more = self.watch(teacher.choose, self.check_seeds[20:], _SAMPLE)
         self.teacher_returns = Returns(returns.values + rest.values)

@@ -14,7 +14,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from qlearn_bridge import InputError, KnowledgeBase, load
+from qlearn_bridge import InputError, KnowledgeBase, Span, load
 from qlearn_bridge.values import storable
 
 from ..extras import needs
@@ -48,8 +48,10 @@ def make_teacher(policy: Any, world: World) -> Teacher:
     if isinstance(policy, KnowledgeBase):
         choose = rule_chooser(policy, world)
         return _by_choice(lambda obs: world.actions[choose(obs, world.everything)], world)
-    if isinstance(policy, Mapping | np.ndarray):
-        return _by_table(policy, world)
+    if isinstance(policy, np.ndarray):
+        return _by_array(policy, world)
+    if isinstance(policy, Mapping):
+        return _by_mapping(policy, world)
     if hasattr(getattr(policy, "policy", None), "obs_to_tensor"):
         return _by_network(policy, world)
     if hasattr(policy, "n_features_in_"):  # scikit-learn
@@ -81,35 +83,48 @@ def _by_choice(act: Callable[[Any], Any], world: World) -> Teacher:
     return Teacher(lambda observations: one_hot[[number(act(o)) for o in observations]], False)
 
 
-def _by_table(table: Any, world: World) -> Teacher:
+def _by_array(table: NDArray[Any], world: World) -> Teacher:
+    """A row for each number of a Discrete observation, or an axis for each sensor."""
     space, count = world.env.observation_space, len(world.moves)
-    if isinstance(table, np.ndarray):
-        domains = [d for d in world.sensing.domains.values() if isinstance(d, tuple)]
-        flat = isinstance(space, spaces.Discrete) and table.ndim == 2
-        shape = (int(space.n), count) if flat else (*map(len, domains), count)  # type: ignore[attr-defined]
-        if table.shape != shape or len(domains) < len(world.sensors) * (not flat):
-            raise InputError(f"the Q-table has shape {table.shape}, but {world.name} needs {shape}")
+    if table.dtype.kind not in "iuf":
+        raise InputError(f"a Q-table must hold numbers, not {table.dtype}")
+    if isinstance(space, spaces.Discrete) and table.ndim == 2:
+        axes: list[Any] = [range(int(space.start), int(space.start + space.n))]
+        read: Callable[[Any], Sequence[Any]] = lambda observation: [int(observation)]  # noqa: E731
+    else:
+        domains, read = world.sensing.domains.values(), world.state
+        axes = [
+            range(int(d.low), int(d.high) + 1) if isinstance(d, Span) else d or () for d in domains
+        ]
+    if table.shape != (shape := (*map(len, axes), count)):
+        raise InputError(f"the Q-table has shape {table.shape}, but {world.name} needs {shape}")
 
-    def row(observation: Any) -> Sequence[float]:
-        if isinstance(table, np.ndarray):
-            if flat:
-                return table[int(observation) - space.start]  # type: ignore[attr-defined,no-any-return]
-            return table[
-                tuple(d.index(v) for d, v in zip(domains, world.state(observation), strict=True))
-            ]  # type: ignore[no-any-return]
+    def row(observation: Any) -> Any:
+        return table[tuple(a.index(v) for a, v in zip(axes, read(observation), strict=True))]
+
+    return _by_rows(row)
+
+
+def _by_mapping(table: Mapping[Any, Any], world: World) -> Teacher:
+    """From observations or states to rows, or to mappings by action. In others all actions tie."""
+
+    def row(observation: Any) -> Any:
         state = world.state(observation)
-        found: Any = (
-            table.at(state)
-            if isinstance(table, QTable)
-            else table.get(world.sensing.key(observation), table.get(state, {}))
-        )
+        if isinstance(table, QTable):
+            found = table.at(state)
+        else:
+            found = table.get(world.sensing.key(observation), table.get(state, {}))
         if not isinstance(found, Mapping):
-            return found  # type: ignore[no-any-return]
-        values = [-np.inf if found else 0.0] * count
+            return found
+        values = [-np.inf if found else 0.0] * len(world.moves)
         for action, value in found.items():
             values[world.number(action)] = value
         return values
 
+    return _by_rows(row)
+
+
+def _by_rows(row: Callable[[Any], Any]) -> Teacher:
     return Teacher(lambda observations: np.array(list(map(row, observations)), float), True)
 
 

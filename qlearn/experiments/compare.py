@@ -80,7 +80,7 @@ class Comparison:
 
 
 def _label(row: Row) -> str:
-    return AGENTS[row["agent"]] + f" (alpha {row['alpha']:g})" * (row["agent"] == "dyna")
+    return AGENTS[row["agent"]] + (f" (alpha {row['alpha']:g})" if row["agent"] == "dyna" else "")
 
 
 def compare(
@@ -116,7 +116,7 @@ def compare(
         outcomes = runner.run(AGENTS[agent], env, judge, [replace(trial, seed=s) for s in seeds])
         rows.append({"agent": agent, "alpha": trial.alpha, **summarise(outcomes)})
     criterion = (
-        f"a greedy return of {judge.optimum:.4g}, the optimum, after {judge.streak} episodes in a row"
+        f"the optimal greedy return, {judge.optimum:.4g}, after {judge.streak} episodes in a row"
         if judge.exact
         else f"an expected greedy return of {judge.goal:.4g} (the optimum is {judge.optimum:.4g}) "
         f"at {judge.streak} looks in a row"

@@ -88,7 +88,8 @@ class Model:
         """Q, by state and action, one step before ``values``; -inf for an untried pair."""
         later = np.append(values, 0.0)[self._successor]
         expected = np.bincount(self._pair, self._share * later, len(self._reward))
-        return (self._reward + gamma * expected).reshape(self.shape[::-1]).T
+        q: NDArray[np.float64] = self._reward + gamma * expected
+        return q.reshape(self.shape[::-1]).T
 
     def floor(self, gamma: float) -> float:
         """No policy is worth less. It stands for the value of what has not been tried."""

@@ -74,7 +74,7 @@ def _rows(text: str, separator: str, *, strict: bool = True) -> Iterator[tuple[i
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(
-            f"line {line}: a quoted value is not closed, or has text after its closing quote ({error})"
+            f"line {line}: a quoted value is not closed, or text follows its quote ({error})"
         ) from None
 
 

@@ -18,7 +18,7 @@ _MARKS = {".": ".", "#": "#", "~": "~", "W": "~", "S": "S", "A": "S", "G": "G", 
 _REWARDS = {".": -1.0, "S": -1.0, "~": -100.0, "G": 0.0}
 
 
-class GridWorld(gym.Env[Cell, int]):
+class GridWorld(gym.Env[Any, Any]):
     """A map of free cells ``.``, walls ``#``, water ``~``, starts ``S`` and goals ``G``.
 
     The last row is y=0. A step pays -1, -100 if it ends in water, and 0 if it ends on a goal,

@@ -109,7 +109,7 @@ def _array_bounds(space: spaces.Space[Any]) -> tuple[list[Any], list[Any], bool]
     if isinstance(space, spaces.Box) and (size > MAX_SENSORS or len(space.shape) > 2):
         raise _too_wide(space)
     if isinstance(space, spaces.Box):
-        return space.low.ravel().tolist(), space.high.ravel().tolist(), space.dtype.kind == "f"  # type: ignore[union-attr]
+        return space.low.ravel().tolist(), space.high.ravel().tolist(), space.dtype.kind == "f"
     if isinstance(space, spaces.MultiDiscrete):
         low = space.start.ravel()
         return low.tolist(), (low + space.nvec.ravel() - 1).tolist(), False

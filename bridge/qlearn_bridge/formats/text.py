@@ -131,7 +131,8 @@ def parse_premise(text: str) -> Premise:
 
 def parse_weight(text: str) -> Fraction:
     """A decimal or a fraction, exactly."""
-    shape = r"[-+]?(?:\d{1,3000}/0*[1-9]\d{0,2999}|(?:\d{1,99}\.?\d{0,99}|\.\d{1,99})(?:[eE][-+]?\d{1,3})?)"
+    fraction, decimal = r"\d{1,3000}/0*[1-9]\d{0,2999}", r"\d{1,99}\.?\d{0,99}|\.\d{1,99}"
+    shape = rf"[-+]?(?:{fraction}|(?:{decimal})(?:[eE][-+]?\d{{1,3}})?)"
     if len(text) > 4000 or not re.fullmatch(shape, text, re.ASCII) or abs(Fraction(text)) > 1e299:
         raise InputError(f"the weight {text[:40]!r} is not a number such as 0.75 or 3/4")
     return Fraction(text)
@@ -143,9 +144,9 @@ def _rule(line: _Line) -> Rule:
     action, weight, support = line.value("an action"), Fraction(1), 0
     if line.take("["):
         weight = parse_weight(line.tokens.pop()[1] if line.tokens else "")
-        if line.take("of"):
-            if not isinstance(support := line.number(), int) or support < 0:
-                raise InputError("the support after 'of' must be a whole number")
+        support = line.number() if line.take("of") else 0
+        if not isinstance(support, int) or support < 0:
+            raise InputError("the support after 'of' must be a whole number")
         line.expect("]")
     return Rule(premise, action, weight, support)
 
@@ -156,7 +157,9 @@ def _domain(line: _Line) -> Domain:
     integers = line.peek(2) == ".." and bool(line.take("integers"))
     if line.peek(1) != "..":
         return tuple(line.values())
-    low, _, high = line.number(), line.expect(".."), line.number()  # type: ignore[func-returns-value]
+    low = line.number()
+    line.expect("..")
+    high = line.number()
     if low > high:
         raise InputError(f"{low} .. {high} holds no number")
     return Span(low, high, integers)

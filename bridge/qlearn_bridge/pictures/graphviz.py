@@ -50,15 +50,14 @@ def _dot(graph: Lattice) -> str:
     )
     lines = [
         "digraph lattice {",
-        f"  graph [nodesep=0.15 ranksep={0.45 + min(len(graph), 60) / 100:.2f} pad=0.1 outputorder=edgesfirst "
-        f"fontname=Helvetica fontsize=10 label=<{legend}>]",
-        '  node [shape=box style="rounded,filled" fontname=Helvetica fontsize=11 margin="0.1,0.06"]',
+        f"  graph [nodesep=0.15 ranksep={0.45 + min(len(graph), 60) / 100:.2f} pad=0.1]",
+        f"  graph [outputorder=edgesfirst fontname=Helvetica fontsize=10 label=<{legend}>]",
+        '  node [shape=box style="rounded,filled" fontname=Helvetica fontsize=11 margin=0.07]',
         "  edge [arrowsize=0.7]",
     ]
     for level in levels:
-        lines.append(
-            f'  {{ rank=same; level{level} [label="level {level}" shape=plaintext style="" fontcolor="#555555"]'
-        )
+        heading = f'label="level {level}" shape=plaintext style="" fontcolor="#555555"'
+        lines.append(f"  {{ rank=same; level{level} [{heading}]")
         for node, rule in rules.items():
             if rule.level == level:
                 own = colour(actions.index(key(rule.action)))
@@ -67,7 +66,7 @@ def _dot(graph: Lattice) -> str:
                 )
         lines.append("  }")
     lines += [f"  level{a} -> level{b} [style=invis weight=100]" for a, b in pairwise(levels)]
-    lines += [f"  {a} -> {b} [{_EDGES[kind]}]" for a, b, kind in graph.edges(data="kind")]
+    lines += [f"  {a} -> {b} [{_EDGES[edge['kind']]}]" for (a, b), edge in graph.edges.items()]
     return "\n".join([*lines, "}\n"])
 
 

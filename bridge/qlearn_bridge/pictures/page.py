@@ -143,7 +143,8 @@ def notebook_html(kb: KnowledgeBase, most: int = 200) -> str:
     left = 'style="text-align:left'
     rows = "".join(
         f'<tr><td>{rule.level}</td><td {left}">{escape(str(rule.premise))}</td>'
-        f'<td {left};color:#000;background:{colours[key(rule.action)]}">{escape(spell(rule.action))}</td>'
+        f'<td {left};color:#000;background:{colours[key(rule.action)]}">'
+        f"{escape(spell(rule.action))}</td>"
         f"<td>{rule.weight_text()}</td><td>{rule.support}</td></tr>"
         for rule in kb.rules[:most]
     )

@@ -1,0 +1,47 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+
+# Installs the Debian package $(2) unless the program $(1) is there.
+define need
+@command -v $(1) >/dev/null || { \
+  command -v apt-get >/dev/null || { echo "Install $(1) first; see README.md" >&2; exit 1; }; \
+  $(SUDO) apt-get update -qq && \
+  $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $(2); }
+endef
+
+.PHONY: demo test bench pictures prolog browser
+
+demo: prolog .venv/base.done
+	mkdir -p out
+	$(BIN)/qlearn learn scenario2 -o out/kb.pl --lattice out/lattice.svg
+
+test: prolog browser .venv/dev.done
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	swipl --on-error=status --on-warning=status -g run_tests -t halt tests/prolog/qlearn.plt
+	$(BIN)/pytest -q -n auto
+
+bench: prolog .venv/bench.done
+	for name in sizes speed agents controllers interfaces; do \
+	  $(BIN)/python benchmarks/$$name.py || exit 1; done
+
+pictures: prolog browser .venv/dev.done
+	$(BIN)/python docs/pictures/make.py
+
+prolog:
+	$(call need,swipl,swi-prolog-nox)
+
+browser:
+	$(if $(wildcard /etc/debian_version),$(call need,chromium,chromium fonts-dejavu-core))
+	$(call need,git,git)
+
+$(BIN)/pip:
+	@$(PYTHON) -c "import ensurepip" 2>/dev/null || \
+	  { $(SUDO) apt-get update -qq && $(SUDO) apt-get install -y -qq python3-venv; }
+	$(PYTHON) -m venv .venv
+
+.venv/%.done: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q -e ".$(if $(filter base,$*),,[$*])"
+	touch $@
