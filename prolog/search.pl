@@ -5,11 +5,12 @@
 :- use_module(reasoning).
 :- use_module(compact/dice).
 :- use_module(compact/growth).
+:- use_module(compact/options).
 :- use_module(compact/polish).
 :- use_module(compact/problem).
 :- use_module(compact/shrink).
 :- use_module(compact/stages).
-:- autoload('compact/anneal', [anneal/6, rules_cost/4, wrong_count/3]).
+:- autoload('compact/anneal', [anneal/6, random_style/2, rules_cost/4, wrong_count/3]).
 :- autoload(library(thread), [concurrent_maplist/3]).
 
 /** <module> The compact method
@@ -81,7 +82,7 @@ greedy_pass(Problem, Dice, Goal, Rules) :-
     ->  clear_rules(Problem, Dice, [Top], Start)
     ;   Start = [Top]
     ),
-    first_rules(Problem, Dice, style(3, 3, 8, lift, 1_000_000), Goal, Start, Rules).
+    first_rules(Problem, Dice, style(3, 3, 8, lift, inf), Goal, Start, Rules).
 
 refine(quick-_, _, _, _, Rules, Rules) :- !.
 refine(normal-Units, Problem, Dice, Goal, Rules0, Rules) :- !,
@@ -89,11 +90,23 @@ refine(normal-Units, Problem, Dice, Goal, Rules0, Rules) :- !,
     anneal(Problem, Dice, Goal, Work, Rules0, Rules).
 refine(thorough-Units, Problem, Dice, Goal, Rules0, Rules) :-
     allowance(Problem, Dice, Units, Work),
+    findall(Start, (between(1, 11, _), other_start(Problem, Dice, Goal, Units, Rules0, Start)), Starts),
     refine(normal-Units, Problem, Dice, Goal, Rules0, Normal),
-    length(Starts, 9),
-    maplist(=(Rules0), Starts),
-    foldl(round(Problem, Dice, Goal, Work), [10-0, 6-0.42, 4-0.67, 4-0.83], [Normal|Starts],
+    foldl(round(Problem, Dice, Goal, Work), [12-0, 8-0.43, 4-0.71, 4-0.86], [Normal|Starts],
           [Rules|_]).
+
+% Lists with another top rule or another shape lie too far off for annealing to
+% reach, so where a greedy pass is cheap, each chain gets its own.
+other_start(Problem, Dice, exact, Units, _, Rules) :-
+    spent(Dice, Spent),
+    Spent < Units,
+    problem_all(Problem, All),
+    pick_state(Dice, All, Seed),
+    right_actions(Problem, Seed, [Action|_]),
+    make_rule(Problem, [], Action, Top),
+    random_style(Dice, Style),
+    catch(first_rules(Problem, Dice, Style, exact, [Top], Rules), error(qlearn(_), _), fail), !.
+other_start(_, _, _, _, Rules, Rules).
 
 % A step takes longer on more states. A large table gets as much work again as
 % its first pass took, so that it gains something too.

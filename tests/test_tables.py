@@ -38,6 +38,7 @@ def read(tmp_path):
         "Weather log\n\n" + CLEAN,
         "Weather log,,\n" + CLEAN,
         CLEAN.replace("\n", ",,\n"),
+        CLEAN.replace(",,", ",NaN,"),
         CLEAN + CLEAN.splitlines()[0],
     ],
 )

@@ -80,7 +80,9 @@ def spell(value: Value) -> str:
     if _WORD.fullmatch(value) and value not in _RESERVED:
         return value
     quoted = json.dumps(value, ensure_ascii=False)
-    return quoted if quoted.isprintable() else json.dumps(value)
+    if quoted.isprintable():
+        return quoted
+    return "".join(c if c.isprintable() else f"\\u{ord(c):04x}" if c <= "\uffff" else json.dumps(c)[1:-1] for c in quoted)
 
 
 def number(text: str) -> int | float | None:

@@ -1,5 +1,6 @@
 :- module(qlearn_anneal,
           [ anneal/6,
+            random_style/2,
             rules_cost/4,
             wrong_count/3
           ]).
@@ -97,13 +98,17 @@ stalled(Problem, Rules, Idle) :-
 neighbour(Problem, Dice, Goal, Rules0, Rules) :-
     spend(Dice, 50),
     ruin(Problem, Dice, Rules0, Ruined),
+    random_style(Dice, Style),
+    regrow(Goal, Problem, Dice, Style, Rules0, Ruined, Grown),
+    shrink(Problem, Dice, Grown, Rules).
+
+%!  random_style(+Dice, -Style) is det.
+
+random_style(Dice, style(Seeds, Width, Overhead, Caution, inf)) :-
     pick(Dice, [1, 1, 2], Seeds),
     pick(Dice, [1, 1, 2, 3], Width),
     pick(Dice, [2, 4, 16, 32], Overhead),
-    pick(Dice, [0.5, 1, 2, 5, 20], Caution),
-    Style = style(Seeds, Width, Overhead, Caution, 1_000_000),
-    regrow(Goal, Problem, Dice, Style, Rules0, Ruined, Grown),
-    shrink(Problem, Dice, Grown, Rules).
+    pick(Dice, [0.5, 1, 2, 5, 20, lift], Caution).
 
 regrow(exact, Problem, Dice, Style, Before, Ruined, Rules) :-
     rules_size(Before, Size),

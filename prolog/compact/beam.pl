@@ -16,7 +16,7 @@ at the rank that its level and its honest weight give it.
 A style is style(Seeds, Width, Overhead, Caution, Deepest): how many seeds to
 try, the beam's width, what a rule costs beside its conditions, how much a
 broken state counts against a premise while it is still growing, and the
-highest level allowed.
+highest level allowed, or `inf`.
 */
 
 %!  best_rule(+Problem, +Dice, +Style, +View, -Rule, -Seeds) is det.
@@ -63,7 +63,8 @@ try_action(Problem, Dice, Style, View, Seed, Options, Action, Best0, Best) :-
         beam(Nodes, Job, Best1, Best2)
     ;   Best2 = Best0
     ),
-    (   ( Needed < 2 ; Needed =< 5, Deepest < 1000 ; Best2 = best(_, none) )
+    % A search from nothing is the dearer the deeper it must go.
+    (   ( Needed < 2 ; Needed =< 5, Deepest \== inf ; Best2 = best(_, none) )
     ->  beam([node([], 0, All, Options)], Job, Best2, Best)
     ;   Best = Best2
     ).

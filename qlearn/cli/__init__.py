@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import sys
 import warnings
 from typing import Annotated, Any
@@ -46,6 +47,8 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     """Bad input exits with status 2 and one message."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal may lack some of a user's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.simplefilter("always", QlearnWarning)
         warnings.showwarning = _show_warning

@@ -155,7 +155,7 @@ def extract(
     about: Any = kb.about
     summary = (
         f"{size(kb)}; fidelity {percent(about['fidelity'])} on {count(about['rows'], 'row')} "
-        f"({count(about['states'], 'state')})"
+        f"({count(about['states'], 'state')}); actions from the column {read.action_column!r}"
     )
     report(as_json, kb_data(kb), f"{kb}\n\n{summary}")
 

@@ -25,6 +25,8 @@ TRIALS = 10
 CALM = 30
 """Repeats without a surprise, after which a surprise is taken for a change."""
 TRIES_UNDER_CHANCE = 10
+_CURIOSITY = 3
+"""Under chance, each action gets this many tries per square root of its state's visits."""
 _ROUTE_STATES = 5000
 
 
@@ -41,9 +43,12 @@ class AutoSwitch(RuleGuide):
     ) -> None:
         super().__init__(learner, method, prior)
         self.generalise = generalise
+        self._seen = learner.memory.seen
         self.chance = False
         self.exploring = True
         self._best: dict[int, list[int]] = {}
+        self._ready: dict[int, tuple[tuple[int, ...], list[int]]] = {}
+        self._rests: dict[int, int] = {}
         self._route: dict[int, int] = {}
         self._exhausted: set[int] = set()
         self._trials: float = math.inf
@@ -53,13 +58,15 @@ class AutoSwitch(RuleGuide):
         self._replayed_at = self._renewed_at = 0
 
     def choose(self, state: int, legal: tuple[int, ...]) -> int | None:
-        seen = self.learner.memory.seen[state]
+        if (ready := self._ready.get(state)) and ready[0] is legal:
+            actions = ready[1]
+            return actions[0] if len(actions) == 1 else self.any_of(actions)
         if self.chance:
-            # An action with a few unlucky outcomes must not be written off for good.
-            tries = [sum([tally[0] for tally in seen[action].values()]) for action in legal]
-            enough = max(TRIES_UNDER_CHANCE, 3 * math.sqrt(sum(tries)))
-            rare = [action for action, count in zip(legal, tries, strict=True) if count < enough]
-            return self.any_of(rare) if rare else None
+            if rest := self._rests.get(state):
+                self._rests[state] = rest - 1
+                return None
+            return self._rarely_tried(state, legal)
+        seen = self._seen[state]
         if self._trials > 0:
             if untried := [action for action in legal if not seen[action]]:
                 self._trials -= 1
@@ -70,16 +77,31 @@ class AutoSwitch(RuleGuide):
                 return action
         return self._exploit(state, legal)
 
+    def _rarely_tried(self, state: int, legal: tuple[int, ...]) -> int | None:
+        """An action with a few unlucky outcomes must not be written off for good."""
+        seen = self._seen[state]
+        tries = [sum([tally[0] for tally in seen[action].values()]) for action in legal]
+        if (fewest := min(tries)) < max(TRIES_UNDER_CHANCE, _CURIOSITY * math.sqrt(sum(tries))):
+            return self.any_of(
+                [a for a, count in zip(legal, tries, strict=True) if count == fewest]
+            )
+        self._rests[state] = int((fewest / _CURIOSITY) ** 2 - sum(tries))  # visits until it is
+        return None
+
     def _exploit(self, state: int, legal: tuple[int, ...]) -> int | None:
-        seen = self.learner.memory.seen[state]
+        seen = self._seen[state]
         best = [action for action in self._best.get(state, ()) if action in legal]
-        if advice := self.advice(state):
-            trusted = [a for a in advice if a in best or not seen[a] or not best]
-            if not trusted:
-                self.give_up("a state where they are known to return less")
-            if trusted and (trusted[0] in best or not self.in_loop(state)):
-                return self.any_of(trusted)
-        return self.any_of(best) if best else None
+        advice = self.advice(state)
+        trusted = [a for a in advice if a in best or not seen[a] or not best]
+        if advice and not trusted:
+            self.give_up("a state where they are known to return less")
+        if any(action not in best for action in trusted) and self.in_loop(state):
+            trusted = []
+        if not (actions := trusted or best):
+            return None
+        if state in self._exhausted:  # nothing is left to try, so the choice will not change
+            self._ready[state] = legal, actions
+        return self.any_of(actions)
 
     def _plan_route(self, origin: int) -> None:
         """The cheapest known way to a state with an untried action; penalties make a way long."""
@@ -109,16 +131,20 @@ class AutoSwitch(RuleGuide):
     def observe(self, state: int, action: int, reward: float, successor: int) -> None:
         if self.chance:
             return
-        outcomes = self.learner.memory.seen[state][action]
+        outcomes = self._seen[state][action]
         if not outcomes:
             self._news = True
-        elif (tally := outcomes.get(successor)) and math.isclose(tally[1] / tally[0], reward):
+        elif (tally := outcomes.get(successor)) and abs(tally[1] / tally[0] - reward) <= 1e-9 * abs(
+            reward
+        ):
             self._calm += 1
-        elif self._calm >= self._calm_needed:
-            self._start_afresh()
         else:
-            self.chance, self.exploring, self.kb, self._best = True, False, None, {}
-            self.note("give up", "outcomes vary by chance, so the Q-table takes over", ahead=1)
+            self._best, self._ready = {}, {}
+            if self._calm >= self._calm_needed:
+                self._start_afresh()
+            else:
+                self.chance, self.exploring, self.kb = True, False, None
+                self.note("give up", "outcomes vary by chance, so the Q-table takes over", ahead=1)
 
     def _start_afresh(self) -> None:
         self.note("give up", "the world has changed", ahead=1)
@@ -127,7 +153,7 @@ class AutoSwitch(RuleGuide):
         self.learner.memory.forget()
         self.learner.best = None
         self._calm, self._length, self._trials, self._news = 0, 0, math.inf, True
-        self._best, self._route, self._exhausted = {}, {}, set()
+        self._route, self._exhausted, self.exploring = {}, set(), True
 
     def greedy(self, state: int) -> Sequence[int]:
         if best := self._best.get(state):
@@ -140,14 +166,16 @@ class AutoSwitch(RuleGuide):
         # A replay costs about as much as a step for each state, so it waits for some steps.
         waited = learner.steps - self._replayed_at
         if self.chance:
-            if waited > max(learner.steps // 20, len(learner.q) // 4):
+            if waited > max(learner.steps // 10, len(learner.q) // 4):
                 self._replay()
             return
         if self._news and waited > len(learner.q) // 50:
             self._replay()
         self._renew_rules()
         self._route = {}
-        self.exploring = not self._exhausted.issuperset(memory.starts)
+        # While any start is open, or a new one turns up, there is more to try.
+        if self.exploring or episode.pairs[0][0] not in self._exhausted:
+            self.exploring = not self._exhausted.issuperset(memory.starts)
         self._trials = max(TRIALS, self._length) if self._length else math.inf
 
     def finish(self) -> None:
@@ -160,7 +188,7 @@ class AutoSwitch(RuleGuide):
         if self.chance and model.is_flat:  # leave Q-learning its optimism, which explores
             return
         q = model.solve(gamma)
-        self._best = {}
+        self._best, self._ready = {}, {}
         for state, (values, tried) in enumerate(zip(q.tolist(), model.tried.tolist(), strict=True)):
             if known := [value for value, was in zip(values, tried, strict=True) if was]:
                 # An untried action must not look best: it gets a value just under the worst.
@@ -190,6 +218,7 @@ class AutoSwitch(RuleGuide):
         reason = "a path to the end is known"
         if self.kb is not None:
             reason = f"better actions are known in {wrong} of {len(choices)} states"
+        self._ready = {}
         try:
             self.extract(choices, reason)
         except LimitError:

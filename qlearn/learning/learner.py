@@ -120,11 +120,8 @@ class Learner:
         step, key_of, moves, everything = world.env.step, self.key_of, world.moves, world.everything
         alpha, gamma, epsilon = self.settings.alpha, self.settings.gamma, self.settings.epsilon
         seen, last_legal, chance = self.memory.seen, self.memory.legal, self.random.random
-        sarsa, guided, masked = (
-            self.settings.algorithm == "sarsa",
-            type(guide) is not Guide,
-            world.own_mask,
-        )
+        sarsa, guided = self.settings.algorithm == "sarsa", type(guide) is not Guide
+        masked, pickers = world.own_mask, world.pickers
 
         observation, info = world.env.reset(seed=self._seed)
         self._seed = None
@@ -142,11 +139,13 @@ class Learner:
                 action = legal[int(chance() * len(legal))]
             elif guided and (advice := guide.choose(state, legal)) is not None:
                 action = advice
-            elif legal is everything and row.count(best := max(row)) == 1:
-                action = row.index(best)
             else:
-                tied = self.best_actions(state)
-                action = tied[int(chance() * len(tied))]
+                values = row if legal is everything else pickers[legal](row)
+                if values.count(best := max(values)) == 1:
+                    action = legal[values.index(best)]
+                else:
+                    tied = [a for a in legal if row[a] == best]
+                    action = tied[int(chance() * len(tied))]
             if sarsa and pairs:
                 before, taken = pairs[-1]
                 q[before][taken] += alpha * (reward + gamma * row[action] - q[before][taken])
@@ -171,7 +170,7 @@ class Learner:
                 last_legal[successor := known] = legal
                 if not sarsa:
                     ahead = q[successor]
-                    best = max(ahead if legal is everything else [ahead[a] for a in legal])
+                    best = max(ahead if legal is everything else pickers[legal](ahead))
                     row[action] += alpha * (reward + gamma * best - row[action])
 
             if guided:

@@ -7,7 +7,7 @@ import numpy as np
 from .learner import Learner
 from .memory import END, Model
 
-MAX_EPISODES = 50_000
+MAX_EPISODES = 100_000
 MAX_STEPS = 2_000_000
 
 
@@ -58,5 +58,5 @@ class Settling:
         own = model.solve(gamma, policy)[np.arange(len(policy)), policy][states]
         if model.has_chance:
             scale = np.average(np.abs(best), weights=shares)
-            return bool(np.average(best - own, weights=shares) <= 0.01 * scale)
+            return bool(np.average(best - own, weights=shares) <= 0.02 * scale)
         return bool((own >= best).all())

@@ -12,6 +12,8 @@ from qlearn_bridge.values import Value, number, parse
 Locate = Callable[[str], str]
 """Names the line and column in which a text first stands."""
 
+# Full-width digits and signs, and the typographic minus.
+_AS_ASCII = {ord(c) + 0xFEE0: c for c in "0123456789+-.,"} | {ord("\N{MINUS SIGN}"): "-"}
 _NUMERAL = {
     ".": re.compile(
         r"[-+]?(?:[1-9]\d{0,2}(?:[, \xa0\u202f']\d{3})+|\d*)(?:\.\d*)?(?:[eE][-+]?\d+)?"
@@ -25,7 +27,7 @@ _NUMERAL = {
 def _number(text: str, decimal: str) -> int | float | None:
     if decimal == "." and (plain := number(text)) is not None:
         return plain
-    text = text.replace("\N{MINUS SIGN}", "-")
+    text = text.translate(_AS_ASCII)
     if not _NUMERAL[decimal].fullmatch(text):
         return None
     return number(re.sub(rf"[^-+\deE{decimal}]", "", text).replace(",", "."))
@@ -43,7 +45,8 @@ def _numbers(texts: Iterable[str], decimal: str) -> dict[str, Value] | None:
 def column_numbers(
     texts: Collection[str], decimal: str | None, separator: str, locate: Locate
 ) -> dict[str, Value] | None:
-    """Each text's number, if all are numbers."""
+    """Each text's number, if all are numbers. Among numbers, NaN is a missing value."""
+    texts = [text for text in texts if text.casefold() != "nan"] or texts
     if decimal:
         return _numbers(texts, decimal)
     with_point = _numbers(texts, ".")

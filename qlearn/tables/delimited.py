@@ -140,7 +140,7 @@ def _is_header(
     if not (all(alike[:-1]) or at_home[-1]) or counted:
         raise _ambiguous(line)
     warnings.warn(
-        f"line {line} is read as data, not as a header; --header says otherwise",
+        f"line {line} is read as data; if it is a header, say --header",
         QlearnWarning,
         stacklevel=2,
     )

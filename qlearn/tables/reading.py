@@ -42,6 +42,7 @@ class Table:
 
     states: dict[str, Any]
     actions: Any
+    action_column: str | None
 
 
 @dataclass(frozen=True)
@@ -187,7 +188,7 @@ def _table(
     ignored = {source.column(name) for name in ignore}
     kept = [name for name in source.columns if name not in ignored]
     matched = _match_sensors(source, like) if like else {name: name for name in kept}
-    actions = None
+    actions = target = None
     if with_actions:
         spare = [name for name in kept if not like or name not in matched.values()]
         if len(kept) < 2 or not spare:
@@ -195,7 +196,9 @@ def _table(
         target = source.column(action) if action else spare[-1]
         matched = {sensor: name for sensor, name in matched.items() if name != target}
         actions = _actions(source, str(target), like)
-    return Table({s: _sensor(source, name, s, like) for s, name in matched.items()}, actions)
+    return Table(
+        {s: _sensor(source, name, s, like) for s, name in matched.items()}, actions, target
+    )
 
 
 def _match_sensors(source: _Source, kb: KnowledgeBase) -> dict[str, str]:

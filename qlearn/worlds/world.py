@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -76,7 +77,9 @@ class World:
         self._numbers = {key(move): i for i, move in enumerate(self.moves) if isinstance(move, int)}
         self._numbers |= {key(action): i for i, action in enumerate(self.actions)}
         self.everything = tuple(range(len(self.moves)))
-        self._masks: dict[bytes, tuple[int, ...]] = {}
+        self._masks: dict[object, tuple[int, ...]] = {}
+        self.pickers: dict[tuple[int, ...], Callable[[list[float]], tuple[float, ...]]] = {}
+        """For each mask met, what takes the legal actions' values from a row, as a tuple."""
         self.own_mask = self._own_mask()
 
     def _sensing(self, names: Sequence[str] | None) -> Sensing:
@@ -114,15 +117,18 @@ class World:
         mask = self.own_mask(observation) if self.own_mask else info.get("action_mask")
         if mask is None:
             return self.everything
-        name = np.asarray(mask, bool).tobytes()
+        name = mask.tobytes() if type(mask) is np.ndarray else tuple(mask)
         if (allowed := self._masks.get(name)) is None:
-            if len(name) != len(self.moves):
+            if np.size(mask) != len(self.moves):
                 raise InputError(
-                    f"the action mask has {len(name)} entries for {len(self.moves)} actions"
+                    f"the action mask has {np.size(mask)} entries for {len(self.moves)} actions"
                 )
-            if not any(name):
+            if not (allowed := tuple(np.flatnonzero(mask).tolist())):
                 raise InputError("the action mask allows no action, but the episode has not ended")
-            allowed = self._masks[name] = tuple(i for i, bit in enumerate(name) if bit)
+            self._masks[name] = allowed
+            self.pickers[allowed] = (
+                itemgetter(*allowed, allowed[0]) if len(allowed) == 1 else itemgetter(*allowed)
+            )
         return allowed
 
     def play(

@@ -43,7 +43,7 @@ def read(text: str) -> KnowledgeBase:
             f"the file has format version {version[1]}, and this qlearn reads version {VERSION}; "
             "a newer version needs a newer qlearn"
         )
-    marker = re.search(r"^end_of_data\.$", text, re.MULTILINE)
+    marker = re.search(r"^end_of_data\.[ \t]*$", text, re.MULTILINE)
     if not marker or _LAST_LINE not in text[marker.end() :]:
         raise InputError("the file was cut short: its end marker is missing")
     data = text[: marker.end()]
