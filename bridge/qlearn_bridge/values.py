@@ -82,7 +82,10 @@ def spell(value: Value) -> str:
     quoted = json.dumps(value, ensure_ascii=False)
     if quoted.isprintable():
         return quoted
-    return "".join(c if c.isprintable() else f"\\u{ord(c):04x}" if c <= "\uffff" else json.dumps(c)[1:-1] for c in quoted)
+    return "".join(
+        c if c.isprintable() else f"\\u{ord(c):04x}" if c <= "\uffff" else json.dumps(c)[1:-1]
+        for c in quoted
+    )
 
 
 def number(text: str) -> int | float | None:
