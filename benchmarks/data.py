@@ -33,10 +33,10 @@ def taxi() -> Table:
     return states[waiting], q[waiting]
 
 
-def planted(rows: int, seed: int = 0, sensors: int = 20, rules: int = 50) -> Table:
-    """Random states of 4 values a sensor, labelled by random rules of 1 to 4 conditions."""
+def planted(rows: int, seed: int = 0, lowest: int = 2, sensors: int = 20, rules: int = 50) -> Table:
+    """Random states of 4 values a sensor, labelled by random rules of up to 4 conditions."""
     rng = np.random.default_rng(seed)
-    levels = np.sort(rng.integers(1, 5, rules - 1))
+    levels = np.sort(rng.integers(lowest, 5, rules - 1))
     chosen = [(rng.choice(sensors, k, replace=False), rng.integers(0, 4, k)) for k in levels]
     actions = rng.integers(0, 4, rules - 1)
     states = rng.integers(0, 4, (rows, sensors))

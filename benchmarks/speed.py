@@ -83,8 +83,16 @@ def scale() -> Iterator[list[str]]:
     paper = {"method": "paper"}
     jobs: dict[str, tuple[Callable[[], data.Table], dict[str, Any]]] = {
         **{
-            f"50 planted rules, {n:,} states": (partial(data.planted, n), {})
-            for n in (10**4, 10**5, 10**6)
+            f"50 planted rules of {lowest} to 4 conditions, {n:,} states": (
+                partial(data.planted, n, 0, lowest),
+                {},
+            )
+            for lowest, sizes in (
+                (3, (10**4, 10**5, 10**6)),
+                (2, (10**4, 10**5)),
+                (1, (10**4, 10**5)),
+            )
+            for n in sizes
         },
         **{f"pure noise, {n:,} states": (partial(noise, n), {}) for n in (5000, 100_000)},
         "10 real sensors, 100,000 rows, `max_rules=20`": (

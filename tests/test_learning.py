@@ -193,6 +193,25 @@ def test_a_changed_world_is_noticed():
     assert qlearn.evaluate(run.kb, env).mean == -10
 
 
+def test_a_goal_beyond_what_the_discount_can_tell_apart():
+    env = qlearn.GridWorld(["S" + "." * 450 + "G"])
+    assert qlearn.evaluate(qlearn.learn(env).kb, env, 1).mean == -450
+
+
+def test_a_near_goal_in_a_wide_world_settles():
+    assert qlearn.learn(qlearn.GridWorld(["." * 70, "GS" + "." * 68])).settled
+
+
+def test_noisy_rewards_are_averaged():
+    class Bandit(SelfLoop):
+        def step(self, action):
+            return 5, self.np_random.normal(0.2 * (action == 0)), True, False, {}
+
+    env = Bandit((0, 0, 0))
+    env.np_random = np.random.default_rng(0)
+    assert [qlearn.learn(env, seed=seed).kb.act([5]) for seed in range(3)] == [0, 0, 0]
+
+
 def test_maps(tmp_path):
     check_env(scenario(2), skip_render_check=True)
     (path := tmp_path / "map.txt").write_bytes(b"\xef\xbb\xbf. . . .\r\n\r\ns # w g\r\n")

@@ -37,7 +37,7 @@ table_problem(table(Size, Distinct, Columns, Weights), MinSupport,
     ;   full_set(Distinct, Counted)
     ),
     length(Columns, Width),
-    Cached is max(16, min(1024, 2^29 // (Size * max(Width, 1)))),
+    Cached is max(16, min(1024, 2^28 // (Size * max(Width, 1)))),
     foldl(column_axis(All, Cached), Columns, AxisList, 1, _),
     compound_name_arguments(Axes, axes, AxisList),
     findall(Right-Wrong,

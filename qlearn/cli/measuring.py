@@ -35,6 +35,8 @@ def check(
     as_json: o.Json = False,
 ) -> None:
     """Score the rules on a table, in an environment, or both."""
+    if table and not env and not table.suffix and not table.exists():  # an environment's name
+        table, env = None, str(table)
     if table is None and env is None:
         raise InputError("give a table, or an environment with --env")
     kb = load(path)
@@ -62,7 +64,7 @@ def compare(
     ] = "q,sarsa,dyna,rules,path",
     output: Annotated[
         Path | None,
-        Option("--output", "-o", help="A folder for plot, CSV and JSON; resumes there."),
+        Option("--output", "-o", help="A folder for plot, CSV and JSON, or just a plot."),
     ] = None,
     runs: o.Runs = 30,
     seed: o.Seed = 0,
@@ -72,6 +74,11 @@ def compare(
     as_json: o.Json = False,
 ) -> None:
     """Measure what each agent needs to reach a stable policy."""
+    from ..plotting import check_plot
+
+    plot = output if output and output.suffix.lower() in (".png", ".svg", ".pdf") else None
+    if plot:
+        check_plot(plot)
     with showing_progress() as progress:
         result = qlearn.compare(
             env,
@@ -81,9 +88,11 @@ def compare(
             max_steps=max_steps,
             jobs=jobs,
             scheduler=scheduler,
-            folder=output,
+            folder=None if plot else output,
             progress=progress,
         )
+    if plot:
+        result.plot(plot)
     report(as_json, result, result)
 
 

@@ -1,33 +1,36 @@
 """The agent that decides for itself when to act on rules, and when to give them up.
 
 It replays its memory into the Q-table, so that the table holds the best path through all the
-transitions seen, and extracts rules from that path. Each episode starts with a few untried
-actions, the rules' choice first, and goes on by the rules except where they are known to do
-worse. A surprise after a long calm means that the world has changed: the memory goes and the
-rules stay, as a prior. Frequent surprises mean chance, and the Q-table takes over.
+transitions seen, and extracts rules from that path. It acts on them except where they are known
+to do worse, and some episodes start with a trip to untried actions. A surprise after a long
+calm means that the world has changed: the memory goes and the rules stay, as a prior. Frequent
+surprises mean chance, and the Q-table takes over.
 """
 
 from __future__ import annotations
 
-import heapq
 import math
 from collections.abc import Sequence
+
+import numpy as np
 
 from qlearn_bridge import KnowledgeBase, LimitError
 
 from .export import Choices
 from .learner import Episode, Learner
-from .memory import END, Model
+from .memory import Model
+from .scouting import Detour, Scout
 from .switching import RuleGuide
 
-TRIALS = 10
-"""Untried actions in an episode, at the least; a longer best path gets one per step."""
+TRIALS = 3
+"""An exploring episode spends so many times the best path's steps on untried actions."""
+PATIENCE = 4
+"""After so many episodes with no better path, only one episode in so many explores."""
 CALM = 30
 """Repeats without a surprise, after which a surprise is taken for a change."""
 TRIES_UNDER_CHANCE = 10
 _CURIOSITY = 3
 """Under chance, each action gets this many tries per square root of its state's visits."""
-_ROUTE_STATES = 5000
 
 
 class AutoSwitch(RuleGuide):
@@ -44,14 +47,20 @@ class AutoSwitch(RuleGuide):
         super().__init__(learner, method, prior)
         self.generalise = generalise
         self._seen = learner.memory.seen
-        self.chance = False
         self.exploring = True
         self._best: dict[int, list[int]] = {}
         self._ready: dict[int, tuple[tuple[int, ...], list[int]]] = {}
         self._rests: dict[int, int] = {}
         self._route: dict[int, int] = {}
-        self._exhausted: set[int] = set()
+        self._scout = Scout(learner.memory)
+        self._exhausted = self._scout.exhausted
+        self._homing: set[int] = set()
+        self._last = -1
+        self._worth: list[float] = []
+        self._idle = 0
+        self._detour: Detour | None = None
         self._trials: float = math.inf
+        self._setting_out = True
         self._length = 0
         self._calm, self._calm_needed = 0, CALM
         self._news = False
@@ -66,16 +75,37 @@ class AutoSwitch(RuleGuide):
                 self._rests[state] = rest - 1
                 return None
             return self._rarely_tried(state, legal)
-        seen = self._seen[state]
-        if self._trials > 0:
-            if untried := [action for action in legal if not seen[action]]:
-                self._trials -= 1
-                return self.any_of([a for a in self.advice(state) if a in untried] or untried)
-            if state not in self._route and state not in self._exhausted:
-                self._plan_route(state)
-            if (action := self._route.pop(state, None)) in legal:
+        if self._detour:
+            if (action := self._detour.action(state)) in legal:
                 return action
+            self._detour = None
+        if self._trials <= 0 and state not in self._homing:  # off the known ways, rules lead home
+            if (advice := self.advice(state)) and not self.in_loop(state):
+                return self.any_of(advice)
+            self._trials, self._setting_out = 1, False
+        if self._trials > 0:
+            if (action := self._explore(state, legal)) is not None:
+                self._trials -= 1
+                return action
+            if self._news and state not in self._homing:
+                self._replay()
         return self._exploit(state, legal)
+
+    def _explore(self, state: int, legal: tuple[int, ...]) -> int | None:
+        seen = self._seen[state]
+        if untried := [action for action in legal if not seen[action]]:
+            # Keeping on in one direction meets new states faster than a random walk.
+            onward = [self._last] if self._last in untried else untried
+            self._last = self.any_of([a for a in self.advice(state) if a in untried] or onward)
+            return self._last
+        if state not in self._route and state not in self._exhausted:
+            self._route = self._scout.route(state)
+            if self._setting_out:  # a far frontier needs a longer trip, or none would get there
+                self._trials, self._setting_out = (
+                    max(self._trials, TRIALS * len(self._route)),
+                    False,
+                )
+        return action if (action := self._route.pop(state, None)) in legal else None
 
     def _rarely_tried(self, state: int, legal: tuple[int, ...]) -> int | None:
         """An action with a few unlucky outcomes must not be written off for good."""
@@ -103,40 +133,13 @@ class AutoSwitch(RuleGuide):
             self._ready[state] = legal, actions
         return self.any_of(actions)
 
-    def _plan_route(self, origin: int) -> None:
-        """The cheapest known way to a state with an untried action; penalties make a way long."""
-        memory = self.learner.memory
-        queue, came_from = [(0.0, origin, origin, -1)], dict[int, tuple[int, int]]()
-        self._route = {}
-        while queue and len(came_from) < _ROUTE_STATES:
-            cost, state, before, taken = heapq.heappop(queue)
-            if state in came_from or state in self._exhausted:
-                continue
-            came_from[state] = before, taken
-            for action in memory.legal[state]:
-                if not (outcomes := memory.seen[state][action]):
-                    while state != origin:
-                        state, taken = came_from[state]
-                        self._route[state] = taken
-                    return
-                for successor, (count, paid) in outcomes.items():
-                    if successor != END and successor not in came_from:
-                        further = cost + 1 + max(0.0, -paid / count)
-                        heapq.heappush(queue, (further, successor, state, action))
-        if queue:
-            self._trials = 0
-        else:
-            self._exhausted.update(came_from)
-
     def observe(self, state: int, action: int, reward: float, successor: int) -> None:
         if self.chance:
             return
         outcomes = self._seen[state][action]
         if not outcomes:
             self._news = True
-        elif (tally := outcomes.get(successor)) and abs(tally[1] / tally[0] - reward) <= 1e-9 * abs(
-            reward
-        ):
+        elif (tally := outcomes.get(successor)) and math.isclose(tally[1] / tally[0], reward):
             self._calm += 1
         else:
             self._best, self._ready = {}, {}
@@ -153,7 +156,8 @@ class AutoSwitch(RuleGuide):
         self.learner.memory.forget()
         self.learner.best = None
         self._calm, self._length, self._trials, self._news = 0, 0, math.inf, True
-        self._route, self._exhausted, self.exploring = {}, set(), True
+        self._route, self._detour, self._homing, self.exploring = {}, None, set(), True
+        self._exhausted.clear()
 
     def greedy(self, state: int) -> Sequence[int]:
         if best := self._best.get(state):
@@ -169,14 +173,29 @@ class AutoSwitch(RuleGuide):
             if waited > max(learner.steps // 10, len(learner.q) // 4):
                 self._replay()
             return
-        if self._news and waited > len(learner.q) // 50:
+        if self._news and waited > max(len(learner.q) // 50, len(learner.q) // 3 - 300):
             self._replay()
         self._renew_rules()
         self._route = {}
         # While any start is open, or a new one turns up, there is more to try.
         if self.exploring or episode.pairs[0][0] not in self._exhausted:
             self.exploring = not self._exhausted.issuperset(memory.starts)
-        self._trials = max(TRIALS, self._length) if self._length else math.inf
+        self._idle += 1
+        self._trials = TRIALS * max(10, self._length) if self._length else math.inf
+        self._detour, self._setting_out = None, True
+        if self.exploring and self._length and self._idle % PATIENCE:
+            self._detour = self._shortcut()
+            if self._detour or self._idle > PATIENCE:
+                self._trials = 0
+
+    def _shortcut(self) -> Detour | None:
+        """An exception may stand only because the way without it is unknown: try that way."""
+        memory = self.learner.memory
+        if self.kb is None or len(memory.starts) > 1:
+            return None
+        path, ends = memory.path(next(iter(memory.starts)), self.greedy)
+        normally = self.learner.world.number(self.kb.rules[0].action)
+        return self._scout.detour(path, normally) if ends else None
 
     def finish(self) -> None:
         self._replay()
@@ -188,6 +207,11 @@ class AutoSwitch(RuleGuide):
         if self.chance and model.is_flat:  # leave Q-learning its optimism, which explores
             return
         q = model.solve(gamma)
+        worth = q.max(axis=1)[list(learner.memory.starts)].tolist()
+        if worth != self._worth:
+            self._worth, self._idle = worth, 0
+        if not self.chance:
+            self._homing = set(np.flatnonzero(model.hasten(q)).tolist())
         self._best, self._ready = {}, {}
         for state, (values, tried) in enumerate(zip(q.tolist(), model.tried.tolist(), strict=True)):
             if known := [value for value, was in zip(values, tried, strict=True) if was]:

@@ -49,6 +49,8 @@ class Guide:
 
     exploring = False
     """Whether it knows of something that it still wants to try."""
+    chance = False
+    """Whether it has seen outcomes or rewards vary."""
     keeps_q = True
     """Whether the Q-table ranks the actions as the agent does."""
 

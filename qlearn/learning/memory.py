@@ -102,10 +102,28 @@ class Model:
         chosen = None if policy is None else np.asarray(policy)
         # Without chance the values come to rest exactly, so equally good paths tie exactly.
         tolerance = 1e-9 * np.abs(self.rewards).max(initial=0.0) * self.has_chance
-        for _ in range(3000):
+        for _ in range(3000 + len(states)):
             q = self.backup(values, gamma)
             previous = values
             values = np.maximum(q.max(axis=1) if chosen is None else q[states, chosen], floor)
             if np.abs(values - previous).max() <= tolerance:
                 break
         return q
+
+    def hasten(self, q: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """Lower by a hair the best actions in ``q`` that put off the end; without chance only.
+
+        Far from the end, or with no discount, a step towards it ties with a step away.
+        Returns the states from which the best actions reach the end.
+        """
+        best = self.tried & (q == q.max(axis=1, keepdims=True))
+        successor = np.zeros(self._reward.shape, np.intp)
+        successor[self._pair] = self._successor
+        successor = successor.reshape(self.shape[::-1]).T
+        steps = np.append(np.full(self.shape[0], np.inf), 0)
+        while True:
+            ahead = np.where(best, steps[successor] + 1, np.inf)
+            if np.array_equal(nearest := ahead.min(axis=1), steps[:-1]):
+                np.nextafter(q, -np.inf, out=q, where=best & (ahead > nearest[:, None]))
+                return nearest < np.inf  # type: ignore[no-any-return]
+            steps[:-1] = nearest

@@ -33,6 +33,7 @@ class Settling:
         before = self._policy + policy[len(self._policy) :]
         reached = learner.memory.reached(lambda state: [policy[state]])
         model = Model(learner.memory)
+        model.has_chance |= learner.guide.chance
         ready = max(reached) < len(self._policy) and self._explored(model, reached)
         self._good = self._good + 1 if ready and self._as_good_as_any(model, before) else 0
         self._same = self._same + 1 if ready and all(policy[s] == before[s] for s in reached) else 0
@@ -41,7 +42,8 @@ class Settling:
 
     def _explored(self, model: Model, reached: list[int]) -> bool:
         learner, memory = self.learner, self.learner.memory
-        if model.has_chance and learner.steps < max(20_000, 50 * model.tried.sum()):
+        experience = learner.steps + 3 * len(learner.returns)  # a reset costs about three steps
+        if model.has_chance and experience < max(150_000, 50 * model.tried.sum()):
             return False
         near = {after for s in reached for outcomes in memory.seen[s] for after in outcomes} - {END}
         untried = any(not memory.seen[s][a] for s in {*reached, *near} for a in memory.legal[s])
