@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import multiprocessing
 import resource
+import sys
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -109,5 +110,8 @@ def scale() -> Iterator[list[str]]:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    publish("scale", ["`quick` extraction", "time", "peak memory", "rules / conditions"], scale())
+    if "ratios" not in sys.argv:
+        publish(
+            "scale", ["`quick` extraction", "time", "peak memory", "rules / conditions"], scale()
+        )
     publish("speed", ["job", "qlearn", "peer", "its time", "ratio"], ratios())

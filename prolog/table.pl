@@ -18,7 +18,8 @@ count more under a rule budget.
 
   - A column is column(Sensor, Kind, Values, Planes). Kind is `category`,
     `integer` or `real`. Code C stands for argument C of the term Values,
-    which ascends if Kind is numeric, and code 0 for a missing value.
+    which ascends if Kind is numeric, and code 0 for a missing value. For
+    inference alone, Kind may be `listed`: then the first value has code 0.
   - Weights pairs each action with a list of Weight-Set: the action has
     that weight in those states, and is a right one there.
 */
@@ -92,8 +93,11 @@ restrict(Sets, Condition, Expression, Expression /\ Set) :-
 % pass a test have consecutive codes.
 condition_set(Columns, All, Condition, Condition-Set) :-
     condition(Condition, Sensor, Test),
-    (   memberchk(column(Sensor, _, Values, Planes), Columns),
-        findall(Code, (arg(Code, Values, Value), passes(Test, Value)), [Low|Codes])
+    (   memberchk(column(Sensor, Kind, Values, Planes), Columns),
+        ( Kind == listed -> Shift = 1 ; Shift = 0 ),
+        findall(Code,
+                (arg(Position, Values, Value), passes(Test, Value), Code is Position - Shift),
+                [Low|Codes])
     ->  last([Low|Codes], High),
         codes_between(Planes, Low, High, All, Set)
     ;   Set = 0

@@ -172,7 +172,7 @@ class RuleBase:
         columns, size = split_columns(states, self.sensor_order)
         if size:
             self._check_sensors(columns)
-        return answers(self._number, self.actions, self._cells, columns, size)
+        return answers(self._number, len(self), self.actions, self._cells, columns, size)
 
     def sensor_order(self, width: int) -> Sequence[str]:
         """The sensors, if a row of ``width`` values can be a state."""

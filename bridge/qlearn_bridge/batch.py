@@ -17,10 +17,11 @@ from .errors import InputError
 from .terms import Term
 from .values import Value, key
 
-_BLOCK = 1 << 17
+_BITS = 1 << 27
+"""Rows times rules in one request."""
 
 Coded = tuple[Sequence[Any], NDArray[Any]]
-"""A value for each code from 1 on, and each row's code."""
+"""A value for each code, and each row's code."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Answers:
 
 def answers(
     number: int,
+    rules: int,
     actions: Sequence[Value],
     cells: Mapping[str, Cells],
     columns: Mapping[str, Raw],
@@ -58,7 +60,7 @@ def answers(
     coded = {
         name: _coded(name, cells[name], columns[name]) for name in cells if name in columns and size
     }
-    shape = [len(values) + 1 for values, _ in coded.values()]
+    shape = [len(values) for values, _ in coded.values()]
     state_of_row = None
     if 4 * (count := math.prod(shape)) < size and coded:
         state_of_row, size = np.zeros(size, np.min_scalar_type(count)), count
@@ -69,10 +71,17 @@ def answers(
             coded[name] = values, own
     inferred = np.zeros((len(actions), size), bool)
     positions = {key(action): position for position, action in enumerate(actions)}
-    for start in range(0, size, _BLOCK):
-        end = min(size, start + _BLOCK)
+    block = _BITS // max(rules + len(actions), 256)
+    for start in range(0, size, block):
+        end = min(size, start + block)
         terms = [
-            Term("column", name, "any", Term("v", *values), planes(codes[start:end], len(values)))
+            Term(
+                "column",
+                name,
+                "listed",
+                Term("v", *values),
+                planes(codes[start:end], len(values) - 1),
+            )
             for name, (values, codes) in coded.items()
         ]
         question = Term("ask", number, Term("action_sets", end - start, terms))
@@ -84,11 +93,13 @@ def answers(
 
 def _coded(name: str, cells: Cells, raw: Raw) -> Coded:
     if isinstance(raw, np.ndarray) and raw.dtype == np.uint8 and (largest := int(raw.max())) < 31:
-        return list(range(largest + 1)), raw + 1
+        return list(range(largest + 1)), raw
     if isinstance(raw, np.ndarray) and _compares_exactly(raw, cells):
-        return cells.samples, _numeric_cells(np.ascontiguousarray(raw, float), cells.points)
+        return [None, *cells.samples], _numeric_cells(
+            np.ascontiguousarray(raw, float), cells.points
+        )
     column = encode(raw, f"sensor {name!r}")
-    return cells.samples, np.array([0, *map(cells.of, column.values)])[column.codes]
+    return [None, *cells.samples], np.array([0, *map(cells.of, column.values)])[column.codes]
 
 
 def _compares_exactly(array: NDArray[Any], cells: Cells) -> bool:
