@@ -90,7 +90,8 @@ refine(normal-Units, Problem, Dice, Goal, Rules0, Rules) :- !,
     anneal(Problem, Dice, Goal, Work, Rules0, Rules).
 refine(thorough-Units, Problem, Dice, Goal, Rules0, Rules) :-
     allowance(Problem, Dice, Units, Work),
-    findall(Start, (between(1, 11, _), other_start(Problem, Dice, Goal, Units, Rules0, Start)), Starts),
+    length(Starts, 11),
+    maplist(other_start(Problem, Dice, Goal, Units, Rules0), Starts),
     refine(normal-Units, Problem, Dice, Goal, Rules0, Normal),
     foldl(round(Problem, Dice, Goal, Work), [12-0, 8-0.43, 4-0.71, 4-0.86], [Normal|Starts],
           [Rules|_]).

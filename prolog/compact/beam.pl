@@ -22,7 +22,8 @@ highest level allowed, or `inf`.
 %!  best_rule(+Problem, +Dice, +Style, +View, -Rule, -Seeds) is det.
 %
 %   View is view(Rules, Tiers, Right, Open): the rules, their standing, and the
-%   wrong states still worth mending, from which to draw Seeds. Rule is `none` if no rule gains anything.
+%   wrong states still worth mending, from which Seeds are drawn. Rule is `none`
+%   if no rule gains anything.
 
 best_rule(Problem, Dice, Style, View, Rule, Seeds) :-
     Style = style(Tries, _, _, _, _),

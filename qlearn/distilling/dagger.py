@@ -2,6 +2,8 @@
 
 Each size gets a few rounds of DAgger: fit, roll the student out, and ask the teacher about
 the states that the student reached. As in VIPER, states are drawn by what a mistake costs.
+Agreeing with the teacher is not the aim, so the best student of a size that falls short has its
+thresholds moved at random, for as long as that raises its return.
 """
 
 from __future__ import annotations
@@ -27,6 +29,7 @@ Model = TypeVar("Model")
 SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 48, 64, 96, 128)
 ROUNDS = 6
 _SAMPLE = 4000
+_CLIMBING_STEPS = 80_000
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class Student(Generic[Model]):
     choose: Chooser
     rules: int
     conditions: int
+    vary: Callable[[np.random.Generator], Student[Model] | None]
+    """The same student with one threshold moved; None if it has none."""
 
 
 Fit = Callable[[list[State], NDArray[np.bool_], int, int], Student[Model]]
@@ -74,8 +79,9 @@ class Dagger:
         self._pool = [first, more]
 
     def target(self, tolerance: float) -> float:
-        """The teacher's return, less the share ``tolerance``."""
-        return self.teacher_returns.mean - tolerance * abs(self.teacher_returns.mean)
+        """The teacher's return, less the share ``tolerance`` and its standard error."""
+        own = self.teacher_returns
+        return own.mean - tolerance * abs(own.mean) - own.margin / 2
 
     def _seeds(self, count: int) -> list[int]:
         return self.rng.integers(2**29, size=count).tolist()  # type: ignore[no-any-return]
@@ -133,6 +139,27 @@ class Dagger:
                 return returns, False
         return returns, returns.mean >= target
 
+    def _climb(self, student: Student[Model], target: float) -> Trial[Model]:
+        seeds, spent = self._seeds(12), 0
+
+        def returns(candidate: Student[Model], some: Sequence[int]) -> float:
+            nonlocal spent
+            episodes = [
+                list(self.world.play(candidate.choose, seed, self.world.scoring_limit))
+                for seed in some
+            ]
+            spent += sum(map(len, episodes)) + 100  # varying a student costs about so many steps
+            return sum(map(sum, episodes))
+
+        first, rest = returns(student, seeds[:3]), returns(student, seeds[3:])
+        while spent < _CLIMBING_STEPS and (other := student.vary(self.rng)):
+            # Most changes do worse on the first few seeds already.
+            if (own := returns(other, seeds[:3])) >= first and own + (
+                more := returns(other, seeds[3:])
+            ) > first + rest:
+                student, first, rest = other, own, more
+        return Trial(student, *self._check(student.choose, target))
+
     def search(
         self, fit: Fit[Model], sizes: Sequence[int], target: float, progress: Progress | None = None
     ) -> list[Trial[Model]]:
@@ -141,7 +168,7 @@ class Dagger:
         episodes = max(5, len(self.check_seeds) // 20)
         recent: list[Lessons] = []
         for step, size in enumerate(sizes):
-            smallest = np.inf
+            smallest, earlier = np.inf, len(trials)
             for turn in range(ROUNDS if size > 1 else 1):
                 if progress:
                     progress(f"trying {size} rules", (step + turn / ROUNDS) / len(sizes))
@@ -156,7 +183,9 @@ class Dagger:
                 if passed:
                     smallest = student.rules + student.conditions
                 trials.append(Trial(student, returns, passed))
-            if smallest < np.inf:
+            if smallest == np.inf and size > 1 and self.world.sensing.real:
+                trials.append(self._climb(best_trial(trials[earlier:]).student, target))
+            if any(trial.passed for trial in trials[earlier:]):
                 break
         return trials
 

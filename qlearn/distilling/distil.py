@@ -8,25 +8,20 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from qlearn_bridge import InputError, KnowledgeBase, QlearnWarning
 from qlearn_bridge.engine import Progress
-from qlearn_bridge.extraction import Search, whole
+from qlearn_bridge.extraction import whole
 from qlearn_bridge.files import PathLike
 from qlearn_bridge.pictures.style import COLOURS
 
 from ..plotting import new_figure, save_figure
-from ..tables.decisions import from_mask
 from ..tables.scoring import percent
-from ..worlds.rollouts import Returns, fresh_seeds, roll_out, rule_chooser
-from ..worlds.sensing import State
+from ..worlds.rollouts import Returns, fresh_seeds, roll_out
 from ..worlds.world import EnvLike, World
-from .dagger import SIZES, Dagger, Fit, Student, best_trial
+from .dagger import SIZES, Dagger, best_trial
+from .students import rule_fit
 from .teachers import make_teacher
-
-# By round: the share of the sample that a rule or a condition must mend.
-_PRICES = (0.002, 0.01, 0.002, 0.02, 0.0, 0.005)
 
 
 @dataclass(frozen=True)
@@ -63,22 +58,6 @@ class Distillation:
         axes.locator_params(axis="x", integer=True)
         axes.legend(frameon=False)
         save_figure(figure, path)
-
-
-def rule_fit(world: World, seed: int) -> Fit[KnowledgeBase]:
-    def fit(
-        states: list[State], best: NDArray[np.bool_], size: int, turn: int
-    ) -> Student[KnowledgeBase]:
-        price = _PRICES[turn % len(_PRICES)] * len(states) * min(1, 4 / size) ** 2
-        search = Search(
-            seed=seed + turn, max_rules=size, price=price, work=min(0.1 + size / 100, 0.3)
-        )
-        found, _ = from_mask(states, best, world.actions, world.sensors).extract(search)
-        domains = {name: own or found.domains[name] for name, own in world.sensing.domains.items()}
-        kb = KnowledgeBase(domains, world.actions, found.rules, {"method": "distil"})
-        return Student(kb, rule_chooser(kb, world), len(kb), kb.conditions)
-
-    return fit
 
 
 def distil_report(

@@ -71,9 +71,8 @@ class Comparison:
             axes.bar_label(
                 bars, [f"{m:,.0f}" if m >= 100 else f"{m:.3g}" for m in means], padding=3
             )
-            axes.margins(x=0.25)
-            axes.locator_params(axis="x", nbins=4)
-            axes.set(xlabel=measure, xlim=(0, None))
+            axes.set(xlabel=measure, xscale="log", xlim=(min(means) / 3, max(means) * 6))
+            axes.tick_params(which="minor", labelbottom=False)
         panels[0].invert_yaxis()
         figure.suptitle(literal(f"{self.env}: cost of a stable policy, with 95% intervals"))
         save_figure(figure, path)

@@ -102,9 +102,7 @@ def policy(kb: KnowledgeBase, env: EnvLike) -> Callable[..., Any]:
 
 
 def roll_out(world: World, choose: Chooser, seeds: Iterable[int]) -> Returns:
-    """Without a time limit of its own, a world stops a looping policy early."""
-    cells = len(getattr(world.core, "cells", ()))
-    limit = world.time_limit or max(1000, cells)
+    limit = world.scoring_limit
     return Returns(tuple(sum(world.play(choose, seed, limit)) for seed in seeds))
 
 

@@ -103,6 +103,11 @@ class World:
     def sensors(self) -> tuple[str, ...]:
         return tuple(self.sensing.domains)
 
+    @property
+    def scoring_limit(self) -> int:
+        """Without a time limit of its own, a world stops a looping policy early."""
+        return self.time_limit or max(1000, len(getattr(self.core, "cells", ())))
+
     def state(self, observation: Any) -> State:
         return self.sensing.state(self.sensing.key(observation))
 
