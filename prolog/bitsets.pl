@@ -1,6 +1,6 @@
 :- module(qlearn_bitsets,
-          [ full_set/2,
-            set_member/2,
+          [ allow_large_sets/0,
+            full_set/2,
             indices_set/2,
             codes_planes/2,
             code_at/3,
@@ -16,20 +16,17 @@ is a list of planes, lowest bit first: plane B is the set of the items
 whose code has bit B.
 */
 
+%!  allow_large_sets is det.
+%
+%   SWI-Prolog 9.2 starts each new engine and thread with a limit on integers.
+
+allow_large_sets :-
+    set_prolog_flag(max_integer_size, infinite).
+
 %!  full_set(+Size, -Set) is det.
 
 full_set(Size, Set) :-
     Set is (1 << Size) - 1.
-
-%!  set_member(-Index, +Set) is nondet.
-
-set_member(Index, Set) :-
-    Set =\= 0,
-    Lowest is lsb(Set),
-    (   Index = Lowest
-    ;   Rest is Set /\ (Set - 1),
-        set_member(Index, Rest)
-    ).
 
 %!  indices_set(+Indices, -Set) is det.
 

@@ -1,6 +1,7 @@
 :- module(qlearn_search,
           [ compact_rules/3
           ]).
+:- use_module(bitsets).
 :- use_module(progress).
 :- use_module(reasoning).
 :- use_module(compact/dice).
@@ -128,6 +129,7 @@ round(Problem, Dice, Goal, Work, Count-Done, Lists0, Lists) :-
     pairs_values(Sorted, Lists).
 
 chain(Problem, Goal, Work, Seed-Rules0, Cost-Rules) :-
+    allow_large_sets,
     new_dice(Seed, Dice),
     anneal(Problem, Dice, Goal, Work, Rules0, Rules),
     rules_cost(Problem, Goal, Rules, Cost).

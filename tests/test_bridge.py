@@ -156,9 +156,10 @@ except KeyboardInterrupt:
     assert run_python(START + code) == "True Müller 2\n"
 
 
-def test_a_million_rows_cross_the_bridge_whole():
-    states = np.random.default_rng(0).integers(0, 2, (1_100_000, 22))
-    kb = qlearn.extract(states, states[:, 3] & states[:, 9], effort="quick")
+@pytest.mark.parametrize(("rows", "effort"), [(1_100_000, "quick"), (200_000, "thorough")])
+def test_many_rows_cross_the_bridge_whole(rows, effort):
+    states = np.random.default_rng(0).integers(0, 2, (rows, 22))
+    kb = qlearn.extract(states, states[:, 3] & states[:, 9], effort=effort)
     assert (len(kb), kb.conditions) == (2, 2)
 
 

@@ -1,10 +1,10 @@
 :- module(qlearn_requests,
           [ request/2
           ]).
+:- use_module('../bitsets').
 :- use_module('../progress').
 :- use_module('../reasoning').
 :- use_module(index).
-:- autoload('../bitsets', [full_set/2]).
 :- autoload('../extraction', [facts_table/3, table_kb/3]).
 :- autoload('../questions').
 :- autoload('../revision', [changed_state/5, revise_kb/4]).

@@ -1,6 +1,7 @@
 :- module(qlearn_server,
           [ serve/4
           ]).
+:- use_module('../bitsets').
 :- use_module('../progress').
 :- use_module(wire).
 :- use_module(requests).
@@ -18,7 +19,7 @@ serve/4; the reply is ok(Result), `none` or raised(Error).
 %   A Job other than 0 can be stopped and watched from another engine.
 
 serve(Job, Request, Blobs, Reply) :-
-    set_prolog_flag(max_integer_size, infinite),    % 9.2 starts a new engine at 0
+    allow_large_sets,
     catch(( setup_call_cleanup(enrol(Job), respond(Request, Blobs, Result), resign(Job))
           ->  reply_text(ok(Result), Reply)
           ;   reply_text(none, Reply)
