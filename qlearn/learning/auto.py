@@ -28,6 +28,8 @@ PATIENCE = 4
 """After so many episodes with no better path, only one episode in so many explores."""
 CALM = 30
 """Repeats without a surprise, after which a surprise is taken for a change."""
+DOUBTS = 2
+"""A prior is dropped once so many of its actions have left the state as it was."""
 TRIES_UNDER_CHANCE = 10
 _CURIOSITY = 3
 """Under chance, each action gets this many tries per square root of its state's visits."""
@@ -46,6 +48,7 @@ class AutoSwitch(RuleGuide):
     ) -> None:
         super().__init__(learner, method, prior)
         self.generalise = generalise
+        self._prior, self._doubts = prior, 0
         self._seen = learner.memory.seen
         self.exploring = True
         self._best: dict[int, list[int]] = {}
@@ -139,6 +142,8 @@ class AutoSwitch(RuleGuide):
         outcomes = self._seen[state][action]
         if not outcomes:
             self._news = True
+            if successor == state and self.kb is self._prior and action in self.advice(state):
+                self._doubt_prior()
         elif (tally := outcomes.get(successor)) and math.isclose(tally[1] / tally[0], reward):
             self._calm += 1
         else:
@@ -148,6 +153,13 @@ class AutoSwitch(RuleGuide):
             else:
                 self.chance, self.exploring, self.kb = True, False, None
                 self.note("give up", "outcomes vary by chance, so the Q-table takes over", ahead=1)
+
+    def _doubt_prior(self) -> None:
+        """One of its actions has led nowhere."""
+        self._doubts += 1
+        if self._doubts == DOUBTS:
+            self.kb = None
+            self.note("give up", "the prior's actions lead nowhere", ahead=1)
 
     def _start_afresh(self) -> None:
         self.note("give up", "the world has changed", ahead=1)
