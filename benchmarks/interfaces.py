@@ -107,7 +107,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         results = [
             measure(table, Path(folder))
-            for table in ((states, q.argmax(axis=1)), data.planted(12_000, seed=7))
+            for table in ((states, q.argmax(axis=1)), data.planted(12_000, seed=7, lowest=1))
         ]
         learning = timed(
             partial(command, Path(sys.executable).with_name("qlearn"), "learn", "scenario2"), 5

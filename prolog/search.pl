@@ -11,7 +11,7 @@
 :- use_module(compact/problem).
 :- use_module(compact/shrink).
 :- use_module(compact/stages).
-:- autoload('compact/anneal', [anneal/6, random_style/2, rules_cost/4, wrong_count/3]).
+:- autoload('compact/anneal', [anneal/6, random_style/2, rules_cost/4]).
 :- autoload(library(thread), [concurrent_maplist/3]).
 
 /** <module> The compact method

@@ -54,7 +54,7 @@ def split_columns(states: Any, order: Callable[[int], Sequence[str]]) -> tuple[d
     """The named columns of ``states``, and their length. ``order`` names so many unnamed ones."""
     if hasattr(states, "columns"):  # pandas, polars
         names = list(states.columns)
-        _distinct([str(name) for name in names])
+        distinct_names([str(name) for name in names])
         return {str(name): raw_column(states[name]) for name in names}, len(states)
     if isinstance(states, np.ndarray) and states.dtype.names:
         return {name: raw_column(states[name]) for name in states.dtype.names}, len(states)
@@ -64,7 +64,7 @@ def split_columns(states: Any, order: Callable[[int], Sequence[str]]) -> tuple[d
             raise InputError(f"the columns have different lengths: {sorted(lengths)}")
         return named, max(lengths, default=0)
     if isinstance(states, np.ndarray) and states.ndim == 2:
-        names = _distinct(list(order(states.shape[1])))
+        names = distinct_names(list(order(states.shape[1])))
         array = states if np.ma.isMaskedArray(states) else _by_column(np.asarray(states))
         return {name: raw_column(array[:, i]) for i, name in enumerate(names)}, len(states)
     if isinstance(states, str | bytes) or not isinstance(states, Iterable):
@@ -73,11 +73,11 @@ def split_columns(states: Any, order: Callable[[int], Sequence[str]]) -> tuple[d
     kinds = set(map(type, rows))
     if all(issubclass(kind, Mapping) for kind in kinds):
         names = list(dict.fromkeys(name for row in rows for name in row))
-        _distinct([str(name) for name in names])
+        distinct_names([str(name) for name in names])
         return {str(name): [row.get(name) for row in rows] for name in names}, len(rows)
     if not all(issubclass(kind, tuple | list | np.ndarray) for kind in kinds):
         raise InputError("the states must all be mappings, or all be rows with a value per sensor")
-    names = _distinct(list(order(len(rows[0]))))
+    names = distinct_names(list(order(len(rows[0]))))
     if len(set(map(len, rows))) > 1:
         odd = next(i for i, row in enumerate(rows) if len(row) != len(names))
         raise InputError(f"row {odd}: {wrong_length(len(rows[odd]), names)}")
@@ -98,7 +98,7 @@ def _by_column(array: NDArray[Any]) -> NDArray[Any]:
     return narrow.T
 
 
-def _distinct(names: list[str]) -> list[str]:
+def distinct_names(names: list[str]) -> list[str]:
     for name, count in Counter(names).items():
         if count > 1:
             raise InputError(f"{count} columns are named {name!r}")

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import secrets
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from .errors import InputError, LimitError
@@ -28,6 +30,16 @@ def read_text(path: PathLike, most: int, encoding: str = "utf-8-sig") -> str:
         raise InputError(f"{path}, line {line}: not {name} text; save it as UTF-8") from None
     except LookupError:
         raise InputError(f"unknown encoding {encoding!r}") from None
+
+
+@contextmanager
+def naming(path: PathLike) -> Iterator[None]:
+    """Put the file's name before any error about its content."""
+    try:
+        yield
+    except InputError as error:
+        joint = "," if str(error).startswith("line ") else ":"
+        raise type(error)(f"{path}{joint} {error}") from None
 
 
 def check_writable(path: PathLike) -> None:

@@ -1,8 +1,7 @@
 :- module(qlearn_anneal,
           [ anneal/6,
             random_style/2,
-            rules_cost/4,
-            wrong_count/3
+            rules_cost/4
           ]).
 :- use_module('../progress').
 :- use_module(dice).
@@ -10,7 +9,6 @@
 :- use_module(moves).
 :- use_module(problem).
 :- use_module(shrink).
-:- use_module(standing).
 :- set_prolog_flag(optimise, true).
 
 /** <module> Ruin and regrow
@@ -36,13 +34,6 @@ rules_cost(Problem, within(_, Price), Rules, Cost) :-
     wrong_count(Problem, Rules, Wrong),
     rules_size(Rules, Size),
     Cost is Wrong + Size * max(Price, 1.0e-5).
-
-%!  wrong_count(+Problem, +Rules, -Count) is det.
-
-wrong_count(Problem, Rules, Count) :-
-    problem_all(Problem, All),
-    standing(Rules, All, _, Right),
-    Count is popcount(All xor Right).
 
 %!  anneal(+Problem, +Dice, +Goal, +Work, +Rules0, -Rules) is det.
 %

@@ -2,6 +2,7 @@
           [ first_rules/6,
             grow/6,
             view/4,
+            wrong_count/3,
             rules_size/2
           ]).
 :- use_module('../progress').
@@ -85,6 +86,13 @@ rules_size([], Size, Size).
 rules_size([r(Key, _, _, _, _, _)|Rules], Size0, Size) :-
     Size1 is Size0 + 1 + (Key >> 43),
     rules_size(Rules, Size1, Size).
+
+%!  wrong_count(+Problem, +Rules, -Count) is det.
+
+wrong_count(Problem, Rules, Count) :-
+    problem_all(Problem, All),
+    standing(Rules, All, _, Right),
+    Count is popcount(All xor Right).
 
 %!  view(+Problem, +Dice, +Rules, -View) is det.
 %

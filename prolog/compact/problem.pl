@@ -4,7 +4,6 @@
             problem_axis/3,
             problem_axes/2,
             problem_action/4,
-            problem_actions/2,
             span_set/3,
             premise_cover/3,
             cover_key/5,
@@ -24,7 +23,7 @@ A rule is
 
 Key orders rules as rule_rank/2 does, as one integer. Good holds the states
 that the rule matches and is right in, and Clear all states but those that
-it matches and is wrong in. Parents is filled in by shrink.pl.
+it matches and is wrong in. Parents is `unknown` until shrink.pl needs them.
 */
 
 %!  table_problem(+Table, +MinSupport, -Problem) is det.
@@ -81,11 +80,6 @@ problem_axes(problem(_, _, Axes, _, _), List) :-
 
 problem_action(problem(_, _, _, Actions, _), Action, Right, Wrong) :-
     arg(Action, Actions, Right-Wrong).
-
-%!  problem_actions(+Problem, -Count) is det.
-
-problem_actions(problem(_, _, _, Actions, _), Count) :-
-    compound_name_arity(Actions, _, Count).
 
 %!  span_set(+Problem, +Span, -Set) is det.
 

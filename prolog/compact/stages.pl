@@ -22,7 +22,8 @@ rules that come to do more harm than good are taken back.
 clear_rules(Problem, Dice, Rules0, Rules) :-
     stages(1, 0, Problem, Dice, Rules0, Rules).
 
-% Ends after two levels in a row that mend nothing, once past the first few.
+% A level is filled again if it gained and then lost rules. Past the first few,
+% two levels in a row that mend under a twentieth of the wrong states end it.
 stages(Level, Barren, Problem, Dice, Rules0, Rules) :-
     wrong(Problem, Dice, Rules0, Before),
     (   ( Before =:= 0 ; Barren >= 2, Level > 4 )
@@ -33,14 +34,15 @@ stages(Level, Barren, Problem, Dice, Rules0, Rules) :-
         wrong(Problem, Dice, Rules1, After),
         problem_all(Problem, All),
         report_progress('covering the states', 1 - After / (msb(All) + 1)),
-        (   After * 20 < Before * 19, length(Rules1, Count), \+ length(Filled, Count)
+        ( After * 20 < Before * 19 -> Idle = 0 ; Idle is Barren + 1 ),
+        (   Idle =:= 0, \+ same_length(Filled, Rules1)
         ->  stages(Level, 0, Problem, Dice, Rules1, Rules)
         ;   Deeper is Level + 1,
-            ( After * 20 < Before * 19 -> Idle = 0 ; Idle is Barren + 1 ),
             stages(Deeper, Idle, Problem, Dice, Rules1, Rules)
         )
     ).
 
+% As wrong_count/3, with the work counted.
 wrong(Problem, Dice, Rules, Count) :-
     view(Problem, Dice, Rules, view(_, _, _, Wrong)),
     Count is popcount(Wrong).

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from qlearn_bridge import InputError, KnowledgeBase, Span
-from qlearn_bridge.files import PathLike, read_text
+from qlearn_bridge.columns import distinct_names
+from qlearn_bridge.files import PathLike, naming, read_text
 from qlearn_bridge.values import Value, is_number, listing, unknown
 
 from ..extras import needs
@@ -99,14 +99,11 @@ def read_table(
         raise InputError(f"{path} is a spreadsheet; save it as CSV")
     dialect = dialect or Dialect()
     text = "" if parquet else read_text(path, MAX_BYTES, dialect.encoding)
-    try:
+    with naming(path):
         source = _parquet(path) if parquet else _delimited(text, dialect, expected)
         if like and not source.named:
             source = _named_by_position(source, like, with_actions)
         return _table(source, action, ignore, like, with_actions)
-    except InputError as error:
-        joint = "," if str(error).startswith("line ") else ":"
-        raise type(error)(f"{path}{joint} {error}") from None
 
 
 def _delimited(text: str, dialect: Dialect, expected: Collection[str]) -> _Source:
@@ -124,10 +121,7 @@ def _delimited(text: str, dialect: Dialect, expected: Collection[str]) -> _Sourc
 
 
 def _by_name(names: Sequence[str], columns: Sequence[Any]) -> dict[str, Any]:
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise InputError(f"{count} columns are named {name!r}")
-    return dict(zip(names, columns, strict=True))
+    return dict(zip(distinct_names(list(names)), columns, strict=True))
 
 
 def _parquet(path: PathLike) -> _Source:

@@ -8,7 +8,7 @@ from typing import Any
 import gymnasium as gym
 
 from qlearn_bridge import InputError, LimitError
-from qlearn_bridge.files import PathLike, read_text
+from qlearn_bridge.files import PathLike, naming, read_text
 
 Cell = tuple[int, int]
 
@@ -110,9 +110,7 @@ def read_map(path: PathLike) -> GridWorld:
                 f"{path}, line {number}: {len(marks)} cells, but the first row has {len(rows[0])}"
             )
         rows += ["".join(_MARKS[mark] for mark in marks)] * bool(marks)
-    try:
+    with naming(path):
         if not rows:
             raise InputError("the map is empty")
         return GridWorld(rows)
-    except InputError as error:
-        raise type(error)(f"{path}: {error}") from None

@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 
 from ..errors import InputError
-from ..files import PathLike, check_writable, read_text, write_atomically
+from ..files import PathLike, check_writable, naming, read_text, write_atomically
 from ..knowledge_base import KnowledgeBase
 
 MAX_BYTES = 32 << 20
@@ -41,13 +41,10 @@ def load(path: PathLike) -> KnowledgeBase:
     if reader is None:
         raise InputError(f"{path}: tables of rules are only written; load a .pl or .rules file")
     text = read_text(path, MAX_BYTES).replace("\r\n", "\n").replace("\r", "\n")
-    try:
+    with naming(path):
         if not text.strip():
             raise InputError("the file is empty")
         kb: KnowledgeBase = getattr(import_module(f"{__name__}.{module}"), reader)(text)
-    except InputError as error:
-        joint = "," if str(error).startswith("line ") else ":"
-        raise type(error)(f"{path}{joint} {error}") from None
     return kb
 
 
