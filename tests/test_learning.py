@@ -113,6 +113,12 @@ def test_the_seed_decides_the_run():
     assert first.q == again.q != other.q
 
 
+def test_categorical_sensors_get_no_ranges():
+    taxi = qlearn.learn("Taxi-v4", episodes=300, effort="quick", categorical=["row"]).kb
+    ranged = {s for r in taxi.rules for s, t in r.premise.items() if isinstance(t, qlearn.Range)}
+    assert ranged == {"column"}
+
+
 def test_cliff_walking():
     run = qlearn.learn("CliffWalking-v1")
     assert len(run.kb) <= 4

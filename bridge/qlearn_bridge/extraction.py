@@ -45,6 +45,7 @@ class Search:
     seed: int = 0
     max_rules: int | None = None
     min_support: int = 1
+    categorical: Collection[str] = ()
     price: float = 0
     work: float = 1
 
@@ -67,6 +68,7 @@ class Search:
             Term("effort", self.effort),
             Term("seed", whole("seed", self.seed, 0)),
             Term("min_support", whole("min_support", self.min_support, 1)),
+            Term("categorical", list(self.categorical)),
             Term("price", self.price),
             Term("work", self.work),
         ]
@@ -77,7 +79,6 @@ class Search:
 
 def extract_table(
     columns: Mapping[str, Column],
-    categorical: Collection[str],
     actions: Sequence[Value],
     right: NDArray[np.bool_],
     copies: NDArray[np.intp],
@@ -95,7 +96,7 @@ def extract_table(
         Term(
             "column",
             name,
-            "category" if name in categorical else _kind(column.values),
+            "category" if name in search.categorical else _kind(column.values),
             Term("v", *column.values),
             planes(column.codes[rows], len(column.values)),
         )

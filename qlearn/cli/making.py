@@ -40,6 +40,7 @@ def learn(
     epsilon: Annotated[float, Option(help="The share of random actions.")] = 0.1,
     max_steps: Annotated[int | None, Option(help="Cut each episode after so many steps.")] = None,
     bins: Annotated[int | None, Option(help="About so many bins for a real sensor.")] = None,
+    categorical: o.Categorical = None,
     lattice: Annotated[Path | None, Option(help="Draw the lattice here.")] = None,
     facts: Annotated[Path | None, Option(help="Write the weighted facts here.")] = None,
     plot: Plot = None,
@@ -72,6 +73,7 @@ def learn(
             epsilon=epsilon,
             max_steps=max_steps,
             bins=bins,
+            categorical=o.categorical(categorical),
             progress=progress,
         )
     for path, write in (
@@ -119,9 +121,7 @@ def extract(
         int | None, Option(help="At most so many rules, the top one included.")
     ] = None,
     min_support: Annotated[int, Option(help="A rule must match so many states.")] = 1,
-    categorical: Annotated[
-        list[str] | None, Option(help="Columns that get no ranges, or all.")
-    ] = None,
+    categorical: o.Categorical = None,
     ignore: Annotated[list[str] | None, Option(help="Columns to leave out.")] = None,
     seed: o.Seed = 0,
     separator: o.Separator = None,
@@ -137,14 +137,13 @@ def extract(
     o.check_output(output, table)
     dialect = o.dialect(separator, header, decimal, encoding, missing)
     read = qlearn.read_table(table, action, ignore=o.names(ignore), dialect=dialect)
-    plain = o.names(categorical)
     with showing_progress() as progress:
         kb = qlearn.extract(
             read.states,
             read.actions,
             method=method,
             effort=effort,
-            categorical=True if plain == ["all"] and "all" not in read.states else plain,
+            categorical=o.categorical(categorical),
             max_rules=max_rules,
             min_support=min_support,
             seed=seed,

@@ -28,6 +28,7 @@ Json = Annotated[bool, Option("--json", help="Report as JSON.")]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Method = Annotated[str, Option(help="compact (exact) or paper (Algorithm 1 as published).")]
 Effort = Annotated[str, Option(help="quick, normal or thorough.")]
+Categorical = Annotated[list[str] | None, Option(help="Sensors that get no ranges, or all.")]
 Limit = Annotated[int, Option(min=1, help="List at most so many states.")]
 Jobs = Annotated[int, Option(help="Processes to use; -1 for all cores.")]
 Scheduler = Annotated[str | None, Option(help="Run on the Dask cluster at this address.")]
@@ -59,6 +60,10 @@ def dialect(
 def names(given: Sequence[str] | None) -> list[str]:
     """From an option that may be repeated, or list several with commas."""
     return [name.strip() for each in given or () for name in each.split(",") if name.strip()]
+
+
+def categorical(given: Sequence[str] | None) -> bool | list[str]:
+    return names(given) == ["all"] or names(given)
 
 
 def check_output(output: Path | None, *sources: Path | str) -> None:

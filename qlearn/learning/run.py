@@ -13,6 +13,7 @@ from qlearn_bridge.extraction import Facts, Search, whole
 from qlearn_bridge.files import PathLike, write_atomically
 from qlearn_bridge.values import Value
 
+from ..tables.extract import Categorical, categorical_sensors
 from ..worlds.rollouts import Returns, fresh_seeds, roll_out
 from ..worlds.sensing import Bins, State
 from ..worlds.world import EnvLike, World
@@ -118,6 +119,7 @@ def learn(
     epsilon: float = Settings.epsilon,
     max_steps: int | None = None,
     bins: int | None = None,
+    categorical: Categorical = None,
     progress: Progress | None = None,
 ) -> Run:
     """Learn in ``env`` and extract rules from the result.
@@ -125,12 +127,14 @@ def learn(
     ``episodes`` runs exactly so many; without it learning goes on until the policy has
     settled. ``switch`` says when to act on rules: "auto" (the default, but for SARSA),
     "never", or after that episode. ``max_steps`` cuts each episode, and ``bins`` is roughly
-    how many a real-valued sensor gets.
+    how many a real-valued sensor gets. The ``categorical`` sensors get no ranges.
     """
-    search = Search(method, effort, seed)
     settings = Settings(alpha, gamma, epsilon, algorithm)
     episodes = None if episodes is None else whole("episodes", episodes, 1)
     world = World(env, None if max_steps is None else whole("max_steps", max_steps, 1))
+    search = Search(
+        method, effort, seed, categorical=categorical_sensors(categorical, world.sensors)
+    )
     if prior is not None and not isinstance(prior, KnowledgeBase):
         prior = load(prior)
     binned = None

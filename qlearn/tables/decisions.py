@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,7 +49,6 @@ class Decisions:
     def extract(
         self,
         search: Search,
-        categorical: Collection[str] = (),
         progress: Progress | None = None,
     ) -> tuple[KnowledgeBase, NDArray[np.bool_]]:
         """The rules, and the states that they get wrong."""
@@ -57,9 +56,7 @@ class Decisions:
         used = np.flatnonzero(right.any(axis=1))
         copies = self._copies() if search.budgeted else np.empty(0, np.intp)
         actions = [self.actions[i] for i in used]
-        return extract_table(
-            self.columns, categorical, actions, right[used], copies, search, progress
-        )
+        return extract_table(self.columns, actions, right[used], copies, search, progress)
 
     def _copies(self) -> Integers:
         """Under a budget, a state counts once for each row that a mistake in it would lose."""

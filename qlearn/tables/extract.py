@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -75,10 +76,10 @@ def extract_q(
 def _rules(
     decisions: Decisions, search: Search, categorical: Categorical, progress: Progress | None
 ) -> KnowledgeBase:
-    plain_sensors = _categorical(categorical, list(decisions.columns))
+    search = replace(search, categorical=categorical_sensors(categorical, list(decisions.columns)))
     for doubt in _doubts(decisions):
         warnings.warn(doubt, QlearnWarning, stacklevel=3)
-    kb, wrong = decisions.extract(search, plain_sensors, progress=progress)
+    kb, wrong = decisions.extract(search, progress)
     if wrong.any() and not search.budgeted:
         shown = "; ".join(state_text(decisions.state(i)) for i in np.flatnonzero(wrong)[:5])
         warnings.warn(
@@ -109,7 +110,8 @@ def _agreed(kb: KnowledgeBase, decisions: Decisions, wrong: NDArray[np.bool_]) -
     return int(agreed.sum())
 
 
-def _categorical(given: Categorical, sensors: list[str]) -> set[str]:
+def categorical_sensors(given: Categorical, sensors: Sequence[str]) -> set[str]:
+    """The sensors that the option ``categorical`` names, by name or by position."""
     if given is None or isinstance(given, bool):
         return set(sensors) if given else set()
     chosen = set()
