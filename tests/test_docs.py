@@ -19,7 +19,7 @@ QUICK_EXAMPLES = sorted(
 )
 
 
-def check_session(text):
+def check_commands(text):
     environment = {
         **os.environ,
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
@@ -44,7 +44,7 @@ def test_page(page, tmp_path, monkeypatch, river):
         if kind == "python":
             exec(block, names)
         elif kind == "console":
-            check_session(block)
+            check_commands(block)
         elif kind in ("prolog", "rules"):
             (path := Path("shown.pl" if kind == "prolog" else "shown.rules")).write_text(block)
             assert len(qlearn.load(path)) > 1

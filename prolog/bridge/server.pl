@@ -31,6 +31,7 @@ serve(Job, Request, Blobs, Reply) :-
 
 enrol(0) :- !.
 enrol(Job) :-
+    set_prolog_flag(stack_limit, 4_000_000_000),
     thread_self(Thread),
     b_setval(qlearn_job, Job),
     assertz(running(Job, Thread)).
