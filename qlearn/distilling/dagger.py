@@ -166,12 +166,13 @@ class Dagger:
         """Every student tried, by rising size, up to the first size at which one passed."""
         trials: list[Trial[Model]] = []
         episodes = max(5, len(self.check_seeds) // 20)
+        rounds = ROUNDS if self.world.sensing.real else 2  # discrete states are soon all seen
         recent: list[Lessons] = []
         for step, size in enumerate(sizes):
             smallest, earlier = np.inf, len(trials)
-            for turn in range(ROUNDS if size > 1 else 1):
+            for turn in range(rounds if size > 1 else 1):
                 if progress:
-                    progress(f"trying {size} rules", (step + turn / ROUNDS) / len(sizes))
+                    progress(f"trying {size} rules", (step + turn / rounds) / len(sizes))
                 student = fit(*self._sample(self._pool + recent), size, turn)
                 returns, lessons = self.watch(student.choose, self._seeds(episodes), _SAMPLE // 4)
                 recent = [*recent[-2 * ROUNDS :], lessons]
