@@ -77,6 +77,12 @@ def test_act_many_on_arrays(taxi, dtype, rows, high):
     assert taxi.act_many(states)[picked].tolist() == [taxi.act(state) for state in states[picked]]
 
 
+def test_act_many_on_many_constant_columns():
+    sensors = {f"s{i}": None for i in range(70)}
+    kb = KnowledgeBase.from_rules([Rule(Premise({s: 0}), "go") for s in sensors], sensors)
+    assert set(kb.act_many(np.zeros((200, 70), int))) == {"go"}
+
+
 def test_many_tied_actions():
     kb = KnowledgeBase.from_rules([Rule(Premise(), n) for n in range(100)], {"x": None})
     assert (kb.infer([0]), kb.act([0]), kb.act_many([[0]])[0]) == (tuple(range(100)), 0, 0)

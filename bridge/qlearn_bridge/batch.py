@@ -64,11 +64,12 @@ def answers(
     state_of_row = None
     if 4 * (count := math.prod(shape)) < size and coded:
         state_of_row, size = np.zeros(size, np.min_scalar_type(count)), count
-        grid = np.indices(shape).reshape(len(shape), -1)
-        for (name, (values, codes)), radix, own in zip(coded.items(), shape, grid, strict=True):
+        combinations, stride = np.arange(count), count
+        for (name, (values, codes)), radix in zip(coded.items(), shape, strict=True):
             state_of_row *= radix
             state_of_row += codes.astype(state_of_row.dtype, copy=False)
-            coded[name] = values, own
+            stride //= radix
+            coded[name] = values, combinations // stride % radix
     inferred = np.zeros((len(actions), size), bool)
     positions = {key(action): position for position, action in enumerate(actions)}
     block = _BITS // max(rules + len(actions), 256)
