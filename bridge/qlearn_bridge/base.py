@@ -202,6 +202,11 @@ class RuleBase:
         return tuple(action for _, action in sorted(set(map(key, actions))))
 
     @property
+    def sensors_read(self) -> frozenset[str]:
+        """The sensors that some rule has a condition on."""
+        return frozenset(sensor for rule in self.rules for sensor in rule.premise)
+
+    @property
     def conditions(self) -> int:
         """The number of conditions in all the rules."""
         return sum(rule.level for rule in self.rules)

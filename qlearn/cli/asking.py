@@ -7,7 +7,7 @@ import signal
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option, Typer
 
@@ -18,6 +18,9 @@ from qlearn_bridge.native import HOW_TO_INSTALL
 
 from . import options as o
 from .console import note, report
+
+if TYPE_CHECKING:
+    from ..tables.reading import Table
 
 app = Typer()
 
@@ -47,7 +50,7 @@ def infer(
             raise InputError("give either a state or --states, not both")
         dialect = o.dialect(separator, header, decimal, encoding, missing)
         table = qlearn.read_table(states, like=kb, with_actions=False, dialect=dialect)
-        return _infer_table(kb, table.states, why, as_json)
+        return _infer_table(kb, table, why, as_json)
     explanation = kb.explain(o.read_state(kb, values))
     if not explanation.actions:
         note("note: no rule applies, and there is no top rule")
@@ -55,16 +58,15 @@ def infer(
     report(as_json, explanation if why else {"actions": explanation.actions}, "\n".join(lines))
 
 
-def _infer_table(kb: KnowledgeBase, columns: dict[str, Any], why: bool, as_json: bool) -> None:
+def _infer_table(kb: KnowledgeBase, table: Table, why: bool, as_json: bool) -> None:
     from qlearn_bridge.formats.tables import csv_text
 
     if why:
-        rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
-        explanations = kb.explain_many(rows)
+        explanations = kb.explain_many(table.rows())
         return report(
             as_json, explanations, "\n".join(f"{state_text(e.state)}: {e}" for e in explanations)
         )
-    actions = kb.act_many(columns).tolist()
+    actions = kb.act_many(table.states).tolist()
     if as_json:
         return report(as_json, {"actions": actions}, "")
     cells = {str(a): csv_text([[a]]).removesuffix("\r\n") for a in kb.actions}

@@ -93,11 +93,7 @@ def revise(
     if table and not values:
         dialect = o.dialect(separator, header, decimal, encoding, None)
         read = qlearn.read_table(table, action, like=kb, dialect=dialect)
-        rows = (
-            dict(zip(read.states, row, strict=True))
-            for row in zip(*read.states.values(), strict=True)
-        )
-        revised = kb.revise_many(zip(rows, read.actions, strict=True))
+        revised = kb.revise_many(zip(read.rows(), read.actions, strict=True))
     elif action is not None and not table:
         revised = kb.revise(o.read_state(kb, values), o.read_action(kb, action))
     else:

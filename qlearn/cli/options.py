@@ -103,7 +103,7 @@ def read_state(kb: KnowledgeBase, words: Sequence[str] | None) -> dict[str, Valu
         text = word[word.index("=", len(sensor)) + 1 :] if "=" in word else "True"
         state[sensor] = _value(kb, sensor, text) if text else None
     kb.infer(state)  # an unknown sensor is an error
-    read = {sensor for rule in kb.rules for sensor in rule.premise}
+    read = kb.sensors_read
     if not is_open and (lacking := [s for s in kb.sensors if s in read and s not in state]):
         note(f"note: no value for {listing(lacking)}, so no condition on it holds")
     return state

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -44,7 +44,7 @@ def _worth(learner: Learner, path: Mapping[int, int], *, loops: bool = False) ->
     for step in range(len(path) + 1000 * loops):
         if state not in path:
             break
-        state, (count, paid) = max(seen[state][path[state]].items(), key=lambda o: o[1][0])
+        state, (count, paid) = learner.memory.likeliest(state, path[state])
         total += gamma**step * paid / count
     return total
 
@@ -53,10 +53,11 @@ def one_sequence_tells_all(learner: Learner) -> bool:
     return len(learner.memory.starts) == 1 and not learner.memory.has_chance()
 
 
-def behaviour(learner: Learner, greedy: Callable[[int], Sequence[int]]) -> Choices:
+def behaviour(learner: Learner) -> Choices:
     """The best sequence or, with several starts or chance, every state that the policy reaches."""
     if one_sequence_tells_all(learner):
         return {state: [action] for state, action in best_sequence(learner).items()}
+    greedy = learner.best_actions
     return {state: greedy(state) for state in learner.memory.reached(greedy)}
 
 

@@ -45,6 +45,10 @@ class Memory:
                         order.append(successor)
         return order
 
+    def likeliest(self, state: int, action: int) -> tuple[int, list[float]]:
+        """A tried pair's most frequent successor, and its tally."""
+        return max(self.seen[state][action].items(), key=lambda outcome: outcome[1][0])
+
     def path(
         self, start: int, policy: Callable[[int], Sequence[int]]
     ) -> tuple[dict[int, int], bool]:
@@ -53,9 +57,9 @@ class Memory:
         state = start
         while state != END and state not in pairs:
             pairs[state] = action = policy(state)[0]
-            if not (outcomes := self.seen[state][action]):
+            if not self.seen[state][action]:
                 break
-            state = max(outcomes.items(), key=lambda outcome: outcome[1][0])[0]
+            state, _ = self.likeliest(state, action)
         return pairs, state == END
 
 

@@ -173,7 +173,7 @@ def _conclude(
 ) -> Run:
     learner.guide.finish()
     names = learner.world.actions
-    choices = behaviour(learner, learner.best_actions)
+    choices = behaviour(learner)
     kb = extract_choices(learner, choices, search, progress)
     if wrong := kb.about["wrong"]:
         warnings.warn(

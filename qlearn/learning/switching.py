@@ -170,7 +170,7 @@ class FixedSwitch(RuleGuide):
     def _choices(self, best: Episode) -> Choices:
         learner = self.learner
         if not one_sequence_tells_all(learner):
-            return behaviour(learner, learner.best_actions)
+            return behaviour(learner)
         pairs = without_loops(best.pairs).items() if self.reading.cuts_loops else best.pairs
         choices: dict[int, list[int]] = {}
         for state, action in dict.fromkeys(pairs):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -43,6 +43,11 @@ class Table:
     states: dict[str, Any]
     actions: Any
     action_column: str | None
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """The states one by one."""
+        for row in zip(*self.states.values(), strict=True):
+            yield dict(zip(self.states, row, strict=True))
 
 
 @dataclass(frozen=True)
@@ -196,7 +201,7 @@ def _table(
 
 
 def _match_sensors(source: _Source, kb: KnowledgeBase) -> dict[str, str]:
-    read = {sensor for rule in kb.rules for sensor in rule.premise}
+    read = kb.sensors_read
     found = {sensor: source.column(sensor, required=False) for sensor in kb.sensors}
     if lacking := [sensor for sensor, name in found.items() if name is None and sensor in read]:
         raise InputError(

@@ -48,7 +48,7 @@ class Returns:
 
 def rule_actions(kb: KnowledgeBase, world: World) -> Callable[[State], Sequence[int]]:
     """From a state of ``world`` to the numbers of the actions that ``kb`` infers there."""
-    read = {sensor for rule in kb.rules for sensor in rule.premise}
+    read = kb.sensors_read
     if lacking := sorted(read - set(world.sensors)):
         raise InputError(
             f"the rules read {listing(lacking)}, but the sensors of {world.name} are "
