@@ -16,7 +16,7 @@ import qlearn
 from qlearn.experiments.judge import Judge
 from qlearn.experiments.summary import Row
 from qlearn.experiments.trial import Outcome, Trial, new_learner, until_stable
-from qlearn.learning.auto import AutoSwitch
+from qlearn.learning.agents.auto_switch import AutoSwitch
 from qlearn.learning.learner import Learner, Settings
 from qlearn.worlds import World, scenario
 
@@ -65,7 +65,7 @@ def after_change(
 
 def with_prior(prior: qlearn.KnowledgeBase | None, seed: int) -> Outcome:
     learner = Learner(world := World("scenario2"), Settings(), seed)
-    learner.guide = AutoSwitch(learner, "compact", prior)
+    learner.agent = AutoSwitch(learner, "compact", prior)
     return until_stable(learner, Judge(world), Trial("rules", seed))
 
 

@@ -16,17 +16,22 @@ from report import duration, publish, timed
 from sklearn.tree import DecisionTreeClassifier
 
 import qlearn
-from qlearn.distilling.dagger import SIZES, Dagger, Student, best_trial
-from qlearn.distilling.students import nudged
+from qlearn.distilling.dagger import Dagger, Student, best_trial
+from qlearn.distilling.students import perturbed
 from qlearn.distilling.teachers import make_teacher
+from qlearn.distilling.tuning import SIZES
 from qlearn.worlds import World
 from qlearn.worlds.rollouts import fresh_seeds, roll_out
 from qlearn.worlds.sensing import State
 
 
-def fit_tree(states: list[State], best: NDArray[np.bool_], size: int, turn: int) -> Student[None]:
-    criterion = ("gini", "entropy")[turn % 2]
-    tree = DecisionTreeClassifier(criterion=criterion, max_leaf_nodes=size, random_state=turn)
+def fit_tree(
+    states: list[State], best: NDArray[np.bool_], size: int, round_number: int
+) -> Student[None]:
+    criterion = ("gini", "entropy")[round_number % 2]
+    tree = DecisionTreeClassifier(
+        criterion=criterion, max_leaf_nodes=size, random_state=round_number
+    )
     tree.fit(states, best.argmax(axis=1))
     return tree_student(tree, np.array(states).std(axis=0))
 
@@ -41,7 +46,7 @@ def tree_student(tree: DecisionTreeClassifier, spread: NDArray[Any]) -> Student[
         other = copy.deepcopy(tree)
         node = rng.choice(np.flatnonzero(other.tree_.children_left >= 0))
         thresholds = other.tree_.threshold
-        thresholds[node] = nudged(thresholds[node], spread[other.tree_.feature[node]], rng)
+        thresholds[node] = perturbed(thresholds[node], spread[other.tree_.feature[node]], rng)
         return tree_student(other, spread)
 
     return Student(None, choose, *tree_size(tree), vary)

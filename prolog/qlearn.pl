@@ -3,26 +3,29 @@
             extract_file/3,
             save_kb/2
           ]).
-:- reexport(shell).
+:- reexport(shell/current, [use_kb/1]).
+:- reexport(shell/help).
+:- reexport(shell/queries).
 :- use_module(extraction).
-:- use_module(storage).
+:- use_module(files/facts).
+:- use_module(files/writer).
 
 /** <module> Rules with exceptions from weighted facts
 
     ?- extract_file('facts.pl', [], KB), use_kb(KB), infer([x=0, y=0], Action).
 
-The queries of shell.pl are exported too.
+The queries of the shell are exported too.
 */
 
 %!  extract_kb(+Facts, +Options, -KB) is det.
 %
-%   Facts are as for facts_table/3. Options are method(compact|paper),
+%   Facts are as for facts_table/2. Options are method(compact|paper),
 %   effort(quick|normal|thorough), seed(N), max_rules(N), min_support(N) and
 %   categorical(Sensors). Warns if KB contradicts some of the states.
 
 extract_kb(Facts, Options, KB) :-
-    facts_table(Facts, Options, Table),
-    table_kb(Table, Options, KB),
+    facts_table(Facts, Table),
+    table_kb(Table, Options, KB, _),
     KB = kb(_, _, _, About),
     memberchk(wrong=Wrong, About),
     (   Wrong > 0

@@ -6,34 +6,34 @@ Names are imported on first use, so that ``import qlearn`` is quick and needs no
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from .version import __version__ as __version__
 
 if TYPE_CHECKING:
     from qlearn_bridge import (
         InputError,
-        KnowledgeBase,
         LimitError,
         MissingDependencyError,
-        Premise,
         QlearnError,
         QlearnWarning,
-        Range,
-        Rule,
-        load,
     )
 
     from .distilling.distil import distil, distil_report
     from .experiments.compare import compare
     from .experiments.reproduce import reproduce
+    from .knowledge.conditions import Range
+    from .knowledge.rules import Premise, Rule
+    from .knowledge.sensors import Span
+    from .knowledge_base import KnowledgeBase, load
     from .learning.run import Run, learn
     from .tables.classifier import RuleClassifier as RuleClassifier
     from .tables.extract import extract, extract_q
-    from .tables.reading import read_table
+    from .tables.reading import Dialect, read_table
     from .tables.scoring import score
     from .worlds import GridWorld, evaluate, policy
     from .worlds.policy_map import draw_policy_map
 
 __all__ = [
+    "Dialect",
     "GridWorld",
     "InputError",
     "KnowledgeBase",
@@ -45,6 +45,7 @@ __all__ = [
     "Range",
     "Rule",
     "Run",
+    "Span",
     "compare",
     "distil",
     "distil_report",
@@ -64,10 +65,14 @@ _HOMES = {
     ".distilling.distil": ("distil", "distil_report"),
     ".experiments.compare": ("compare",),
     ".experiments.reproduce": ("reproduce",),
+    ".knowledge.conditions": ("Range",),
+    ".knowledge.rules": ("Premise", "Rule"),
+    ".knowledge.sensors": ("Span",),
+    ".knowledge_base": ("KnowledgeBase", "load"),
     ".learning.run": ("Run", "learn"),
     ".tables.classifier": ("RuleClassifier",),
     ".tables.extract": ("extract", "extract_q"),
-    ".tables.reading": ("read_table",),
+    ".tables.reading": ("Dialect", "read_table"),
     ".tables.scoring": ("score",),
     ".worlds": ("GridWorld", "evaluate", "policy"),
     ".worlds.policy_map": ("draw_policy_map",),

@@ -62,7 +62,8 @@ def test_memory_stays_flat():
         START
         + """
 import threading
-from qlearn_bridge import engine, terms
+from qlearn_bridge import engine
+from qlearn_bridge import terms
 wide = qlearn.extract([[n] for n in range(200)], [n % 2 for n in range(200)], effort="quick")
 def churn(share):
     for n in range(20_000 * share):
@@ -204,6 +205,20 @@ except qlearn.MissingDependencyError as error:
     print(error)
 """
     assert message in run_python(code)
+
+
+def test_a_build_that_would_abort_is_refused_at_the_start():
+    code = """
+import qlearn
+from qlearn_bridge import native
+assert any("gmp_version" in goal for goal in native.ASSUMPTIONS)
+native.ASSUMPTIONS["current_prolog_flag(no_such_library, _)"] = "that is built otherwise"
+try:
+    qlearn.extract([[0]], [0])
+except qlearn.MissingDependencyError as error:
+    print(error)
+"""
+    assert "needs an SWI-Prolog that is built otherwise" in run_python(code)
 
 
 def test_a_missing_extra_is_named():

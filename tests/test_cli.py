@@ -130,6 +130,22 @@ def test_a_saved_file_in_plain_swipl(tmp_path, goal, printed):
     assert swipl(tmp_path / "kb.pl", f"{goal}, print(L)") == printed
 
 
+def test_a_program_can_hold_several_knowledge_bases(river, rules, tmp_path):
+    other = rules("sensors: x, y\ntrue -> wait")
+    (tmp_path / "old").mkdir()
+    for name in ("plan.pl", "old/kb.pl", "pairs.pl"):  # two of one name, and a library's
+        other.save(tmp_path / name)
+    (tmp_path / "main.pl").write_text(
+        ":- use_module(kb).\n:- use_module(plan, []).\n:- use_module('old/kb', [infer/2 as old]).\n"
+        ":- use_module(kb).\n"
+    )
+    goal = (
+        "S = [x=0, y=0], infer(S, A), kb:infer(S, B), plan:infer(S, C), old(S, D), print(A/B/C/D)"
+    )
+    assert swipl(tmp_path / "main.pl", goal) == "north/north/wait/wait"
+    assert swipl(tmp_path / "pairs.pl", "never_fires(_) ; infer([], A), print(A)") == "wait"
+
+
 def test_the_shell_greets_answers_and_runs_no_code_from_the_file(tmp_path):
     with (tmp_path / "kb.pl").open("a") as file:
         file.write(":- writeln(planted).\n")

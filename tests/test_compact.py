@@ -1,7 +1,10 @@
 """The compact method's promises, ranges and budgets."""
 
 import itertools
+import statistics
+from fractions import Fraction
 
+import gymnasium as gym
 import numpy as np
 import oracle
 import pytest
@@ -140,6 +143,60 @@ def test_a_budget_counts_rows_not_states():
     kb = qlearn.extract([["x"]] * 10 + [["y"], ["z"]], ["often"] * 10 + ["rare"] * 2, max_rules=1)
     assert oracle.triples(kb)[0][1] == "often"
     assert kb.about["fidelity"] == 10 / 12
+
+
+@pytest.mark.filterwarnings("ignore:.*conflict")
+def test_weight_and_support_count_rows():
+    tiers, actions = [["a"]] * 100 + [["b"]] * 200, ["yes"] * 51 + ["no"] * 249
+    kb = qlearn.extract(tiers, actions)
+    assert [(r.exact_weight, r.support) for r in kb.rules] == [
+        (Fraction(249, 300), 300),
+        (Fraction(51, 100), 100),
+    ]
+    assert [len(qlearn.extract(tiers, actions, min_support=n)) for n in (100, 201)] == [2, 1]
+
+
+@pytest.mark.filterwarnings("ignore:.*conflict", "ignore:.*row id")
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 3), CELLS["gaps"], st.integers(0, 2)), min_size=1, max_size=40
+    )
+)
+def test_the_promises_hold_on_a_log(rows):
+    kb = qlearn.extract([row[:2] for row in rows], [row[2] for row in rows], effort="quick")
+    log = [(dict(zip(kb.sensors, row, strict=False)), {row[2]}) for row in rows]
+    for rule in kb.rules:
+        assert rule.exact_weight == oracle.honest(rule.premise, rule.action, log)
+    for state, _ in log:
+        taken = [row[2] for row in rows if row[:2] == tuple(state.values())]
+        assert set() < set(kb.infer(state)) <= set(statistics.multimode(taken))
+
+
+def test_under_a_budget_a_mistake_costs_its_regret():
+    states, q = [[0], [1], [2]], [[0, -1, -2], [0, -1, -2], [-90, -3, 0]]
+    assert qlearn.extract_q(states, q, max_rules=1).act([0]) == 2
+    q[2][2], q[0][2] = -1, -50  # now the action that is never the best loses least
+    kb = qlearn.extract_q(states, q, max_rules=1)
+    assert (kb.act([0]), kb.rules[0].weight) == (1, 0)
+
+
+def test_regret_returns_more_than_counting_wrong_states():
+    env = gym.make("FrozenLake8x8-v1")
+    table, q = env.unwrapped.P, np.zeros((64, 4))
+    for _ in range(400):
+        best = q.max(axis=1)
+        q = np.array(
+            [
+                [sum(p * (r + 0.99 * best[n]) for p, n, r, _ in own) for own in table[s].values()]
+                for s in table
+            ]
+        )
+    states, names = [divmod(s, 8) for s in table], (range(4), ["row", "column"])
+    by_regret, by_count = (
+        qlearn.evaluate(qlearn.extract_q(states, values, *names, max_rules=5), env, 400).mean
+        for values in (q, q >= q.max(axis=1, keepdims=True) - 1e-9)
+    )
+    assert by_regret > by_count + 0.05
 
 
 def test_a_roomy_budget_is_exact(taxi_q):

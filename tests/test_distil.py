@@ -4,6 +4,7 @@ import json
 
 import gymnasium as gym
 import numpy as np
+import pandas as pd
 import pytest
 from gymnasium import spaces
 
@@ -66,6 +67,37 @@ def test_q_tables(cli, tmp_path):
     assert qlearn.distil(run, "CliffWalking-v1").about["return"] == -13
 
 
+@pytest.fixture(scope="module")
+def cliff_q():
+    """East along the cliff's edge, by the number of the state."""
+    best = [0 if state == 36 else 2 if state % 12 == 11 else 1 for state in range(48)]
+    return {state: [float(a == action) for a in range(4)] for state, action in enumerate(best)}
+
+
+@pytest.mark.parametrize(
+    "shaped",
+    [
+        lambda q: json.loads(json.dumps(q)),
+        lambda q: {(s, a): value for s, row in q.items() for a, value in enumerate(row)},
+        lambda q: {str((divmod(s, 12), a)): v for s, row in q.items() for a, v in enumerate(row)},
+        lambda q: {
+            "{},{}".format(*divmod(s, 12)): dict(zip("0123", r, strict=True)) for s, r in q.items()
+        },
+        lambda q: list(q.values()),
+        lambda q: pd.DataFrame(q.values(), columns=["up", "right", "down", "left"]),
+        lambda q: np.reshape(list(q.values()), (4, 12, 4)),
+    ],
+)
+def test_q_tables_in_their_usual_shapes(cliff_q, shaped):
+    kb = qlearn.distil(shaped(cliff_q), "CliffWalking-v1", episodes=2)
+    assert (kb.about["return"], kb.about["teacher_return"]) == (-13, -13)
+
+
+def test_a_q_table_in_json(cli, cliff_q, tmp_path):
+    (tmp_path / "q.json").write_text(json.dumps(cliff_q))
+    assert "return of the rules: -13;" in cli("distil", "q.json", "CliffWalking-v1").out
+
+
 def test_falling_short_is_said():
     with pytest.warns(qlearn.QlearnWarning, match="up to 1 rules"):
         assert not qlearn.distil_report(heat, Thermostat(), max_rules=1).kept
@@ -78,6 +110,13 @@ def test_falling_short_is_said():
         (42, "CartPole-v1", "callable"),
         (heat, "CartPole-v1", "unknown action 6"),
         (np.zeros((3, 3)), "Taxi-v4", "needs .500, 6."),
+        (np.zeros((500, 6)), "Taxi-v4", "prefers no action"),
+        (np.full((500, 6), np.nan), "Taxi-v4", "NaN"),
+        ({0: [1, 2]}, "Taxi-v4", "2 values for 6 actions"),
+        ({0: [1, 2, 3, 4, 5, 6]}, "Taxi-v4", "has only 0 of the"),
+        ({"start": [1, 2]}, "CartPole-v1", "'start' is not a state"),
+        ({(0, 1, 2, 3): [1, 2]}, "CartPole-v1", "has only 0 .*bins"),
+        (np.ones((3, 3, 3, 3, 2)), "CartPole-v1", "bins"),
         ("absent.zip", "CartPole-v1", "absent.zip"),
     ],
 )

@@ -6,14 +6,12 @@ import os
 from fractions import Fraction
 
 import pytest
-from conftest import HOSTILE, ROOT, swipl
+from conftest import HOSTILE, swipl
 from hypothesis import given
 from hypothesis import strategies as st
 
 import qlearn
 from qlearn import KnowledgeBase, Premise, Range, Rule
-
-VERSION_1 = ROOT / "tests" / "files" / "version1.pl"
 
 awkward = st.sampled_from(
     [
@@ -84,22 +82,15 @@ def test_round_trip(tmp_path_factory, suffix, rules, closed):
     assert [(r, r.support) for r in loaded.rules] == [(r, r.support) for r in kb.rules]
 
 
-def test_a_file_of_version_1_opens_whole():
-    kb = qlearn.load(VERSION_1)
-    assert str(kb).splitlines()[1::2] == [
-        "  true -> wait [0.60]",
-        '  20 <= age < 30.5 -> "5\\" pipe" [0.75]',
-        "  name=Müller & member=True -> 1 [1.00]",
-    ]
-    assert (kb.sensors, kb.rules[1].support) == (("age", "name", "member"), 4)
-    assert swipl(VERSION_1, "infer([age=25], A), print(A)") == "'5\" pipe'"
-
-
 def test_plain_swipl_answers_in_any_locale(hostile, tmp_path):
     hostile.save(path := tmp_path / "it's.pl")
     goal = "forall(kb_rule([S=V], A, _), (infer([S=V], A), atom_codes(A, C), print(C), nl))"
     lines = swipl(path, goal, env={**os.environ, "LC_ALL": "C"}).splitlines()
     assert sorted("".join(map(chr, json.loads(line))) for line in lines) == sorted(HOSTILE)
+
+
+def line_of(text, part):
+    return text.count("\n", 0, text.index(part)) + 1
 
 
 def test_loading_runs_no_code(river, tmp_path):
@@ -109,7 +100,7 @@ def test_loading_runs_no_code(river, tmp_path):
     assert qlearn.load(path) == river
     for planted in (trap, "kb_action(a) :- halt.\n", "kb_action({|string(X)||a|}).\n"):
         path.write_text(text.replace("kb_action(east).\n", planted))
-        with pytest.raises(qlearn.InputError, match="line 10"):
+        with pytest.raises(qlearn.InputError, match=f"line {line_of(text, 'kb_action(east)')}:"):
             qlearn.load(path)
     assert not (tmp_path / "ran").exists()
 
@@ -119,23 +110,23 @@ def test_loading_runs_no_code(river, tmp_path):
     [
         (lambda text: "", "empty"),
         (lambda text: "likes(a, b).", "not a qlearn knowledge base"),
-        (lambda text: text[:350], "cut short"),
+        (lambda text: text[: text.index("kb_action")], "cut short"),
         (lambda text: text[:-500], "cut short"),
-        (lambda text: text.replace("qlearn_format(1)", "qlearn_format(2)"), "version 2"),
+        (lambda text: text.replace("qlearn_format(2)", "qlearn_format(3)"), "version 3"),
         (lambda text: text.replace("[y=0]", "[z=0]"), "undeclared sensor z"),
-        (lambda text: text.replace("[y=0]", "[y=X]"), "line 17"),
+        (lambda text: text.replace("[y=0]", "[y=X]"), "line {}:"),
         (lambda text: text.replace("[y=0]", "[y=0, y=1]"), "two conditions"),
         (lambda text: text.replace("[y=0]", "[" * 50_000 + "]" * 50_000), "nested"),
         (lambda text: text.replace("[y=0]", "- " * 50_000 + "1"), "syntax"),
-        (lambda text: text.replace("[y=0]", "(" + "a," * 200_000 + "a)"), "line 17"),
+        (lambda text: text.replace("[y=0]", "(" + "a," * 200_000 + "a)"), "line {}:"),
         (lambda text: text.replace("7r9", "9" * 1_000_000), "syntax"),
         (lambda text: text + " " * (33 << 20), "larger than the limit"),
     ],
 )
 def test_a_damaged_file_is_refused_with_its_cause(river, tmp_path, change, message):
     river.save(path := tmp_path / "kb.pl")
-    path.write_text(change(path.read_text()))
-    with pytest.raises(qlearn.InputError, match=message):
+    path.write_text(change(text := path.read_text()))
+    with pytest.raises(qlearn.InputError, match=message.format(line_of(text, "[y=0]"))):
         qlearn.load(path)
 
 
@@ -162,7 +153,8 @@ def test_fuzzed_files_load_or_are_refused(river, tmp_path_factory, suffix, edits
     river.save(path := tmp_path_factory.getbasetemp() / f"fuzz{suffix}")
     text = path.read_text("utf-8")
     for position, cut, pasted in edits:
-        position %= min(len(text), 500) + 1
+        start = max(0, text.find("qlearn_format("))  # the code above it is not read
+        position = start + position % (min(len(text), 500) + 1)
         text = text[:position] + pasted + text[position + cut :]
     path.write_text(text, "utf-8")
     try:
@@ -191,7 +183,7 @@ def test_saving_is_atomic_and_keeps_permissions(river, taxi, tmp_path, monkeypat
 
 def test_no_rows_or_names_are_saved(tmp_path):
     table = {"name": [f"patient{i}" for i in range(40)], "sick": [0, 1] * 20}
-    with pytest.warns(qlearn.QlearnWarning, match="row id"):
+    with pytest.warns(qlearn.QlearnWarning, match="'name' is left out"):
         qlearn.extract(table, ["home", "ward"] * 20).save(tmp_path / "kb.pl")
     assert "patient" not in (tmp_path / "kb.pl").read_text()
 

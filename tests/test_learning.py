@@ -78,7 +78,8 @@ def test_a_masked_action_is_neither_taken_nor_bootstrapped_from(agent):
 
 
 def test_no_episode_runs_for_ever():
-    assert qlearn.learn(SelfLoop(truncated=False), episodes=2).steps == 20_000
+    with pytest.warns(qlearn.QlearnWarning, match="2 of .* 2 episodes were cut at 10,000"):
+        assert qlearn.learn(SelfLoop(truncated=False), episodes=2).steps == 20_000
 
 
 @pytest.mark.parametrize(
@@ -173,6 +174,18 @@ def test_the_facts_give_the_same_rules_in_plain_prolog(tmp_path):
         goal = f"extract_file('{facts}', [method({method})], KB), save_kb('{tmp_path}/kb.pl', KB)"
         swipl(ROOT / "prolog" / "qlearn.pl", goal)
         assert qlearn.load(tmp_path / "kb.pl") == qlearn.learn("scenario2").kb
+
+
+@pytest.mark.parametrize("budget", [None, 6])
+def test_a_whole_policy_takes_the_same_way_as_a_sequence(tmp_path, budget):
+    rows = ["S" * 24 + "G", *["S" * 25] * 11, "S" * 9 + "~" * 7 + "S" * 9, *["S" * 25] * 12]
+    run = qlearn.learn(qlearn.GridWorld(rows), episodes=1500, effort="quick", max_rules=budget)
+    run.save_facts(facts := tmp_path / "facts.pl")
+    options = f"[effort(quick){f', max_rules({budget})' * bool(budget)}]"
+    goal = f"extract_file('{facts}', {options}, KB), save_kb('{tmp_path}/kb.pl', KB)"
+    swipl(ROOT / "prolog" / "qlearn.pl", f"assertz(message_hook(_, warning, _)), {goal}")
+    assert run.kb.about["states"] > 500
+    assert qlearn.load(tmp_path / "kb.pl").rules == run.kb.rules
 
 
 def test_a_prior_is_followed_and_dropped_where_it_fails():

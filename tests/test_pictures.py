@@ -15,8 +15,8 @@ from playwright.sync_api import expect, sync_playwright
 
 import qlearn
 from qlearn import KnowledgeBase, Premise, Rule
-from qlearn_bridge.pictures.server import make_server
-from qlearn_bridge.values import spell
+from qlearn.knowledge.values import spell
+from qlearn.pictures.server import make_server
 
 
 def svg_texts(text):

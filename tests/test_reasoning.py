@@ -13,12 +13,13 @@ from hypothesis import strategies as st
 
 import qlearn
 from qlearn import KnowledgeBase, Premise, Range, Rule
-from qlearn_bridge import Span
+from qlearn.knowledge.sensors import Span
 
 DOMAINS = {"x": (0, 1, 2, 3), "n": Span(0, 6, integers=True), "c": ("red", "green", True)}
 KNOWN = [
     dict(zip(DOMAINS, s, strict=True)) for s in itertools.product(range(4), range(7), DOMAINS["c"])
 ]
+BEYOND = [{"x": x, "n": n, "c": "red"} for x in (-5, 2, 4, 50) for n in (-1, 3, 7)]
 ANY = [
     dict(zip(DOMAINS, s, strict=True))
     for s in itertools.product(
@@ -58,6 +59,7 @@ bases = st.lists(single_rules, min_size=1, max_size=9).map(
 )
 
 
+@pytest.mark.filterwarnings("ignore:.*unseen value")
 @given(bases)
 def test_every_way_to_infer_agrees_with_algorithm_2(kb):
     rules = oracle.triples(kb)
@@ -67,6 +69,7 @@ def test_every_way_to_infer_agrees_with_algorithm_2(kb):
     assert [set(np.array(kb.actions)[row]) for row in kb.infer_many(ANY)] == expected
 
 
+@pytest.mark.filterwarnings("ignore:.*unseen value")
 @pytest.mark.parametrize("dtype", [np.uint8, np.int64, np.float32])
 @pytest.mark.parametrize("rows", [50, 140_000])
 @pytest.mark.parametrize("high", [6, 250])
@@ -90,7 +93,7 @@ def test_many_tied_actions():
 
 def test_states_are_checked_and_unseen_values_fall_through(river):
     assert (
-        river.infer({"x": 99, "y": "high"})
+        river.infer({"x": 99, "y": 2.5})
         == river.infer([np.nan, None])
         == river.infer([np.inf, 5])
         == ("east",)
@@ -136,8 +139,6 @@ def test_ever_gives_a_state_or_a_sound_proof(kb, action, when):
     rules, verdict = oracle.triples(kb), kb.ever(action, when)
     taking = [s for s in KNOWN if oracle.holds(when, s) and action in oracle.infer(rules, s)]
     assert (bool(verdict) and not verdict.unseen) == bool(taking)
-    assert all(state in taking for state in kb.states_for(action, when))
-    assert bool(kb.states_for(action, when)) == bool(taking)
     if verdict:
         assert oracle.holds(when, verdict.state)
         assert action in oracle.infer(rules, verdict.state)
@@ -146,6 +147,13 @@ def test_ever_gives_a_state_or_a_sound_proof(kb, action, when):
     for step, state in itertools.product(verdict.proof, ANY):
         if oracle.holds(when, state) and oracle.holds(step.rule.premise, state):
             assert any(oracle.holds(rival.premise, state) for rival in step.overridden_by)
+
+
+@given(bases, actions, premises)
+def test_states_for_lists_each_state_once(kb, action, when):
+    rules = oracle.triples(kb)
+    taking = [s for s in KNOWN if oracle.holds(when, s) and action in oracle.infer(rules, s)]
+    assert sorted(map(str, kb.states_for(action, when))) == sorted(map(str, taking))
 
 
 def test_ever_needs_no_list_of_states():
@@ -169,9 +177,14 @@ def test_the_smallest_change(kb, state, action):
         found = oracle.infer(rules, other)
         return action in found if action else found and not found & now
 
-    sizes = [sum(not oracle.same(s[k], state[k]) for k in s) for s in KNOWN if wanted(s)]
+    def cost(other):
+        widths = {"x": 3, "n": 6}
+        moved = [s for s in other if not oracle.same(other[s], state[s])]
+        steps = [Fraction(abs(other[s] - state[s]), widths[s]) if s in widths else 1 for s in moved]
+        return len(moved), sum(steps)
+
     change = kb.counterfactual(state, action)
-    assert (len(change.changes) if change else None) == min(sizes, default=None)
+    assert (change and cost(change.state)) == min(map(cost, filter(wanted, KNOWN)), default=None)
     assert change is None or (wanted(change.state) and change.actions == kb.infer(change.state))
 
 
@@ -203,6 +216,17 @@ def test_a_correction_changes_one_state_only(kb, pairs):
         kb = revised
 
 
+@given(
+    bases,
+    st.lists(st.tuples(st.sampled_from(KNOWN), actions), max_size=8, unique_by=lambda p: str(p[0])),
+)
+def test_many_corrections_change_their_states_only(kb, pairs):
+    revised = kb.revise_many(pairs)
+    for state in ANY + KNOWN:
+        told = [(action,) for own, action in pairs if oracle.holds(own, state)]
+        assert [revised.infer(state)] == (told or [kb.infer(state)])
+
+
 def test_a_correction_inside_a_range_keeps_weights_honest():
     kb = qlearn.extract([[n] for n in range(10)], [n > 5 for n in range(10)]).revise([8], False)
     assert [kb.act([n]) for n in (7, 8, 9)] == [True, False, True]
@@ -226,8 +250,19 @@ def test_diff(old, new):
         (c.before, c.after) == (old.infer(c.state), new.infer(c.state)) for c in difference.changed
     )
     changed = [state for state in KNOWN if old.infer(state) != new.infer(state)]
-    assert {(s["x"], s["c"]) for s in listed} == {(s["x"], s["c"]) for s in changed}
-    assert all(state in changed for state in listed)
+    assert sorted(map(str, listed)) == sorted(map(str, changed))
+    assert (difference.count, difference.complete) == (len(changed), True)
+    assert sum(region.count for region in difference.regions) == len(changed)
+    for state in KNOWN + BEYOND:
+        before, after = old.infer(state), new.infer(state)
+        around = [
+            (region.before, region.after)
+            for region in difference.regions
+            if all(
+                any(oracle.passes(c, state[s]) for c in own) for s, own in region.conditions.items()
+            )
+        ]
+        assert around == [(before, after)] * (before != after)
 
 
 @given(bases)

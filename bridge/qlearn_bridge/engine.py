@@ -17,7 +17,7 @@ from types import SimpleNamespace
 from typing import Any, TypeVar
 
 from . import native
-from .errors import InputError, LimitError, QlearnError
+from .errors import InputError, LimitError, MissingDependencyError, QlearnError, RuleError
 from .terms import Term, decode, encode
 
 Progress = Callable[[str, float], None]
@@ -59,17 +59,33 @@ class _Engine:
     def __init__(self) -> None:
         self.c, self.quick = native.start()
         self._threads = threading.local()
+        self.inside(self._check)
         self.inside(self._load)
         self.serve = self.inside(lambda: self.c.predicate(b"serve", 4, b"qlearn_server"))
         self.answer = self._answerer()
 
-    def _load(self) -> None:
+    def _holds(self, goal: str) -> bool:
         c = self.c
         frame = c.open_foreign_frame()
+        term = c.new_term_refs(1)
+        holds = bool(c.chars_to_term(goal.encode(), term) and c.call(term, None))
+        c.discard_foreign_frame(frame)
+        return holds
+
+    def _check(self) -> None:
+        """Before anything runs that would abort the process on another kind of build."""
+        for goal, needed in native.ASSUMPTIONS.items():
+            if not self._holds(goal):
+                raise MissingDependencyError(
+                    f"qlearn needs an SWI-Prolog {needed}, and this one is not. "
+                    f"{native.HOW_TO_INSTALL}"
+                )
+
+    def _load(self) -> None:
+        c = self.c
+        self._holds("set_prolog_gc_thread(false)")  # that thread hangs forked children
+        frame = c.open_foreign_frame()
         terms = c.new_term_refs(2)
-        # The gc thread hangs forked children.
-        c.chars_to_term(b"set_prolog_gc_thread(false)", terms)
-        c.call(terms, None)
         path = str(native.prolog_folder() / "bridge" / "server.pl").encode()
         c.put_chars(terms, native.UTF8_STRING, len(path), path)
         c.put_nil(terms + 1)
@@ -244,6 +260,8 @@ def _error(error: Term | str) -> QlearnError:
             )
         case Term(name="bad_file", args=[line, cause]):
             return InputError(f"line {line}: {cause}")
+        case Term(name="bad_rule", args=[index, cause]):
+            return RuleError(cause, index)
         case Term(name="inconsistent", args=[cause]):
             return InputError(cause)
         case "out_of_memory":

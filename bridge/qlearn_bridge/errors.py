@@ -13,6 +13,14 @@ class LimitError(InputError):
     """The job is past one of the stated limits."""
 
 
+class RuleError(InputError):
+    """One of some given rules cannot be used: the one at ``index``."""
+
+    def __init__(self, message: str, index: int = 0) -> None:
+        super().__init__(message)
+        self.index = index
+
+
 class MissingDependencyError(QlearnError, RuntimeError):
     """SWI-Prolog or an optional package is not installed."""
 

@@ -7,7 +7,7 @@ import ctypes
 import locale
 import os
 import sys
-from ctypes import c_char_p, c_int, c_int64, c_size_t, c_void_p
+from ctypes import c_bool, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -20,33 +20,43 @@ HOW_TO_INSTALL = """Install SWI-Prolog 9 or later, with `swipl` on the PATH:
   conda-forge     conda install -c conda-forge swi-prolog
   Windows         the 64-bit installer from https://www.swi-prolog.org"""
 
+ASSUMPTIONS = {
+    "current_prolog_flag(version, V), V >= 90000": "of version 9 or later",
+    "current_prolog_flag(gmp_version, _)": "that is built with GMP, for its long integers",
+    "current_prolog_flag(threads, true)": "that is built with threads",
+    "current_prolog_flag(address_bits, 64)": "that is built for 64 bits",
+}
+"""Goals that must hold of the installed Prolog, and what each asks for."""
+
 # From SWI-Prolog.h.
 STRING = 6
 UTF8_STRING = STRING | 0x100000
 AS_STRING = 0x2
 QUIETLY = 0x4 | 0x8
 
+# Since 9.3.11 a function that succeeds or fails returns a C bool, and leaves the rest of the
+# register as it was. Before, it returned 0 or 1 as an int, which reads the same.
 _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "create_engine": (c_void_p, [c_void_p]),
-    "destroy_engine": (c_int, [c_void_p]),
+    "destroy_engine": (c_bool, [c_void_p]),
     "set_engine": (c_int, [c_void_p, c_void_p]),
     "thread_attach_engine": (c_int, [c_void_p]),
-    "thread_destroy_engine": (c_int, []),
+    "thread_destroy_engine": (c_bool, []),
     "open_foreign_frame": (c_size_t, []),
     "discard_foreign_frame": (None, [c_size_t]),
     "new_term_refs": (c_size_t, [c_size_t]),
-    "put_int64": (c_int, [c_size_t, c_int64]),
-    "put_chars": (c_int, [c_size_t, c_int, c_size_t, c_char_p]),
-    "put_nil": (c_int, [c_size_t]),
-    "cons_list": (c_int, [c_size_t, c_size_t, c_size_t]),
-    "get_int64": (c_int, [c_size_t, c_void_p]),
-    "get_nchars": (c_int, [c_size_t, c_void_p, c_void_p, c_int]),
+    "put_int64": (c_bool, [c_size_t, c_int64]),
+    "put_chars": (c_bool, [c_size_t, c_int, c_size_t, c_char_p]),
+    "put_nil": (c_bool, [c_size_t]),
+    "cons_list": (c_bool, [c_size_t, c_size_t, c_size_t]),
+    "get_int64": (c_bool, [c_size_t, c_void_p]),
+    "get_nchars": (c_bool, [c_size_t, c_void_p, c_void_p, c_int]),
     "predicate": (c_void_p, [c_char_p, c_int, c_char_p]),
-    "call_predicate": (c_int, [c_void_p, c_int, c_void_p, c_size_t]),
+    "call_predicate": (c_bool, [c_void_p, c_int, c_void_p, c_size_t]),
     "mark_string_buffers": (None, [c_void_p]),
     "release_string_buffers_from_mark": (None, [c_size_t]),
-    "chars_to_term": (c_int, [c_char_p, c_size_t]),
-    "call": (c_int, [c_size_t, c_void_p]),
+    "chars_to_term": (c_bool, [c_char_p, c_size_t]),
+    "call": (c_bool, [c_size_t, c_void_p]),
 }
 
 

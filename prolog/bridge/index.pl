@@ -3,8 +3,10 @@
             forget_index/1,
             indexed_answer/3
           ]).
-:- use_module('../conditions').
-:- use_module('../reasoning').
+:- use_module('../core/bitsets').
+:- use_module('../core/cells').
+:- use_module('../core/conditions').
+:- use_module('../core/rank').
 :- set_prolog_flag(optimise, true).
 
 /** <module> Algorithm 2 through an index
@@ -16,25 +18,38 @@ A key is a knowledge base's number and a cell or a rule, in one integer.
 */
 
 :- dynamic
-    indexed/2,      % Id, Rules, strongest first
-    cell/4,         % Key, Id, Sensor, Value
+    sensor_cells/5, % Id, First code, Last code, Rules that do not read it, Runs of the others
     standing/3,     % Key, Id, Set of rules
     position/4.     % Key, Id, Set of the rules of this rank, Action's number
 
-%!  index_rules(+Id, +Rules, +Actions, +Cells) is det.
+%!  index_rules(+Id, +Rules, +Actions, +Sensors) is det.
 %
-%   Cells is a list of cell(Code, Sensor, Value), with any one value of each.
+%   Sensors is a list of [Name, Code]: its cell C has the character Code + C.
 
-index_rules(Id, Rules, Actions, Cells) :-
+index_rules(Id, Rules, Actions, Sensors) :-
     forget_index(Id),
     rule_tiers(Rules, Tiers),
     append(Tiers, Ordered),
-    assertz(indexed(Id, Ordered)),
     foldl(index_tier(Id, Actions), Tiers, 0, _),
-    forall(member(cell(Code, Sensor, Value), Cells),
-           ( Key is Id << 21 \/ Code,
-             assertz(cell(Key, Id, Sensor, Value))
-           )).
+    rule_points(Rules, Pairs),
+    forall(( member([Name, Code], Sensors), memberchk(Name-Points, Pairs) ),
+           index_sensor(Id, Ordered, Name, Points, Code)).
+
+index_sensor(Id, Rules, Name, Points, Code) :-
+    findall(run(Number, First, Last),
+            ( nth0(Number, Rules, rule(Premise, _, _, _)),
+              member(Condition, Premise),
+              condition(Condition, Name, Test),
+              test_cells(Points, Test, First, Last)
+            ),
+            Runs),
+    maplist(arg(1), Runs, Numbers),
+    indices_set(Numbers, Readers),
+    length(Rules, Count),
+    Others is ((1 << Count) - 1) xor Readers,
+    cell_count(Points, Cells),
+    LastCode is Code + Cells - 1,
+    assertz(sensor_cells(Id, Code, LastCode, Others, Runs)).
 
 index_tier(Id, Actions, Tier, First, Next) :-
     length(Tier, Count),
@@ -49,8 +64,7 @@ index_tier(Id, Actions, Tier, First, Next) :-
 %!  forget_index(+Id) is det.
 
 forget_index(Id) :-
-    retractall(indexed(Id, _)),
-    retractall(cell(_, Id, _, _)),
+    retractall(sensor_cells(Id, _, _, _, _)),
     retractall(standing(_, Id, _)),
     retractall(position(_, Id, _, _)).
 
@@ -84,21 +98,14 @@ applicable([Code|Codes], Base, Rules0, Rules) :-
     applicable(Codes, Base, Rules1, Rules).
 
 learn_cell(Key, Set) :-
-    cell(Key, Id, Sensor, Value),
-    indexed(Id, Rules), !,
-    left_standing(Rules, Sensor, Value, 1, 0, Set),
+    divmod(Key, 0x200000, Id, Code),
+    sensor_cells(Id, FirstCode, LastCode, Others, Runs),
+    between(FirstCode, LastCode, Code), !,
+    Cell is Code - FirstCode,
+    findall(Number, (member(run(Number, First, Last), Runs), First =< Cell, Cell =< Last), Numbers),
+    indices_set(Numbers, Passing),
+    Set is Others \/ Passing,
     assertz(standing(Key, Id, Set)).
-
-left_standing([], _, _, _, Set, Set).
-left_standing([rule(Premise, _, _, _)|Rules], Sensor, Value, Bit, Set0, Set) :-
-    (   member(Condition, Premise),
-        condition(Condition, Sensor, Test),
-        \+ passes(Test, Value)
-    ->  Set1 = Set0
-    ;   Set1 is Set0 \/ Bit
-    ),
-    Next is Bit << 1,
-    left_standing(Rules, Sensor, Value, Next, Set1, Set).
 
 action_set(0, _, Actions, Actions) :- !.
 action_set(Winners, Base, Actions0, Actions) :-

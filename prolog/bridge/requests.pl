@@ -1,17 +1,25 @@
 :- module(qlearn_requests,
           [ request/2
           ]).
-:- use_module('../bitsets').
-:- use_module('../progress').
-:- use_module('../reasoning').
+:- use_module('../core/bitsets').
+:- use_module('../core/cells').
+:- use_module('../core/progress').
+:- use_module('../core/reasoning').
 :- use_module(index).
-:- autoload('../extraction', [facts_table/3, table_kb/3]).
-:- autoload('../questions').
-:- autoload('../revision', [changed_state/5, revise_kb/4]).
-:- autoload('../storage', [check_kb/1, kb_text/2, read_kb/2, write_fact/1]).
-:- autoload('../subsumption', [lattice_edges/2]).
-:- autoload('../space', [known_value/3, state_space/4]).
-:- autoload('../table', [action_sets/3, rule_covers/4, wrong_states/3]).
+:- autoload('../core/knowledge_base', [checked_kb/2]).
+:- autoload('../core/table', [action_sets/3, rule_covers/4]).
+:- autoload('../core/types', [typed_values/4]).
+:- autoload('../extraction', [table_kb/4]).
+:- autoload('../files/reader', [read_kb/2]).
+:- autoload('../files/writer', [kb_text/2, write_fact/1]).
+:- autoload('../questions/counterfactual', [smallest_change/5]).
+:- autoload('../questions/difference', [difference/4]).
+:- autoload('../questions/lattice', [lattice_edges/2]).
+:- autoload('../questions/objections', [objections/4]).
+:- autoload('../questions/revision', [revise_kb/3]).
+:- autoload('../questions/space', [state_space/4]).
+:- autoload('../questions/states', [firing_states/4, idle_rules/2, known_value/3, states_taking/6]).
+:- autoload('../questions/verdict', [verdict/4]).
 
 /** <module> What Python may ask
 
@@ -31,29 +39,26 @@ request(release(Ids), done) :-
 request(progress(Job), [Stage, Share]) :-
     job_progress(Job, Stage, Share).
 request(extract(Table, Options), [KB, set(Wrong)]) :-
-    table_kb(Table, Options, KB),
-    (   KB = kb(_, _, Rules, About),
-        \+ memberchk(wrong=0, About)
-    ->  wrong_states(Table, Rules, Wrong)
-    ;   Wrong = 0
-    ).
-request(extract_facts(Facts, Options), Result) :-
-    facts_table(Facts, Options, Table),
-    request(extract(Table, Options), Result).
+    table_kb(Table, Options, KB, Wrong).
 request(facts_text(Facts), Text) :-
     with_output_to(string(Text), maplist(write_fact, Facts)).
 request(read(Text), KB) :-
     setup_call_cleanup(open_string(Text, Stream), read_kb(Stream, KB), close(Stream)).
-request(checked(kb(Sensors, Actions, Given, About)), KB) :-
-    ranked_rules(Given, Rules),
-    KB = kb(Sensors, Actions, Rules, About),
-    check_kb(KB).
+request(checked(Given), KB) :-
+    checked_kb(Given, KB).
 request(ask(Id, Question), Answer) :-
     held(Id, KB),
     answer(Question, Id, KB, Answer).
 
-answer(index(Cells), Id, kb(_, Actions, Rules, _), done) :-
-    index_rules(Id, Rules, Actions, Cells).
+answer(points, _, kb(_, _, Rules, _), Pairs) :-
+    rule_points(Rules, Pairs).
+answer(typed(Name, Given), _, kb(Sensors, _, Rules, _), Outcomes) :-
+    memberchk(sensor(Name, Type, Domain), Sensors),
+    typed_values(sensor(Name, Type, Domain), Rules, Given, Outcomes).
+answer(action(Given), _, kb(_, Actions, _, _), Outcomes) :-
+    typed_values(sensor([], label, values(Actions)), [], Given, Outcomes).
+answer(index(Sensors), Id, kb(_, Actions, Rules, _), done) :-
+    index_rules(Id, Rules, Actions, Sensors).
 answer(text, _, KB, Text) :-
     kb_text(KB, Text).
 answer(decide(States), _, kb(_, _, Rules, _), Decisions) :-
@@ -74,7 +79,7 @@ answer(edges, _, kb(_, _, Rules, _), Edges) :-
 answer(known_values, _, kb(Sensors, _, Rules, _), Lists) :-
     state_space(Sensors, Rules, [], Space),
     findall(Values,
-            (member(sensor(Name, _), Sensors), findall(V, known_value(Space, Name, V), Values)),
+            (member(sensor(Name, _, _), Sensors), findall(V, known_value(Space, Name, V), Values)),
             Lists).
 answer(objections(State, Action), _, KB, Numbered) :-
     objections(KB, State, Action, Objections),
@@ -82,24 +87,23 @@ answer(objections(State, Action), _, KB, Numbered) :-
 answer(smallest_change(State, Targets), _, KB, [Changes, Actions]) :-
     ignore(Targets = [Action]),
     smallest_change(KB, State, Action, Changes, Actions).
-answer(states_taking(Conditions, Action, Most), _, KB, States) :-
-    findall(State, limit(Most, state_taking(KB, Conditions, Action, State)), States).
+answer(states_taking(Conditions, Action, Form, Most), _, KB, States) :-
+    Beyond is Most + 1,
+    findall(State, limit(Beyond, states_taking(KB, Conditions, Form, Most, Action, State)), States).
 answer(verdict(Conditions, Action), _, KB, Numbered) :-
     verdict(KB, Conditions, Action, Verdict),
     by_position(KB, Verdict, Numbered).
 answer(firing_states(Most), _, KB, Numbered) :-
     findall([Rule, States], firing_states(KB, Most, Rule, States), Found),
     by_position(KB, Found, Numbered).
+answer(idle_rules, _, KB, Numbered) :-
+    idle_rules(KB, Rules),
+    by_position(KB, Rules, Numbered).
 answer(revise(Pairs), _, KB0, KB) :-
-    foldl(revise_pair, Pairs, KB0, KB).
-answer(changed_states(Other, Most), _, Old, Changes) :-
+    revise_kb(Pairs, KB0, KB).
+answer(difference(Other, Most), _, Old, Difference) :-
     held(Other, New),
-    findall([State, Before, After],
-            limit(Most, changed_state(Old, New, State, Before, After)),
-            Changes).
-
-revise_pair([State, Action], KB0, KB) :-
-    revise_kb(State, Action, KB0, KB).
+    difference(Old, New, Most, Difference).
 
 positions(Rules, Book) :-
     findall(Rule-Index, nth0(Index, Rules, Rule), Pairs),

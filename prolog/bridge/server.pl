@@ -1,8 +1,8 @@
 :- module(qlearn_server,
           [ serve/4
           ]).
-:- use_module('../bitsets').
-:- use_module('../progress').
+:- use_module('../core/bitsets').
+:- use_module('../core/progress').
 :- use_module(wire).
 :- use_module(requests).
 

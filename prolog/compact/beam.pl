@@ -1,260 +1,286 @@
 :- module(qlearn_beam,
-          [ best_rule/6
+          [ best_rule/5
           ]).
-:- use_module(dice).
-:- use_module(options).
+:- use_module(evaluation).
+:- use_module(literals).
 :- use_module(problem).
-:- use_module(standing).
+:- use_module(records).
+:- use_module(rng).
+:- use_module(tuning).
+:- use_module(work).
 :- set_prolog_flag(optimise, true).
 
 /** <module> The best next rule
 
 A beam search over the premises that hold in a wrongly answered state, the
-seed. A rule's gain is the states that it mends less those that it breaks,
-at the rank that its level and its honest weight give it.
-
-A style is style(Seeds, Width, Overhead, Caution, Deepest): how many seeds to
-try, the beam's width, what a rule costs beside its conditions, how much a
-broken state counts against a premise while it is still growing, and the
-highest level allowed, or `inf`.
+seed. A rule's gain is the states that it fixes less those that it breaks, at
+the rank that its level and its honest weight give it. The best rule so far is
+best(Value, Found): its gain for its size, and `none` or found(Premise, Target).
 */
 
-%!  best_rule(+Problem, +Dice, +Style, +View, -Rule, -Seeds) is det.
+%!  best_rule(+Search, +Strategy, +Evaluation, -Rule, -Seeds) is det.
 %
-%   View is view(Rules, Tiers, Right, Open): the rules, their standing, and the
-%   wrong states still worth mending, from which Seeds are drawn. Rule is `none`
-%   if no rule gains anything.
+%   Seeds is the set of the errors that were tried. Rule is `none` if no
+%   rule gains anything.
 
-best_rule(Problem, Dice, Style, View, Rule, Seeds) :-
-    Style = style(Tries, _, _, _, _),
-    View = view(_, _, _, Open),
-    try_seeds(Tries, Open, Problem, Dice, Style, View, best(0, none), Best, Untried),
-    Seeds is Open xor Untried,
+best_rule(Search, Strategy, Evaluation, Rule, Seeds) :-
+    fields(Strategy, strategy{seeds:Tries}),
+    fields(Evaluation, evaluation{errors:Errors}),
+    try_seeds(Tries, Errors, Search, Strategy, Evaluation, best(0, none), Best, Untried),
+    Seeds is Errors xor Untried,
     (   Best = best(_, none)
     ->  Rule = none
-    ;   tune(Problem, Dice, Best, best(_, found(Premise, aim(Action, _, _, _, _, _)))),
+    ;   line_search(Search, Best, best(_, found(Premise, Target))),
+        fields(Target, target{action:Action}),
+        fields(Search, search{problem:Problem}),
         make_rule(Problem, Premise, Action, Rule)
     ).
 
-try_seeds(Tries, Open, _, _, _, _, Best, Best, Open) :-
-    ( Tries =:= 0 ; Open =:= 0 ), !.
-try_seeds(Tries, Open, Problem, Dice, Style, View, Best0, Best, Untried) :-
-    pick_state(Dice, Open, Seed),
-    seed_options(Problem, Dice, Seed, Options),
+try_seeds(Tries, Errors, _, _, _, Best, Best, Errors) :-
+    ( Tries =:= 0 ; Errors =:= 0 ), !.
+try_seeds(Tries, Errors, Search, Strategy, Evaluation, Best0, Best, Untried) :-
+    fields(Search, search{problem:Problem, rng:Rng}),
+    random_state(Rng, Errors, Seed),
+    seed_literals(Search, Seed, Literals),
     right_actions(Problem, Seed, Actions),
-    foldl(try_action(Problem, Dice, Style, View, Seed, Options), Actions, Best0, Best1),
+    foldl(try_action(Search, Strategy, Evaluation, Seed, Literals), Actions, Best0, Best1),
     Left is Tries - 1,
-    Rest is Open xor (1 << Seed),
-    try_seeds(Left, Rest, Problem, Dice, Style, View, Best1, Best, Untried).
+    Rest is Errors xor (1 << Seed),
+    try_seeds(Left, Rest, Search, Strategy, Evaluation, Best1, Best, Untried).
 
-try_action(Problem, Dice, Style, View, Seed, Options, Action, Best0, Best) :-
-    View = view(Rules, Tiers, Answered, Open),
-    problem_all(Problem, All),
-    problem_action(Problem, Action, Right, Wrong),
-    Mendable is Right /\ Open,
-    Breakable is Wrong /\ Answered,
-    culprit(Rules, Seed, r(Key, _, Blamed, _, _, _), Weaker),
-    Needed is Key >> 43,    % no rule of a lower level can mend the seed
-    Style = style(_, _, Overhead, _, Deepest),
-    Aim = aim(Action, Right, Mendable, Breakable, Tiers, Overhead),
-    Job = job(Problem, Dice, Style, Aim, Needed),
-    (   Needed >= 2, Needed < Deepest
-    ->  exception_starts(Weaker, Seed, Action, Blamed, Deepest, Premises),
-        foldl(start(Problem, Aim, Options), Premises, Nodes, Best0, Best1),
-        beam(Nodes, Job, Best1, Best2)
+try_action(Search, Strategy, Evaluation, Seed, Literals, Action, Best0, Best) :-
+    fields(Search, search{problem:Problem}),
+    fields(Evaluation, evaluation{rules:Rules, tiers:Tiers, correct:Correct, errors:Errors}),
+    problem_class(Problem, Action, Class),
+    fields(Class, class{right:Right, wrong:Wrong}),
+    Fixable is Right /\ Errors,
+    Breakable is Wrong /\ Correct,
+    strongest_wrong(Rules, Seed, Culprit, Weaker),
+    fields(Culprit, rule{level:MinLevel, premise:Blamed}),
+    fields(Target, target{action:Action, class:Class, fixable:Fixable, breakable:Breakable,
+                          tiers:Tiers, min_level:MinLevel, strategy:Strategy}),
+    fields(Strategy, strategy{max_level:MaxLevel}),
+    tuned(exception_level, Deep),
+    (   MinLevel >= Deep, MinLevel < MaxLevel
+    ->  exception_starts(Weaker, Seed, Action, Blamed, MaxLevel, Premises),
+        foldl(start(Problem, Target, Literals), Premises, Nodes, Best0, Best1),
+        beam(Nodes, Search, Target, Best1, Best2)
     ;   Best2 = Best0
     ),
-    % A search from nothing is the dearer the deeper it must go.
-    (   ( Needed < 2 ; Needed =< 5, Deepest \== inf ; Best2 = best(_, none) )
-    ->  beam([node([], 0, All, Options)], Job, Best2, Best)
+    tuned(fresh_start_level, Cheap),
+    (   ( MinLevel < Deep ; MinLevel =< Cheap, MaxLevel \== inf ; Best2 = best(_, none) )
+    ->  fields(Problem, problem{all:All}),
+        fields(Empty, node{premise:[], level:0, cover:All, literals:Literals}),
+        beam([Empty], Search, Target, Best2, Best)
     ;   Best = Best2
     ).
 
-% The strongest rule that is wrong in the seed.
-culprit([Rule|Rules], Seed, Culprit, Weaker) :-
-    arg(5, Rule, Clear),
-    (   getbit(Clear, Seed) =:= 0
+strongest_wrong([Rule|Rules], Seed, Culprit, Weaker) :-
+    fields(Rule, rule{consistent:Consistent}),
+    (   getbit(Consistent, Seed) =:= 0
     ->  Culprit = Rule,
         Weaker = Rules
-    ;   culprit(Rules, Seed, Culprit, Weaker)
+    ;   strongest_wrong(Rules, Seed, Culprit, Weaker)
     ).
 
-% An exception to the culprit starts from its premise, alone or together with
+% An exception to the wrong rule starts from its premise, alone or together with
 % that of the strongest rule that it wrongly overrides.
-exception_starts(Weaker, Seed, Action, Blamed, Deepest, [Blamed|Joint]) :-
-    (   member(r(_, Action, Spans, Good, _, _), Weaker),
-        getbit(Good, Seed) =:= 1,
-        foldl(narrowed, Spans, Blamed, Premise),
+exception_starts(Weaker, Seed, Action, Blamed, MaxLevel, [Blamed|Joint]) :-
+    (   fields(Overridden, rule{action:Action, premise:Intervals, positives:Positives}),
+        member(Overridden, Weaker),
+        getbit(Positives, Seed) =:= 1,
+        foldl(narrowed, Intervals, Blamed, Premise),
         Premise \== Blamed,
         length(Premise, Level),
-        Level =< Deepest
+        Level =< MaxLevel
     ->  Joint = [Premise]
     ;   Joint = []
     ).
 
-start(Problem, Aim, Options0, Premise, node(Premise, Level, Cover, Options), Best0, Best) :-
+start(Problem, Target, Literals0, Premise, Node, Best0, Best) :-
     length(Premise, Level),
     premise_cover(Problem, Premise, Cover),
-    exclude(on_sensor_of(Premise), Options0, Options),
-    consider(Problem, Aim, Premise, Cover, Best0, Best).
+    exclude(on_sensor_of(Premise), Literals0, Literals),
+    fields(Node, node{premise:Premise, level:Level, cover:Cover, literals:Literals}),
+    consider(Problem, Target, Premise, Cover, Best0, Best).
 
-on_sensor_of(Premise, o(_, c(Sensor, _, _), _)) :-
-    memberchk(c(Sensor, _, _), Premise).
+on_sensor_of(Premise, Literal) :-
+    fields(Literal, literal{interval:interval(Sensor, _, _)}),
+    memberchk(interval(Sensor, _, _), Premise).
 
-beam([], _, Best, Best) :- !.
-beam(Nodes, Job, Best0, Best) :-
-    expand(Nodes, Job, Best0, Best1, Candidates),
+beam([], _, _, Best, Best) :- !.
+beam(Nodes, Search, Target, Best0, Best) :-
+    expand(Nodes, Search, Target, Best0, Best1, Candidates),
     sort(1, @>, Candidates, Sorted),    % equal scores are mostly one premise in two orders
-    Job = job(_, _, style(_, Width, _, _, _), _, _),
+    fields(Target, target{strategy:Strategy}),
+    fields(Strategy, strategy{width:Width}),
     survivors(Sorted, Width, Next),
-    beam(Next, Job, Best1, Best).
+    beam(Next, Search, Target, Best1, Best).
 
-expand([], _, Best, Best, []).
-expand([Node|Nodes], Job, Best0, Best, Candidates) :-
-    Node = node(_, Level0, Cover, Options),
-    Job = job(_, Dice, style(_, _, _, Heed, Deepest), Aim, Needed),
-    Aim = aim(_, _, Mendable, Breakable, Tiers, Overhead),
-    Level is max(Level0 + 1, Needed),
-    Level =< Deepest, !,
-    level_standing(Tiers, Level, Safe, _),
-    Plus is Cover /\ Mendable,
+expand([], _, _, Best, Best, []).
+expand([Node|Nodes], Search, Target, Best0, Best, Candidates) :-
+    fields(Node, node{level:Level0, cover:Cover, literals:Literals}),
+    fields(Target, target{fixable:Fixable, breakable:Breakable, tiers:Tiers, min_level:MinLevel,
+                          strategy:Strategy}),
+    fields(Strategy, strategy{overhead:Overhead, penalty:Given, max_level:MaxLevel}),
+    Level is max(Level0 + 1, MinLevel),
+    Level =< MaxLevel, !,
+    at_level(Tiers, Level, Correct, _),
+    Positive is Cover /\ Fixable,
     Exposed is Cover /\ Breakable,
-    Minus is Exposed xor (Exposed /\ Safe),
-    caution(Heed, Mendable, Breakable, Safe, Caution),
+    Negative is Exposed xor (Exposed /\ Correct),
+    penalty(Given, Fixable, Breakable, Correct, Penalty),
     Best0 = best(Value, _),
     Floor is truncate(Value * (Level + Overhead)),
-    scan(Options, Plus, Minus, Floor, Caution, Node-Kept, Kept, Hopeful, Candidates, Rest),
-    length(Options, Count),
-    Work is Count + 8,
-    spend(Dice, Work),
-    (   Level0 + 1 >= Needed
-    ->  sort(1, @>=, Hopeful, Ordered),
-        judge(Ordered, Node, Level, Job, Best0, Best1)
+    scan(Literals, Positive, Negative, Floor, Penalty, Node-Kept, Kept, Promising, Candidates, Rest),
+    length(Literals, Count),
+    tuned(work(expansion), Rate),
+    spend(Search, Rate, Count),
+    (   Level0 + 1 >= MinLevel
+    ->  sort(1, @>=, Promising, Ordered),
+        consider_each(Ordered, Node, Level + Overhead, Search, Target, Best0, Best1)
     ;   Best1 = Best0
     ),
-    expand(Nodes, Job, Best1, Best, Rest).
-expand([_|Nodes], Job, Best0, Best, Candidates) :-
-    expand(Nodes, Job, Best0, Best, Candidates).
+    expand(Nodes, Search, Target, Best1, Best, Rest).
+expand([_|Nodes], Search, Target, Best0, Best, Candidates) :-
+    expand(Nodes, Search, Target, Best0, Best, Candidates).
 
-% The style `lift` ranks premises by how far their odds of mending stand above
-% those of all states, so that a wide range does not win by its width alone.
-caution(lift, Mendable, Breakable, Safe, odds(Odds)) :- !,
-    Odds is popcount(Mendable) / (popcount(Breakable) - popcount(Breakable /\ Safe) + 1.0).
-caution(Caution, _, _, _, Caution).
+% `lift` ranks premises by how far their odds of fixing stand above those of all
+% states, so that a wide range does not win by its width alone.
+penalty(lift, Fixable, Breakable, Correct, odds(Odds)) :- !,
+    Odds is popcount(Fixable) / (popcount(Breakable) - popcount(Breakable /\ Correct) + 1.0).
+penalty(Penalty, _, _, _, Penalty).
 
-% An option that mends no more than Floor states cannot beat the best rule,
+% A literal that fixes no more than Floor states cannot beat the best rule,
 % here or in any longer premise.
 scan([], _, _, _, _, _, [], [], Rest, Rest).
-scan([Option|Options], Plus, Minus, Floor, Caution, Parent, Kept, Hopeful, Candidates, Rest) :-
-    Option = o(_, _, Set),
-    Mends is popcount(Plus /\ Set),
-    (   Mends > Floor
-    ->  Breaks is popcount(Minus /\ Set),
-        (   Caution = odds(Odds)
-        ->  Score is (Mends - Odds * Breaks) / sqrt(Mends + Breaks)
-        ;   Score is Mends * Mends / (Mends + Caution * Breaks)
+scan([Literal|Literals], Positive, Negative, Floor, Penalty, Parent, Kept, Promising, Candidates,
+     Rest) :-
+    fields(Literal, literal{set:Set}),
+    Fixed is popcount(Positive /\ Set),
+    (   Fixed > Floor
+    ->  Broken is popcount(Negative /\ Set),
+        (   Penalty = odds(Odds)
+        ->  Score is (Fixed - Odds * Broken) / sqrt(Fixed + Broken)
+        ;   Score is Fixed * Fixed / (Fixed + Penalty * Broken)
         ),
-        Kept = [Option|Kept1],
-        Candidates = [c(Score, Option, Parent)|Candidates1],
-        Bound is Mends - Breaks,
+        Kept = [Literal|Kept1],
+        Candidates = [candidate(Score, Literal, Parent)|Candidates1],
+        Bound is Fixed - Broken,
         (   Bound > Floor
-        ->  Hopeful = [Bound-Option|Hopeful1]
-        ;   Hopeful = Hopeful1
+        ->  Promising = [Bound-Literal|Promising1]
+        ;   Promising = Promising1
         ),
-        scan(Options, Plus, Minus, Floor, Caution, Parent, Kept1, Hopeful1, Candidates1, Rest)
-    ;   scan(Options, Plus, Minus, Floor, Caution, Parent, Kept, Hopeful, Candidates, Rest)
+        scan(Literals, Positive, Negative, Floor, Penalty, Parent, Kept1, Promising1, Candidates1,
+             Rest)
+    ;   scan(Literals, Positive, Negative, Floor, Penalty, Parent, Kept, Promising, Candidates, Rest)
     ).
 
-judge([Bound-o(_, Span, Set)|Hopeful], Node, Level, Job, Best0, Best) :-
-    Job = job(Problem, Dice, _, Aim, _),
-    Aim = aim(_, _, _, _, _, Overhead),
+consider_each([Bound-Literal|Promising], Node, Level + Overhead, Search, Target, Best0, Best) :-
     Best0 = best(Value, _),
     Bound > Value * (Level + Overhead), !,
-    Node = node(Premise0, _, Cover0, _),
-    narrowed(Span, Premise0, Premise),
+    fields(Node, node{premise:Premise0, cover:Cover0}),
+    fields(Literal, literal{interval:Interval, set:Set}),
+    narrowed(Interval, Premise0, Premise),
     Cover is Cover0 /\ Set,
-    spend(Dice, 7),
-    consider(Problem, Aim, Premise, Cover, Best0, Best1),
-    judge(Hopeful, Node, Level, Job, Best1, Best).
-judge(_, _, _, _, Best, Best).
+    tuned(work(candidate), Rate),
+    spend(Search, Rate, 1),
+    fields(Search, search{problem:Problem}),
+    consider(Problem, Target, Premise, Cover, Best0, Best1),
+    consider_each(Promising, Node, Level + Overhead, Search, Target, Best1, Best).
+consider_each(_, _, _, _, _, Best, Best).
 
-consider(Problem, Aim, Premise, Cover, best(Value0, _), best(Value, found(Premise, Aim))) :-
-    Aim = aim(_, Right, Mendable, Breakable, Tiers, Overhead),
+consider(Problem, Target, Premise, Cover, best(Value0, _), best(Value, found(Premise, Target))) :-
+    fields(Target, target{class:Class, fixable:Fixable, breakable:Breakable, tiers:Tiers,
+                          strategy:Strategy}),
+    fields(Class, class{right:Right}),
+    fields(Strategy, strategy{overhead:Overhead}),
     length(Premise, Level),
-    Good is Cover /\ Right,
-    cover_key(Problem, Level, Cover, Good, Key),
-    standing_at(Tiers, Key, Free, Safe, _),
+    Positives is Cover /\ Right,
+    cover_rank(Problem, Class, Level, Cover, Positives, Rank),
+    at_rank(Tiers, Rank, ErrorFree, Correct, _),
     Exposed is Cover /\ Breakable,
-    Gain is popcount(Good /\ Mendable /\ Free) - popcount(Exposed) + popcount(Exposed /\ Safe),
+    Gain is popcount(Positives /\ Fixable /\ ErrorFree)
+          - popcount(Exposed) + popcount(Exposed /\ Correct),
     Value is Gain / float(Level + Overhead),
     Value > Value0, !.
 consider(_, _, _, _, Best, Best).
 
-survivors([c(_, o(Side, Span, Set), node(Premise0, _, Cover0, _)-Kept)|Candidates], Width,
-          [node(Premise, Level, Cover, Options)|Nodes]) :-
+survivors([candidate(_, Literal, Parent-Kept)|Candidates], Width, [Node|Nodes]) :-
     Width > 0, !,
-    narrowed(Span, Premise0, Premise),
+    fields(Literal, literal{side:Side, interval:Interval, set:Set}),
+    fields(Parent, node{premise:Premise0, cover:Cover0}),
+    narrowed(Interval, Premise0, Premise),
     length(Premise, Level),
     Cover is Cover0 /\ Set,
-    Span = c(Sensor, _, _),
-    remaining(Kept, Sensor, Side, Options),
+    Interval = interval(Sensor, _, _),
+    remaining(Kept, Sensor, Side, Literals),
+    fields(Node, node{premise:Premise, level:Level, cover:Cover, literals:Literals}),
     Left is Width - 1,
     survivors(Candidates, Left, Nodes).
 survivors(_, _, []).
 
-% After a bound, only the opposite bound is left of that sensor's options.
+% After a bound, only the opposite bound is left of that sensor's literals.
 remaining([], _, _, []).
-remaining([Option|Options], Sensor, Side, Left) :-
-    (   Option = o(Other, c(Sensor, _, _), _),
+remaining([Literal|Literals], Sensor, Side, Left) :-
+    (   fields(Literal, literal{side:Other, interval:interval(Sensor, _, _)}),
         \+ opposite(Side, Other)
     ->  Left = Rest
-    ;   Left = [Option|Rest]
+    ;   Left = [Literal|Rest]
     ),
-    remaining(Options, Sensor, Side, Rest).
+    remaining(Literals, Sensor, Side, Rest).
 
 opposite(low, high).
 opposite(high, low).
 
 % The beam saw only a sample of the bounds of a sensor with many values, so
-% each such bound now moves in halving steps for as long as that gains.
-tune(Problem, Dice, Best0, Best) :-
+% each such bound now moves in shrinking steps for as long as that gains.
+line_search(Search, Best0, Best) :-
     Best0 = best(_, found(Premise, _)),
-    foldl(tune_span(Problem, Dice), Premise, Best0, Best1),
+    foldl(search_bounds(Search), Premise, Best0, Best1),
     (   Best1 = best(_, found(Premise, _))
     ->  Best = Best1
-    ;   foldl(tune_span(Problem, Dice), Premise, Best1, Best)
+    ;   foldl(search_bounds(Search), Premise, Best1, Best)
     ).
 
-tune_span(Problem, Dice, c(Sensor, _, _), Best0, Best) :-
-    problem_axis(Problem, Sensor, axis(_, Kind, Count, _, _, _)),
-    (   Kind \== category, Count > 7
+search_bounds(Search, interval(Sensor, _, _), Best0, Best) :-
+    fields(Search, search{problem:Problem}),
+    problem_axis(Problem, Sensor, Axis),
+    fields(Axis, axis{scale:Scale, count:Count}),
+    tuned(all_bounds_up_to, Few),
+    (   Scale \== nominal, Count - 1 > Few
     ->  Best0 = best(_, found(Premise, _)),
-        selectchk(c(Sensor, _, _), Premise, Others),
+        selectchk(interval(Sensor, _, _), Premise, Others),
         premise_cover(Problem, Others, Cover),
-        Step is Count // 6,
-        slide(Step, slider(Problem, Dice, Sensor, Count, Others, Cover), Best0, Best)
+        tuned(first_line_step, Share),
+        Step is floor(Count * Share),
+        line_steps(Step, shift(Search, Axis, Others, Cover), Best0, Best)
     ;   Best = Best0
     ).
 
-slide(0, _, Best, Best) :- !.
-slide(Step, Slider, Best0, Best) :-
+line_steps(0, _, Best, Best) :- !.
+line_steps(Step, Shift, Best0, Best) :-
     Back is -Step,
-    foldl(shift(Slider), [Back-0, Step-0, 0-Step, 0-Back], Best0, Best1),
-    Smaller is Step * 3 // 5,
-    slide(Smaller, Slider, Best1, Best).
+    foldl(Shift, [Back-0, Step-0, 0-Step, 0-Back], Best0, Best1),
+    tuned(line_step_factor, Factor),
+    Smaller is floor(Step * Factor),
+    line_steps(Smaller, Shift, Best1, Best).
 
-shift(slider(Problem, Dice, Sensor, Count, Others, Cover0), Down-Up, Best0, Best) :-
-    Best0 = best(_, found(Premise0, Aim)),
-    memberchk(c(Sensor, Low0, High0), Premise0),
+shift(Search, Axis, Others, Cover0, Down-Up, Best0, Best) :-
+    fields(Axis, axis{sensor:Sensor, count:Count}),
+    Best0 = best(_, found(Premise0, Target)),
+    memberchk(interval(Sensor, Low0, High0), Premise0),
     (   ( Down =\= 0 -> Low0 > 1 ; High0 < Count ),
         Low is max(1, Low0 + Down),
         High is min(Count, High0 + Up),
         Low =< High,
         High - Low < Count - 1
-    ->  span_set(Problem, c(Sensor, Low, High), Set),
+    ->  fields(Search, search{problem:Problem}),
+        interval_set(Problem, interval(Sensor, Low, High), Set),
         Cover is Cover0 /\ Set,
-        narrowed(c(Sensor, Low, High), Others, Premise),
-        spend(Dice, 14),
-        consider(Problem, Aim, Premise, Cover, Best0, Best)
+        narrowed(interval(Sensor, Low, High), Others, Premise),
+        tuned(work(bound), Rate),
+        spend(Search, Rate, 1),
+        consider(Problem, Target, Premise, Cover, Best0, Best)
     ;   Best = Best0
     ).

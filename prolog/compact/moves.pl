@@ -1,115 +1,146 @@
 :- module(qlearn_moves,
-          [ ruin/4
+          [ ruin/3
           ]).
-:- use_module(dice).
-:- use_module(options).
+:- use_module(evaluation).
+:- use_module(irredundancy).
+:- use_module(literals).
 :- use_module(problem).
-:- use_module(shrink).
-:- use_module(standing).
+:- use_module(records).
+:- use_module(rng).
+:- use_module(tuning).
+:- use_module(work).
 :- set_prolog_flag(optimise, true).
 
-/** <module> Random ways to unsettle a list of rules
+/** <module> Random changes to a list of rules
 
-Growth adds only rules that gain at once. The moves that plant a rule let the
+Covering adds only rules that gain at once. The moves that plant a rule let the
 search try one that pays off only together with its exceptions.
 */
 
-%!  ruin(+Problem, +Dice, +Rules0, -Rules) is semidet.
+%!  ruin(+Search, +Rules0, -Rules) is semidet.
 
-ruin(Problem, Dice, Rules0, Rules) :-
-    pick(Dice, [remove, remove, remove, remove, widen, widen, alter, borrow, plant, plant, top],
-         Move),
+ruin(Search, Rules0, Rules) :-
+    draw(Search, moves, Move),
     append(Specific, [Top], Rules0), !,
-    move(Move, Problem, Dice, Specific, Top, Rules).
+    move(Move, Search, Specific, Top, Rules).
 
-move(remove, Problem, Dice, Specific, Top, Rules) :-
-    pick(Dice, Specific, Centre),
-    pick(Dice, [1, 2, 2, 3, 3, 4, 5, 7], Count),
-    without_related(Problem, Dice, Centre, Count, Specific, Kept),
+draw(Search, Name, Item) :-
+    fields(Search, search{rng:Rng}),
+    once(tuned(Name, Items)),
+    random_item(Rng, Items, Item).
+
+% Remove a rule and some that are related to it.
+move(remove, Search, Specific, Top, Rules) :-
+    fields(Search, search{rng:Rng}),
+    random_item(Rng, Specific, Centre),
+    draw(Search, removed_rules, Count),
+    without_related(Search, Centre, Count, Specific, Kept),
     append(Kept, [Top], Rules).
-move(widen, Problem, Dice, Specific, Top, Rules) :-
-    pick(Dice, Specific, Old),
-    Old = r(_, Action, Premise, _, _, _),
-    shuffled(Dice, Premise, [_|Rest]),
+% Drop one of a rule's conditions.
+move(widen, Search, Specific, Top, Rules) :-
+    fields(Search, search{rng:Rng}),
+    random_item(Rng, Specific, Old),
+    fields(Old, rule{action:Action, premise:Premise}),
+    shuffled(Rng, Premise, [_|Rest]),
     sort(Rest, Shorter),
-    planted(Problem, Dice, Old, Shorter, Action, Specific, Top, Rules).
-move(alter, Problem, Dice, Specific, Top, Rules) :-
-    pick(Dice, Specific, Old),
-    Old = r(_, Action, Premise0, Good, _, _),
-    pick_state(Dice, Good, Seed),
-    seed_options(Problem, Dice, Seed, [o(_, Span, _)|_]),
-    shuffled(Dice, Premise0, [First|Rest]),
-    pick(Dice, [Rest, [First|Rest]], Kept),
-    foldl(narrowed, [Span|Kept], [], Premise),
-    planted(Problem, Dice, Old, Premise, Action, Specific, Top, Rules).
-move(borrow, Problem, Dice, Specific, Top, Rules) :-
-    pick(Dice, Specific, r(_, _, Premise, Good, _, _)),
-    pick_state(Dice, Good, Seed),
-    shuffled(Dice, Premise, Spans),
-    planted_for(Problem, Dice, Seed, Spans, Specific, Top, Rules).
-move(plant, Problem, Dice, Specific, Top, Rules) :-
-    problem_all(Problem, All),
-    pick_state(Dice, All, Seed),
-    seed_options(Problem, Dice, Seed, Options),
-    maplist(arg(2), Options, Spans),
-    planted_for(Problem, Dice, Seed, Spans, Specific, Top, Rules).
-move(top, Problem, Dice, Specific, Top, Rules) :-
-    problem_all(Problem, All),
-    pick_state(Dice, All, Seed),
-    right_actions(Problem, Seed, Actions),
-    pick(Dice, Actions, Action),
-    \+ arg(2, Top, Action),
-    planted(Problem, Dice, none, [], Action, Specific, Top, Rules).
+    planted(Search, Old, Shorter, Action, Specific, Top, Rules).
+% Add a condition to a rule, or exchange one.
+move(alter, Search, Specific, Top, Rules) :-
+    fields(Search, search{rng:Rng}),
+    random_item(Rng, Specific, Old),
+    fields(Old, rule{action:Action, premise:Premise0, positives:Positives}),
+    random_state(Rng, Positives, Seed),
+    seed_literals(Search, Seed, [Literal|_]),
+    literal_interval(Literal, Interval),
+    shuffled(Rng, Premise0, [First|Rest]),
+    random_item(Rng, [Rest, [First|Rest]], Kept),
+    foldl(narrowed, [Interval|Kept], [], Premise),
+    planted(Search, Old, Premise, Action, Specific, Top, Rules).
+% Plant a rule made of some conditions of another.
+move(borrow, Search, Specific, Top, Rules) :-
+    fields(Search, search{rng:Rng}),
+    random_item(Rng, Specific, Lender),
+    fields(Lender, rule{premise:Premise, positives:Positives}),
+    random_state(Rng, Positives, Seed),
+    shuffled(Rng, Premise, Intervals),
+    planted_for(Search, Seed, Intervals, Specific, Top, Rules).
+% Plant a rule that is right in some state.
+move(plant, Search, Specific, Top, Rules) :-
+    any_state(Search, Seed),
+    seed_literals(Search, Seed, Literals),
+    maplist(literal_interval, Literals, Intervals),
+    planted_for(Search, Seed, Intervals, Specific, Top, Rules).
+% Give the top rule another action.
+move(top, Search, Specific, Top, Rules) :-
+    any_state(Search, Seed),
+    any_right_action(Search, Seed, Action),
+    \+ fields(Top, rule{action:Action}),
+    planted(Search, none, [], Action, Specific, Top, Rules).
 
-planted_for(Problem, Dice, Seed, Spans, Specific, Top, Rules) :-
+literal_interval(Literal, Interval) :-
+    fields(Literal, literal{interval:Interval}).
+
+any_state(Search, Seed) :-
+    fields(Search, search{problem:Problem, rng:Rng}),
+    fields(Problem, problem{all:All}),
+    random_state(Rng, All, Seed).
+
+any_right_action(Search, Seed, Action) :-
+    fields(Search, search{problem:Problem, rng:Rng}),
     right_actions(Problem, Seed, Actions),
-    pick(Dice, Actions, Action),
-    pick(Dice, [1, 1, 2, 2, 3], Level),
+    random_item(Rng, Actions, Action).
+
+planted_for(Search, Seed, Intervals, Specific, Top, Rules) :-
+    any_right_action(Search, Seed, Action),
+    draw(Search, planted_level, Level),
     length(Part, Level),
-    append(Part, _, Spans),
+    append(Part, _, Intervals),
     foldl(narrowed, Part, [], Premise),
-    planted(Problem, Dice, none, Premise, Action, Specific, Top, Rules).
+    planted(Search, none, Premise, Action, Specific, Top, Rules).
 
-planted(Problem, Dice, Old, Premise, Action, Specific, Top, Rules) :-
+planted(Search, Old, Premise, Action, Specific, Top, Rules) :-
+    fields(Search, search{problem:Problem}),
     make_rule(Problem, Premise, Action, New),
     exclude(same_term(Old), Specific, Others),
-    pick(Dice, [0, 0, 1, 2, 3], Count),
-    without_related(Problem, Dice, New, Count, Others, Kept),
+    draw(Search, displaced_rules, Count),
+    without_related(Search, New, Count, Others, Kept),
     append(Kept, [Top], Rules0),
     add_rule(New, Rules0, Rules1),
-    needed_rules(Problem, Dice, Rules1, Rules).
+    needed_rules(Search, Rules1, Rules).
 
 % Rules are the likelier to go the more they share with Centre: conditions,
 % the action, or states.
-without_related(_, _, _, 0, Rules, Rules) :- !.
-without_related(Problem, Dice, Centre, Count, Rules, Kept) :-
-    problem_all(Problem, All),
-    Centre = r(_, Action, Premise, Good, Clear, _),
-    Cover is Good \/ (All xor Clear),
-    distances(Rules, Dice, Action, Premise, Cover, Distances),
+without_related(_, _, 0, Rules, Rules) :- !.
+without_related(Search, Centre, Count, Rules, Kept) :-
+    fields(Search, search{problem:Problem, rng:Rng}),
+    fields(Problem, problem{all:All}),
+    fields(Centre, rule{action:Action, premise:Premise, positives:Positives,
+                        consistent:Consistent}),
+    Cover is Positives \/ (All xor Consistent),
+    distances(Rules, Rng, Action, Premise, Cover, Distances),
     msort(Distances, Sorted),
     (   nth1(Count, Sorted, Farthest)
     ->  beyond(Rules, Distances, Farthest, Kept)
     ;   Kept = []
     ),
     length(Rules, Length),
-    Work is 5 * Length,
-    spend(Dice, Work).
+    tuned(work(distances), Rate),
+    spend(Search, Rate, Length).
 
 distances([], _, _, _, _, []).
-distances([r(_, Own, Spans, Good, _, _)|Rules], Dice, Action, Premise, Cover,
-          [Distance|Distances]) :-
-    shared(Spans, Premise, 1, Closeness0),
+distances([Rule|Rules], Rng, Action, Premise, Cover, [Distance|Distances]) :-
+    fields(Rule, rule{action:Own, premise:Intervals, positives:Positives}),
+    shared(Intervals, Premise, 1, Closeness0),
     ( Own =:= Action -> Closeness1 is Closeness0 + 1 ; Closeness1 = Closeness0 ),
-    ( Good /\ Cover =:= 0 -> Closeness = Closeness1 ; Closeness is Closeness1 + 1 ),
-    roll(Dice, 1_000_000, Noise),
+    ( Positives /\ Cover =:= 0 -> Closeness = Closeness1 ; Closeness is Closeness1 + 1 ),
+    random_below(Rng, 1_000_000, Noise),
     Distance is Noise // (Closeness * Closeness * Closeness),
-    distances(Rules, Dice, Action, Premise, Cover, Distances).
+    distances(Rules, Rng, Action, Premise, Cover, Distances).
 
 shared([], _, Count, Count).
-shared([Span|Spans], Premise, Count0, Count) :-
-    ( memberchk(Span, Premise) -> Count1 is Count0 + 1 ; Count1 = Count0 ),
-    shared(Spans, Premise, Count1, Count).
+shared([Interval|Intervals], Premise, Count0, Count) :-
+    ( memberchk(Interval, Premise) -> Count1 is Count0 + 1 ; Count1 = Count0 ),
+    shared(Intervals, Premise, Count1, Count).
 
 beyond([], [], _, []).
 beyond([Rule|Rules], [Distance|Distances], Farthest, Kept) :-

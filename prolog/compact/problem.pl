@@ -1,55 +1,42 @@
 :- module(qlearn_problem,
-          [ table_problem/3,
-            problem_all/2,
+          [ table_problem/4,
             problem_axis/3,
-            problem_axes/2,
-            problem_action/4,
-            span_set/3,
+            problem_class/3,
+            problem_size/2,
+            interval_set/3,
             premise_cover/3,
-            cover_key/5,
-            make_rule/4
+            cover_counts/6,
+            cover_rank/6,
+            make_rule/4,
+            rules_size/2
           ]).
-:- use_module('../bitsets').
-:- use_module('../table').
+:- use_module('../core/bitsets').
+:- use_module('../core/rank').
+:- use_module(records).
+:- use_module(tuning).
 :- set_prolog_flag(optimise, true).
 
-/** <module> What the compact search works on
-
-Sensors and actions are numbered from 1. A condition is a span
-c(Sensor, Low, High) of value codes, and a premise an ordered set of spans.
-A rule is
-
-    r(Key, Action, Premise, Good, Clear, Parents)
-
-Key orders rules as rule_rank/2 does, as one integer. Good holds the states
-that the rule matches and is right in, and Clear all states but those that
-it matches and is wrong in. Parents is `unknown` until shrink.pl needs them.
+/** <module> What the compact search works on, and its rules
 */
 
-%!  table_problem(+Table, +MinSupport, -Problem) is det.
+%!  table_problem(+Table, +Scales, +MinSupport, -Problem) is det.
 
-table_problem(table(Size, Distinct, Columns, Weights), MinSupport,
-              problem(All, Counted, Axes, Actions, MinSupport)) :-
+table_problem(table(Size, Columns, Actions, Planes, _), Scales, MinSupport, Problem) :-
     full_set(Size, All),
-    (   Size =:= Distinct
-    ->  Counted = all
-    ;   full_set(Distinct, Counted)
-    ),
+    ( Planes == [All] -> Rows = one_each ; Rows = Planes ),
+    code_sum(Planes, All, Total),
     length(Columns, Width),
-    Cached is max(16, min(1024, 2^28 // (Size * max(Width, 1)))),
-    foldl(column_axis(All, Cached), Columns, AxisList, 1, _),
+    tuned(cached_cuts, Least-Most),
+    tuned(cache_bits, Bits),
+    Cached is max(Least, min(Most, Bits // (Size * max(Width, 1)))),
+    foldl(column_axis(All, Cached), Columns, Scales, AxisList, 1, _),
     compound_name_arguments(Axes, axes, AxisList),
-    findall(Right-Wrong,
-            ( member(Action-_, Weights),
-              right_set(Weights, Action, Right),
-              Wrong is All xor Right
-            ),
-            ActionList),
-    compound_name_arguments(Actions, actions, ActionList).
+    maplist(action_class(All), Actions, ClassList),
+    compound_name_arguments(Classes, classes, ClassList),
+    fields(Problem, problem{all:All, axes:Axes, classes:Classes, rows:Rows, total:Total,
+                            min_support:MinSupport}).
 
-% Cuts holds the states whose code is at least 1, 1 + Stride, 1 + 2 Stride...
-column_axis(All, Cached, column(_, Kind, Values, Planes),
-            axis(Sensor, Kind, Count, Planes, Stride, Cuts), Sensor, Next) :-
+column_axis(All, Cached, column(_, Values, Planes), Scale, Axis, Sensor, Next) :-
     Next is Sensor + 1,
     compound_name_arity(Values, _, Count),
     Stride is Count // Cached + 1,
@@ -60,31 +47,38 @@ column_axis(All, Cached, column(_, Kind, Values, Planes),
               at_least(Planes, Code, All, Set)
             ),
             Sets),
-    compound_name_arguments(Cuts, cuts, Sets).
+    compound_name_arguments(Cuts, cuts, Sets),
+    fields(Axis, axis{sensor:Sensor, scale:Scale, count:Count, planes:Planes, stride:Stride,
+                      cuts:Cuts}).
 
-%!  problem_all(+Problem, -All) is det.
+action_class(All, action(_, Right, Hits), Class) :-
+    Wrong is All xor Right,
+    fields(Class, class{right:Right, wrong:Wrong, hits:Hits}).
 
-problem_all(problem(All, _, _, _, _), All).
+%!  problem_axis(+Problem, ?Sensor, -Axis) is nondet.
 
-%!  problem_axis(+Problem, +Sensor, -Axis) is det.
-
-problem_axis(problem(_, _, Axes, _, _), Sensor, Axis) :-
+problem_axis(Problem, Sensor, Axis) :-
+    fields(Problem, problem{axes:Axes}),
     arg(Sensor, Axes, Axis).
 
-%!  problem_axes(+Problem, -Axes) is det.
+%!  problem_class(+Problem, ?Action, -Class) is nondet.
 
-problem_axes(problem(_, _, Axes, _, _), List) :-
-    compound_name_arguments(Axes, _, List).
+problem_class(Problem, Action, Class) :-
+    fields(Problem, problem{classes:Classes}),
+    arg(Action, Classes, Class).
 
-%!  problem_action(+Problem, ?Action, -Right, -Wrong) is nondet.
+%!  problem_size(+Problem, -Size) is det.
 
-problem_action(problem(_, _, _, Actions, _), Action, Right, Wrong) :-
-    arg(Action, Actions, Right-Wrong).
+problem_size(Problem, Size) :-
+    fields(Problem, problem{all:All}),
+    Size is msb(All) + 1.
 
-%!  span_set(+Problem, +Span, -Set) is det.
+%!  interval_set(+Problem, +Interval, -Set) is det.
 
-span_set(problem(All, _, Axes, _, _), c(Sensor, Low, High), Set) :-
-    arg(Sensor, Axes, axis(_, _, Count, Planes, Stride, Cuts)),
+interval_set(Problem, interval(Sensor, Low, High), Set) :-
+    fields(Problem, problem{all:All, axes:Axes}),
+    arg(Sensor, Axes, Axis),
+    fields(Axis, axis{count:Count, planes:Planes, stride:Stride, cuts:Cuts}),
     cut(Low, Stride, Cuts, Planes, All, From),
     (   High =:= Count
     ->  Set = From
@@ -103,41 +97,66 @@ cut(Code, Stride, Cuts, Planes, All, Set) :-
 %!  premise_cover(+Problem, +Premise, -Cover) is det.
 
 premise_cover(Problem, Premise, Cover) :-
-    problem_all(Problem, All),
+    fields(Problem, problem{all:All}),
     restrict(Premise, Problem, All, Cover).
 
 restrict([], _, Cover, Cover).
-restrict([Span|Spans], Problem, Cover0, Cover) :-
-    span_set(Problem, Span, Set),
+restrict([Interval|Intervals], Problem, Cover0, Cover) :-
+    interval_set(Problem, Interval, Set),
     Cover1 is Cover0 /\ Set,
-    restrict(Spans, Problem, Cover1, Cover).
+    restrict(Intervals, Problem, Cover1, Cover).
 
-%!  cover_key(+Problem, +Level, +Cover, +Good, -Key) is semidet.
+%!  cover_counts(+Problem, +Class, +Cover, +Positives, -Hits, -Support) is det.
 %
-%   Fails for a rule with too little support. The weight takes 42 bits,
-%   which keeps apart all fractions of up to 2^21 states.
+%   Support counts the rows in Cover, and Hits those that take the action of
+%   Class. Hits/Support is the honest weight.
 
-cover_key(problem(_, Counted, _, _, MinSupport), Level, Cover, Good, Key) :-
-    (   Counted == all
+cover_counts(Problem, Class, Cover, Positives, Hits, Support) :-
+    fields(Problem, problem{rows:Rows}),
+    (   Rows == one_each
     ->  Support is popcount(Cover),
-        Hits is popcount(Good)
-    ;   Support is popcount(Cover /\ Counted),
-        Hits is popcount(Good /\ Counted)
-    ),
+        Hits is popcount(Positives)
+    ;   fields(Class, class{hits:Planes}),
+        code_sum(Rows, Cover, Support),
+        code_sum(Planes, Cover, Hits)
+    ).
+
+%!  cover_rank(+Problem, +Class, +Level, +Cover, +Positives, -Rank) is semidet.
+%
+%   Fails for a rule with too little support.
+
+cover_rank(Problem, Class, Level, Cover, Positives, Rank) :-
+    fields(Problem, problem{total:Total, min_support:MinSupport}),
+    cover_counts(Problem, Class, Cover, Positives, Hits, Support),
     (   Level =:= 0
     ->  true
     ;   Support >= MinSupport
     ),
-    Key is (Level << 43) + (Hits << 42) // Support.
+    packed_rank(Total, Level, Hits, Support, Rank).
 
 %!  make_rule(+Problem, +Premise, +Action, -Rule) is semidet.
 
 make_rule(Problem, Premise, Action, Rule) :-
+    fields(Problem, problem{all:All, classes:Classes}),
     premise_cover(Problem, Premise, Cover),
-    problem_action(Problem, Action, Right, _),
-    Good is Cover /\ Right,
+    arg(Action, Classes, Class),
+    fields(Class, class{right:Right}),
+    Positives is Cover /\ Right,
     length(Premise, Level),
-    cover_key(Problem, Level, Cover, Good, Key),
-    problem_all(Problem, All),
-    Clear is All xor Cover xor Good,
-    Rule = r(Key, Action, Premise, Good, Clear, unknown).
+    cover_rank(Problem, Class, Level, Cover, Positives, Rank),
+    Consistent is All xor Cover xor Positives,
+    fields(Rule, rule{rank:Rank, level:Level, action:Action, premise:Premise, positives:Positives,
+                      consistent:Consistent, parents:known(_)}).
+
+%!  rules_size(+Rules, -Size) is det.
+%
+%   Size counts rules and conditions.
+
+rules_size(Rules, Size) :-
+    rules_size(Rules, 0, Size).
+
+rules_size([], Size, Size).
+rules_size([Rule|Rules], Size0, Size) :-
+    fields(Rule, rule{level:Level}),
+    Size1 is Size0 + 1 + Level,
+    rules_size(Rules, Size1, Size).

@@ -11,7 +11,7 @@ import typer
 
 from qlearn_bridge import QlearnError, QlearnWarning
 
-from .. import __version__
+from ..version import __version__
 from . import asking, making, managing, measuring
 from .console import note
 

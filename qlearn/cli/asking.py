@@ -6,21 +6,21 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
 import qlearn
-from qlearn_bridge import InputError, KnowledgeBase, MissingDependencyError, load
-from qlearn_bridge.answers import state_text
+from qlearn_bridge import InputError, MissingDependencyError, QlearnWarning
 from qlearn_bridge.native import HOW_TO_INSTALL
 
+from ..knowledge.answers import state_text
+from ..knowledge_base import load
+from ..tables.source import Dialect
 from . import options as o
 from .console import note, report
-
-if TYPE_CHECKING:
-    from ..tables.reading import Table
 
 app = Typer()
 
@@ -31,46 +31,35 @@ When = Annotated[
 
 
 @app.command()
+@o.reading_tables
 def infer(
     path: o.Kb,
     values: o.Values = None,
     why: Annotated[bool, Option("--why", help="Show the rules behind the answer.")] = False,
     states: Annotated[Path | None, Option(help="Answer for each row of this table.")] = None,
-    separator: o.Separator = None,
-    header: o.Header = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = "utf-8",
-    missing: o.Missing = None,
+    keep: Annotated[
+        bool, Option("--keep", help="With --states: its columns, then action, rule and tie.")
+    ] = False,
     as_json: o.Json = False,
+    *,
+    dialect: Dialect,
 ) -> None:
     """Print the actions in a state, one a line."""
     kb = load(path)
     if states:
         if values:
             raise InputError("give either a state or --states, not both")
-        dialect = o.dialect(separator, header, decimal, encoding, missing)
         table = qlearn.read_table(states, like=kb, with_actions=False, dialect=dialect)
-        return _infer_table(kb, table, why, as_json)
+        from .table_answers import answer_table  # it needs numpy, which is slow to import
+
+        return answer_table(kb, table, why=why, keep=keep, as_json=as_json)
+    if keep:
+        raise InputError("--keep needs a table, given with --states")
     explanation = kb.explain(o.read_state(kb, values))
     if not explanation.actions:
         note("note: no rule applies, and there is no top rule")
     lines = [*map(str, explanation.actions), *(explanation.reasons() if why else [])]
     report(as_json, explanation if why else {"actions": explanation.actions}, "\n".join(lines))
-
-
-def _infer_table(kb: KnowledgeBase, table: Table, why: bool, as_json: bool) -> None:
-    from qlearn_bridge.formats.tables import csv_text
-
-    if why:
-        explanations = kb.explain_many(table.rows())
-        return report(
-            as_json, explanations, "\n".join(f"{state_text(e.state)}: {e}" for e in explanations)
-        )
-    actions = kb.act_many(table.states).tolist()
-    if as_json:
-        return report(as_json, {"actions": actions}, "")
-    cells = {str(a): csv_text([[a]]).removesuffix("\r\n") for a in kb.actions}
-    print("\n".join(map(cells.__getitem__, map(str, actions))))
 
 
 @app.command()
@@ -93,20 +82,21 @@ def what_changes(
     change = kb.counterfactual(
         o.read_state(kb, values), None if to is None else o.read_action(kb, to)
     )
-    report(as_json, change, change or "no change to known values does it")
+    report(as_json, change, change or "no change does it")
 
 
 @app.command()
 def states(
     path: o.Kb, action: Action, when: When = None, limit: o.Limit = 100, as_json: o.Json = False
 ) -> None:
-    """List the states in which an action is taken."""
+    """List the states in which an action is taken; a long stretch of numbers as a range."""
     kb = load(path)
-    found = kb.states_for(o.read_action(kb, action), " & ".join(when or []), limit + 1)
-    if len(found) > limit:
-        note(f"note: there are more than {limit:,}; raise --limit to see them")
-    data = {"states": found[:limit], "complete": len(found) <= limit}
-    report(as_json, data, "\n".join(map(state_text, found[:limit])) or "none")
+    question = o.read_action(kb, action), " & ".join(when or []), limit
+    if not as_json:
+        return print("\n".join(map(state_text, kb.regions_for(*question))) or "none")
+    with warnings.catch_warnings(record=True, category=QlearnWarning, action="always") as cut:
+        data = {"states": kb.states_for(*question), "regions": kb.regions_for(*question)}
+    report(as_json, {**data, "complete": not cut and data["states"] == data["regions"]}, "")
 
 
 @app.command()

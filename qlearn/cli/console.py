@@ -8,11 +8,16 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import date
 from typing import Any
 
-from qlearn_bridge import KnowledgeBase, Rule
 from qlearn_bridge.engine import Progress
-from qlearn_bridge.formats.json_rules import rule_data
+
+from ..formats.json_rules import rule_data
+from ..knowledge.conditions import Test
+from ..knowledge.rules import Rule
+from ..knowledge.values import to_json
+from ..knowledge_base import KnowledgeBase
 
 
 def note(text: str) -> None:
@@ -34,6 +39,10 @@ def report(as_json: bool, data: Any, text: object) -> None:
 def _plain(item: Any) -> Any:
     if isinstance(item, Rule):
         return rule_data(item)
+    if isinstance(item, Test):
+        return item.data()
+    if isinstance(item, date):
+        return to_json(item)
     return {field.name: getattr(item, field.name) for field in dataclasses.fields(item)}
 
 

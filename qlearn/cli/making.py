@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,11 +12,15 @@ from typer import Argument, Option, Typer
 
 import qlearn
 from qlearn_bridge import InputError
-from qlearn_bridge.files import check_writable
-from qlearn_bridge.formats.json_rules import kb_data
 
+from ..files import check_writable
+from ..formats import check_target
+from ..formats.json_rules import kb_data
+from ..knowledge.values import listing
+from ..tables.source import Dialect
 from . import options as o
 from .console import count, report, showing_progress, size
+from .outputs import check_outputs, writing
 
 app = Typer()
 
@@ -38,9 +43,10 @@ def learn(
     alpha: Annotated[float, Option(help="The learning rate.")] = 0.1,
     gamma: Annotated[float, Option(help="The discount.")] = 0.9,
     epsilon: Annotated[float, Option(help="The share of random actions.")] = 0.1,
-    max_steps: Annotated[int | None, Option(help="Cut each episode after so many steps.")] = None,
+    max_steps: o.MaxSteps = None,
     bins: Annotated[int | None, Option(help="About so many bins for a real sensor.")] = None,
     categorical: o.Categorical = None,
+    max_rules: o.MaxRules = None,
     lattice: Annotated[Path | None, Option(help="Draw the lattice here.")] = None,
     facts: Annotated[Path | None, Option(help="Write the weighted facts here.")] = None,
     plot: Plot = None,
@@ -48,15 +54,12 @@ def learn(
     as_json: o.Json = False,
 ) -> None:
     """Learn in an environment, and print the rules."""
-    from qlearn_bridge.pictures.lattice import picture_kind
+    from ..pictures.lattice import picture_kind
+    from ..pictures.plots import check_plot
 
-    from ..plotting import check_plot
-
-    o.check_output(output, env)
-    for path, check in ((lattice, picture_kind), (facts, check_writable), (plot, check_plot)):
-        if path:
-            check(path)
-            o.keep_sources(path, env)
+    others = (lattice, picture_kind), (facts, check_writable), (plot, check_plot)
+    check_outputs([(output, check_target), *others], [env])
+    check_outputs(others, [prior])  # new rules may take the place of their prior
     with showing_progress() as progress:
         progress("learning", 0)
         run = qlearn.learn(
@@ -74,20 +77,26 @@ def learn(
             max_steps=max_steps,
             bins=bins,
             categorical=o.categorical(categorical),
+            max_rules=max_rules,
             progress=progress,
         )
-    for path, write in (
+    writes = (
         (output, run.kb.save),
         (lattice, run.kb.draw),
         (facts, run.save_facts),
         (plot, run.plot),
-    ):
-        if path:
-            write(path)
+    )
+    with writing(writes, run.kb):
+        _report_run(run, env, seed, max_steps, history=history, as_json=as_json)
+
+
+def _report_run(
+    run: qlearn.Run, env: str, seed: int, max_steps: int | None, *, history: bool, as_json: bool
+) -> None:
     trials = max(100, min(2000, 20_000 * run.episodes // run.steps // 200 * 100))
     by_rules, by_table = (
-        qlearn.evaluate(run.kb, env, trials, seed),
-        run.q.evaluate(env, trials, seed),
+        qlearn.evaluate(run.kb, env, trials, seed, max_steps=max_steps),
+        run.q.evaluate(env, trials, seed, max_steps=max_steps),
     )
     ending = {None: "", True: ", settled", False: ", not settled"}[run.settled]
     lines = [
@@ -111,52 +120,68 @@ def learn(
 
 
 @app.command()
+@o.reading_tables
 def extract(
-    table: Annotated[Path, Argument(metavar="TABLE", help="CSV, TSV, Parquet or InteKRator data.")],
+    table: Annotated[
+        Path, Argument(metavar="TABLE", help="CSV, Excel, Parquet, ARFF or InteKRator.")
+    ],
     output: o.Output = None,
     action: o.ActionColumn = None,
     method: o.Method = "compact",
     effort: o.Effort = "normal",
-    max_rules: Annotated[
-        int | None, Option(help="At most so many rules, the top one included.")
-    ] = None,
-    min_support: Annotated[int, Option(help="A rule must match so many states.")] = 1,
+    q: Annotated[
+        bool, Option("--q", help="It has a column of Q-values per action; --action can name them.")
+    ] = False,
+    max_rules: o.MaxRules = None,
+    min_support: Annotated[int, Option(help="A rule must match so many rows.")] = 1,
     categorical: o.Categorical = None,
     ignore: Annotated[list[str] | None, Option(help="Columns to leave out.")] = None,
     seed: o.Seed = 0,
-    separator: o.Separator = None,
-    header: o.Header = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = "utf-8",
-    missing: o.Missing = None,
     as_json: o.Json = False,
+    *,
+    dialect: Dialect,
 ) -> None:
     """Extract rules from a table of decisions."""
     from ..tables.scoring import percent
 
-    o.check_output(output, table)
-    dialect = o.dialect(separator, header, decimal, encoding, missing)
-    read = qlearn.read_table(table, action, ignore=o.names(ignore), dialect=dialect)
+    check_outputs([(output, check_target)], [table])
+    labels = o.categorical(categorical)
+    read = qlearn.read_table(
+        table,
+        action,
+        ignore=o.names(ignore),
+        dialect=dialect,
+        categorical=labels,
+        q=q and (o.names([action or ""]) or True),
+    )
+    make = (
+        partial(qlearn.extract_q, read.states, read.q)
+        if q
+        else partial(qlearn.extract, read.states)
+    )
     with showing_progress() as progress:
-        kb = qlearn.extract(
-            read.states,
+        kb = make(
             read.actions,
             method=method,
             effort=effort,
-            categorical=o.categorical(categorical),
+            categorical=labels,
             max_rules=max_rules,
             min_support=min_support,
             seed=seed,
             progress=progress,
         )
-    if output:
-        kb.save(output)
     about: Any = kb.about
+    origin = (
+        f"Q-values from {listing(read.actions)}"
+        if q
+        else f"actions from the column {read.action_column!r}"
+    )
     summary = (
         f"{size(kb)}; fidelity {percent(about['fidelity'])} on {count(about['rows'], 'row')} "
-        f"({count(about['states'], 'state')}); actions from the column {read.action_column!r}"
+        f"({count(about['states'], 'state')}); {origin}"
     )
-    report(as_json, kb_data(kb), f"{kb}\n\n{summary}")
+    with writing([(output, kb.save)], kb):
+        report(as_json, kb_data(kb), f"{kb}\n\n{summary}")
 
 
 @app.command()
@@ -165,7 +190,7 @@ def distil(
         str,
         Argument(
             metavar="POLICY",
-            help="A Stable-Baselines3 .zip that you trust, a Q-table in .npy, a knowledge base "
+            help="A Stable-Baselines3 .zip that you trust, a Q-table in .npy or .json, rules, "
             "or module:function.",
         ),
     ],
@@ -176,15 +201,17 @@ def distil(
     target: Annotated[float | None, Option(help="Reach this return instead.")] = None,
     max_rules: Annotated[int, Option(help="Give up after so many rules.")] = 128,
     episodes: Annotated[int, Option(help="Fresh episodes for the report.")] = 100,
+    max_steps: o.MaxSteps = None,
+    normalize: Annotated[
+        Path | None, Option(help="The model's VecNormalize statistics: a pickle that you trust.")
+    ] = None,
     plot: Plot = None,
     as_json: o.Json = False,
 ) -> None:
     """Find the fewest rules that keep a trained policy's return."""
-    from ..plotting import check_plot
+    from ..pictures.plots import check_plot
 
-    o.check_output(output, policy, env)
-    if plot:
-        check_plot(plot)
+    check_outputs([(output, check_target), (plot, check_plot)], [policy, env, normalize])
     teacher = _imported(policy) if ":" in policy and not Path(policy).exists() else policy
     with showing_progress() as progress:
         result = qlearn.distil_report(
@@ -195,12 +222,10 @@ def distil(
             target=target,
             max_rules=max_rules,
             episodes=episodes,
+            max_steps=max_steps,
+            normalize=False if str(normalize) == "none" else normalize,
             progress=progress,
         )
-    if output:
-        result.kb.save(output)
-    if plot:
-        result.plot(plot)
     data = {
         **kb_data(result.kb),
         "rules_return": result.returns.data(),
@@ -209,7 +234,8 @@ def distil(
         "kept": result.kept,
         "tried": result.tried,
     }
-    report(as_json, data, f"{result.kb}\n\n{result}")
+    with writing([(output, result.kb.save), (plot, result.plot)], result.kb):
+        report(as_json, data, f"{result.kb}\n\n{result}")
 
 
 def _imported(name: str) -> Any:

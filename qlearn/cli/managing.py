@@ -9,12 +9,16 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import qlearn
-from qlearn_bridge import InputError, load
-from qlearn_bridge.formats.json_rules import kb_data
-from qlearn_bridge.values import key, spell
+from qlearn_bridge import InputError
 
+from ..formats import check_target
+from ..formats.json_rules import kb_data
+from ..knowledge.values import key, spell
+from ..knowledge_base import load
+from ..tables.source import Dialect
 from . import options as o
 from .console import note, report, size
+from .outputs import check_outputs, writing
 
 app = Typer()
 
@@ -63,7 +67,7 @@ def explore(
     path: o.Kb, port: Annotated[int, Option(help="On 127.0.0.1; 0 takes a free one.")] = 0
 ) -> None:
     """Serve the lattice page on this machine, with answers for any state."""
-    from qlearn_bridge.pictures.server import make_server
+    from ..pictures.server import make_server
 
     server, address = make_server(load(path), port)
     print(address, flush=True)
@@ -73,6 +77,7 @@ def explore(
 
 
 @app.command()
+@o.reading_tables
 def revise(
     path: o.Kb,
     values: o.Values = None,
@@ -81,17 +86,14 @@ def revise(
     ] = None,
     table: Annotated[Path | None, Option(help="A table of states and their right actions.")] = None,
     output: o.Output = None,
-    separator: o.Separator = None,
-    header: o.Header = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = "utf-8",
     as_json: o.Json = False,
+    *,
+    dialect: Dialect,
 ) -> None:
     """Correct the answer in some states, and in no others."""
-    o.check_output(output, *[table] if table else [])
+    check_outputs([(output, check_target)], [table])
     kb = load(path)
     if table and not values:
-        dialect = o.dialect(separator, header, decimal, encoding, None)
         read = qlearn.read_table(table, action, like=kb, dialect=dialect)
         revised = kb.revise_many(zip(read.rows(), read.actions, strict=True))
     elif action is not None and not table:
@@ -100,12 +102,11 @@ def revise(
         raise InputError("give either a state and --action, or --table")
     for _, new in sorted(set(map(key, revised.actions)) - set(map(key, kb.actions))):
         note(f"note: {spell(new)} is a new action")
-    if output:
-        revised.save(output)
-    else:
+    if not output:
         note("note: nothing was saved; name a file with -o")
-    difference = kb.diff(revised, 100)
-    report(as_json, difference, difference if difference else "the answers were already right")
+    with writing([(output, revised.save)], revised):
+        difference = kb.diff(revised, 100)
+        report(as_json, difference, difference or "the answers were already right")
 
 
 @app.command()
@@ -115,7 +116,7 @@ def diff(
     limit: o.Limit = 100,
     as_json: o.Json = False,
 ) -> None:
-    """Show the rules added and removed, and the states whose answers changed."""
+    """Show the rules added and removed, and where the answers changed."""
     difference = load(old).diff(load(new), limit)
     report(as_json, difference, difference if difference else "no difference")
 

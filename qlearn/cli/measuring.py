@@ -8,15 +8,19 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 import qlearn
-from qlearn_bridge import InputError, load
+from qlearn_bridge import InputError
 
+from ..knowledge_base import load
+from ..tables.source import Dialect
 from . import options as o
 from .console import report, showing_progress
+from .outputs import check_outputs, writing
 
 app = Typer()
 
 
 @app.command()
+@o.reading_tables
 def check(
     path: o.Kb,
     table: Annotated[
@@ -26,13 +30,11 @@ def check(
     action: o.ActionColumn = None,
     episodes: Annotated[int, Option(help="Episodes to roll out.")] = 100,
     seed: o.Seed = 0,
+    max_steps: o.MaxSteps = None,
     limit: o.Limit = 20,
-    separator: o.Separator = None,
-    header: o.Header = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = "utf-8",
-    missing: o.Missing = None,
     as_json: o.Json = False,
+    *,
+    dialect: Dialect,
 ) -> None:
     """Score the rules on a table, in an environment, or both."""
     if table and not env and not table.suffix and not table.exists():  # an environment's name
@@ -43,13 +45,12 @@ def check(
     data: dict[str, Any] = {}
     lines = []
     if table:
-        dialect = o.dialect(separator, header, decimal, encoding, missing)
         read = qlearn.read_table(table, action, like=kb, dialect=dialect)
         score = qlearn.score(kb, read.states, read.actions, limit)
         data |= {"fidelity": score.fidelity, **vars(score)}
         lines.append(str(score))
     if env:
-        returns = qlearn.evaluate(kb, env, episodes, seed)
+        returns = qlearn.evaluate(kb, env, episodes, seed, max_steps=max_steps)
         data["return"] = returns.data()
         worst, best = min(returns.values), max(returns.values)
         lines.append(f"return {returns} over {episodes:,} episodes, from {worst:.4g} to {best:.4g}")
@@ -74,11 +75,10 @@ def compare(
     as_json: o.Json = False,
 ) -> None:
     """Measure what each agent needs to reach a stable policy."""
-    from ..plotting import check_plot
+    from ..pictures.plots import check_plot
 
     plot = output if output and output.suffix.lower() in (".png", ".svg", ".pdf") else None
-    if plot:
-        check_plot(plot)
+    check_outputs([(plot, check_plot)], [env])
     with showing_progress() as progress:
         result = qlearn.compare(
             env,
@@ -91,9 +91,8 @@ def compare(
             folder=None if plot else output,
             progress=progress,
         )
-    if plot:
-        result.plot(plot)
-    report(as_json, result, result)
+    with writing([(plot, result.plot)]):
+        report(as_json, result, result)
 
 
 @app.command()

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
+import inspect
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from qlearn_bridge import InputError, KnowledgeBase
-from qlearn_bridge.formats import check_target
-from qlearn_bridge.values import Value, is_number, key, listing, spell, wrong_length
+from qlearn_bridge import InputError
 
-from ..tables.cells import known_values, reader_like
+from ..knowledge.values import Value, listing, parse, spell, wrong_length
+from ..knowledge_base import KnowledgeBase
+from ..tables.source import Dialect
 from .console import note
-
-if TYPE_CHECKING:
-    from ..tables.reading import Dialect
 
 Kb = Annotated[Path, Argument(metavar="KB", help="A knowledge base: .pl, .rules, .json or .kb.")]
 Env = Annotated[
@@ -28,33 +27,48 @@ Json = Annotated[bool, Option("--json", help="Report as JSON.")]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Method = Annotated[str, Option(help="compact (exact) or paper (Algorithm 1 as published).")]
 Effort = Annotated[str, Option(help="quick, normal or thorough.")]
-Categorical = Annotated[list[str] | None, Option(help="Sensors that get no ranges, or all.")]
-Limit = Annotated[int, Option(min=1, help="List at most so many states.")]
+Categorical = Annotated[list[str] | None, Option(help="Sensors whose values are labels, or all.")]
+MaxRules = Annotated[int | None, Option(help="At most so many rules, the top one included.")]
+MaxSteps = Annotated[int | None, Option(help="Cut each episode after so many steps.")]
+Limit = Annotated[int, Option(min=1, help="List at most so many.")]
 Jobs = Annotated[int, Option(help="Processes to use; -1 for all cores.")]
 Scheduler = Annotated[str | None, Option(help="Run on the Dask cluster at this address.")]
 Runs = Annotated[int, Option(help="Repetitions, each with its own seed.")]
 
 ActionColumn = Annotated[str | None, Option("--action", help="The actions' column; else the last.")]
-Separator = Annotated[str | None, Option(help="The character between cells; tab or space by name.")]
-Header = Annotated[
-    bool | None, Option("--header/--no-header", help="Whether the table has a header.")
-]
-Decimal = Annotated[str | None, Option(help="The decimal mark, . or ,")]
-Encoding = Annotated[str, Option(help="The table's text encoding.")]
-Missing = Annotated[list[str] | None, Option(help="A text that stands for a missing value.")]
+
+_DIALECT: dict[str, Any] = {
+    "separator": Annotated[str | None, Option(help="The character between cells; or tab, space.")],
+    "header": Annotated[bool | None, Option("--header/--no-header", help="Whether it has one.")],
+    "decimal": Annotated[str | None, Option(help="The decimal mark, . or ,")],
+    "dates": Annotated[
+        str | None, Option(help="How to read 01/02/2024: day-first or month-first.")
+    ],
+    "encoding": Annotated[str | None, Option(help="The table's text encoding; else UTF-8.")],
+    "missing": Annotated[list[str] | None, Option(help="A text that stands for a missing value.")],
+    "any": Annotated[list[str] | None, Option(help="A text that stands for any value.")],
+    "sheet": Annotated[str | None, Option(help="The workbook's sheet; else the first.")],
+}
 
 
-def dialect(
-    separator: str | None,
-    header: bool | None,
-    decimal: str | None,
-    encoding: str,
-    missing: list[str] | None,
-) -> Dialect:
-    from ..tables.reading import Dialect
+def reading_tables(command: Callable[..., None]) -> Callable[..., None]:
+    """Give ``command`` an option for each field of its parameter ``dialect``."""
 
-    named = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator or "", separator)
-    return Dialect(named, header, decimal, encoding, missing or ())
+    @functools.wraps(command)
+    def run(**options: Any) -> None:
+        given = {name: own for name in _DIALECT if (own := options.pop(name)) is not None}
+        if named := {"tab": "\t", "\\t": "\t", "space": " "}.get(given.get("separator", "")):
+            given["separator"] = named
+        command(**options, dialect=Dialect(**given))
+
+    own = inspect.signature(command, eval_str=True).parameters
+    parameters = [parameter for name, parameter in own.items() if name != "dialect"] + [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+        for name, kind in _DIALECT.items()
+    ]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
 
 
 def names(given: Sequence[str] | None) -> list[str]:
@@ -66,26 +80,13 @@ def categorical(given: Sequence[str] | None) -> bool | list[str]:
     return names(given) == ["all"] or names(given)
 
 
-def check_output(output: Path | None, *sources: Path | str) -> None:
-    """Before any work: the rules can be saved there, and not over what they come from."""
-    if output is not None:
-        check_target(output)
-        keep_sources(output, *sources)
-
-
-def keep_sources(output: Path, *sources: Path | str) -> None:
-    for source in map(Path, sources):
-        if output.exists() and source.exists() and output.samefile(source):
-            raise InputError(f"writing {output} would overwrite the input; choose another name")
-
-
 def read_action(kb: KnowledgeBase, text: str) -> Value:
-    return reader_like(kb.actions)(text)
+    return kb.own_actions([text])[0]
 
 
 def read_state(kb: KnowledgeBase, words: Sequence[str] | None) -> dict[str, Value | None]:
     """``sensor=value`` words, or bare values in sensor order. An empty value is missing."""
-    words, is_open = words or [], kb.about.get("open")
+    words, is_open = words or [], kb.is_open
     if words and not is_open and not any("=" in word for word in words):
         if len(words) != len(kb.sensors):
             raise wrong_length(len(words), kb.sensors)
@@ -109,9 +110,9 @@ def read_state(kb: KnowledgeBase, words: Sequence[str] | None) -> dict[str, Valu
     return state
 
 
-def _value(kb: KnowledgeBase, sensor: str, text: str) -> Value:
-    known = known_values(kb, sensor)
-    value = reader_like(known)(text)
-    if kb.domains.get(sensor) and not is_number(value) and key(value) not in map(key, known):
-        note(f"note: {spell(value)} is not a known value of {spell(sensor)}")
-    return value
+def _value(kb: KnowledgeBase, sensor: str, text: str) -> Value | None:
+    if kb.types.get(sensor, "any") == "any":
+        return parse(text)
+    if kb.typed(sensor, [text]).unseen:
+        note(f"note: {spell(text)} is not a known value of {spell(sensor)}")
+    return kb.typed_value(sensor, text)

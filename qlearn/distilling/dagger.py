@@ -18,18 +18,14 @@ from numpy.typing import NDArray
 
 from qlearn_bridge.engine import Progress
 
-from ..tables.decisions import best_by_q
-from ..worlds.rollouts import Chooser, Returns, roll_out
+from ..extraction.facts import best_by_q
+from ..worlds.rollouts import Returns, roll_out
 from ..worlds.sensing import State
-from ..worlds.world import World
+from ..worlds.world import Chooser, World
+from . import tuning
 from .teachers import Teacher
 
 Model = TypeVar("Model")
-
-SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 48, 64, 96, 128)
-ROUNDS = 6
-_SAMPLE = 4000
-_CLIMBING_STEPS = 80_000
 
 
 @dataclass(frozen=True)
@@ -54,7 +50,7 @@ class Trial(Generic[Model]):
 
 
 @dataclass(frozen=True)
-class Lessons:
+class Dataset:
     """States, the teacher's best actions in each, and what a mistake there costs."""
 
     states: list[State]
@@ -67,16 +63,22 @@ class Dagger:
     def __init__(self, world: World, teacher: Teacher, seed: int) -> None:
         self.world, self.teacher = world, teacher
         self.rng = np.random.default_rng(seed)
-        self.check_seeds = self._seeds(1000)
-        # Short episodes are cheap, so there are more of them, to catch rare failures.
-        returns, first = self.watch(teacher.choose, self.check_seeds[:20], _SAMPLE)
-        count = int(np.clip(20 * 30_000 / self._steps, 100, 1000))
+        fewest, most = tuning.CHECKING_EPISODES
+        self.check_seeds = self._seeds(most)
+        returns, first = self.collect(
+            teacher.choose, self.check_seeds[: tuning.FIRST_EPISODES], tuning.SAMPLE
+        )
+        count = int(
+            np.clip(tuning.FIRST_EPISODES * tuning.CHECKING_STEPS / self._steps, fewest, most)
+        )
         if not returns.margin and 10 * len(set(first.states)) < len(first.states):
-            count = 25  # every episode is the same one
+            count = tuning.REPEATED_EPISODES
         self.check_seeds = self.check_seeds[:count]
-        rest, more = self.watch(teacher.choose, self.check_seeds[20:], _SAMPLE)
-        self.teacher_returns = Returns(returns.values + rest.values)
-        self._pool = [first, more]
+        rest, more = self.collect(
+            teacher.choose, self.check_seeds[tuning.FIRST_EPISODES :], tuning.SAMPLE
+        )
+        self.teacher_returns = returns + rest
+        self._aggregate = [first, more]
 
     def target(self, tolerance: float) -> float:
         """The teacher's return, less the share ``tolerance`` and its standard error."""
@@ -86,7 +88,7 @@ class Dagger:
     def _seeds(self, count: int) -> list[int]:
         return self.rng.integers(2**29, size=count).tolist()  # type: ignore[no-any-return]
 
-    def watch(self, choose: Chooser, seeds: Iterable[int], most: int) -> tuple[Returns, Lessons]:
+    def collect(self, choose: Chooser, seeds: Iterable[int], most: int) -> tuple[Returns, Dataset]:
         """Roll out, and ask the teacher about up to ``most`` of the states reached."""
         visits: list[tuple[Any, tuple[int, ...], int]] = []
 
@@ -110,21 +112,21 @@ class Dagger:
         known = np.where(allowed & (values > -1e300), values, np.nan)
         cost = np.nan_to_num(np.fmax.reduce(known, axis=1) - np.fmin.reduce(known, axis=1))
         states = [self.world.state(observation) for observation, _, _ in asked]
-        return returns, Lessons(
-            states, best_by_q(values, None, allowed), cost, [v[2] for v in asked]
+        return returns, Dataset(
+            states, best_by_q(np.where(allowed, values, -np.inf)), cost, [v[2] for v in asked]
         )
 
-    def _sample(self, pool: Sequence[Lessons]) -> tuple[list[State], NDArray[np.bool_]]:
-        states = [state for lessons in pool for state in lessons.states]
-        best = np.concatenate([lessons.best for lessons in pool])
-        cost = np.concatenate([lessons.cost for lessons in pool])
+    def _sample(self, datasets: Sequence[Dataset]) -> tuple[list[State], NDArray[np.bool_]]:
+        states = [state for dataset in datasets for state in dataset.states]
+        best = np.concatenate([dataset.best for dataset in datasets])
+        cost = np.concatenate([dataset.cost for dataset in datasets])
         if not self.teacher.graded or not cost.any():
-            rows = self.rng.permutation(len(states))[:_SAMPLE]
-        else:  # a little of the weight is spread evenly, so that no state is beneath notice
-            share = cost + 0.1 * cost.mean()
-            rows = self.rng.choice(len(states), _SAMPLE, p=share / share.sum())
+            rows = self.rng.permutation(len(states))[: tuning.SAMPLE]
+        else:
+            share = cost + tuning.EVEN_SHARE * cost.mean()
+            rows = self.rng.choice(len(states), tuning.SAMPLE, p=share / share.sum())
         distinct = {state: row for row, state in enumerate(states)}
-        if len(distinct) <= _SAMPLE // 2:
+        if len(distinct) <= tuning.SAMPLE // 2:
             rows = np.concatenate([rows, list(distinct.values())])
         return [states[row] for row in rows], best[rows]
 
@@ -132,30 +134,30 @@ class Dagger:
         """On the teacher's seeds, in batches, stopping once the target is out of reach."""
         returns, done = Returns(()), 0
         while done < len(self.check_seeds):
-            batch = self.check_seeds[done : max(10, 2 * done)]
-            returns = Returns(returns.values + roll_out(self.world, choose, batch).values)
+            batch = self.check_seeds[done : max(tuning.FIRST_BATCH, 2 * done)]
+            returns += roll_out(self.world, choose, batch)
             done += len(batch)
-            if returns.mean + 1.3 * returns.margin < target and done > 10:
+            if (
+                returns.mean + tuning.HOPELESS_MARGINS * returns.margin < target
+                and done > tuning.FIRST_BATCH
+            ):
                 return returns, False
         return returns, returns.mean >= target
 
-    def _climb(self, student: Student[Model], target: float) -> Trial[Model]:
-        seeds, spent = self._seeds(12), 0
+    def _hill_climb(self, student: Student[Model], target: float) -> Trial[Model]:
+        few, count = tuning.CLIMBING_EPISODES
+        seeds, spent = self._seeds(count), 0
 
         def returns(candidate: Student[Model], some: Sequence[int]) -> float:
             nonlocal spent
-            episodes = [
-                list(self.world.play(candidate.choose, seed, self.world.scoring_limit))
-                for seed in some
-            ]
-            spent += sum(map(len, episodes)) + 100  # varying a student costs about so many steps
+            episodes = [self.world.play_for_score(candidate.choose, seed)[0] for seed in some]
+            spent += sum(map(len, episodes)) + tuning.VARIATION_STEPS
             return sum(map(sum, episodes))
 
-        first, rest = returns(student, seeds[:3]), returns(student, seeds[3:])
-        while spent < _CLIMBING_STEPS and (other := student.vary(self.rng)):
-            # Most changes do worse on the first few seeds already.
-            if (own := returns(other, seeds[:3])) >= first and own + (
-                more := returns(other, seeds[3:])
+        first, rest = returns(student, seeds[:few]), returns(student, seeds[few:])
+        while spent < tuning.CLIMBING_STEPS and (other := student.vary(self.rng)):
+            if (own := returns(other, seeds[:few])) >= first and own + (
+                more := returns(other, seeds[few:])
             ) > first + rest:
                 student, first, rest = other, own, more
         return Trial(student, *self._check(student.choose, target))
@@ -165,17 +167,19 @@ class Dagger:
     ) -> list[Trial[Model]]:
         """Every student tried, by rising size, up to the first size at which one passed."""
         trials: list[Trial[Model]] = []
-        episodes = max(5, len(self.check_seeds) // 20)
-        rounds = ROUNDS if self.world.sensing.real else 2  # discrete states are soon all seen
-        recent: list[Lessons] = []
+        episodes = max(5, len(self.check_seeds) // tuning.CHECKS_PER_ROLLOUT)
+        rounds = tuning.ROUNDS if self.world.sensing.real else tuning.DISCRETE_ROUNDS
+        recent: list[Dataset] = []
         for step, size in enumerate(sizes):
             smallest, earlier = np.inf, len(trials)
-            for turn in range(rounds if size > 1 else 1):
+            for round_number in range(rounds if size > 1 else 1):
                 if progress:
-                    progress(f"trying {size} rules", (step + turn / rounds) / len(sizes))
-                student = fit(*self._sample(self._pool + recent), size, turn)
-                returns, lessons = self.watch(student.choose, self._seeds(episodes), _SAMPLE // 4)
-                recent = [*recent[-2 * ROUNDS :], lessons]
+                    progress(f"trying {size} rules", (step + round_number / rounds) / len(sizes))
+                student = fit(*self._sample(self._aggregate + recent), size, round_number)
+                returns, dataset = self.collect(
+                    student.choose, self._seeds(episodes), tuning.SAMPLE // 4
+                )
+                recent = [*recent[-2 * tuning.ROUNDS :], dataset]
                 if student.rules + student.conditions >= smallest:
                     continue
                 passed = False
@@ -185,7 +189,7 @@ class Dagger:
                     smallest = student.rules + student.conditions
                 trials.append(Trial(student, returns, passed))
             if smallest == np.inf and size > 1 and self.world.sensing.real:
-                trials.append(self._climb(best_trial(trials[earlier:]).student, target))
+                trials.append(self._hill_climb(best_trial(trials[earlier:]).student, target))
             if any(trial.passed for trial in trials[earlier:]):
                 break
         return trials

@@ -9,19 +9,22 @@ from typing import Any
 
 import numpy as np
 
-from qlearn_bridge import InputError, KnowledgeBase, QlearnWarning
+from qlearn_bridge import InputError, QlearnWarning
 from qlearn_bridge.engine import Progress
-from qlearn_bridge.extraction import whole
-from qlearn_bridge.files import PathLike
-from qlearn_bridge.pictures.style import COLOURS
 
-from ..plotting import new_figure, save_figure
+from ..files import PathLike
+from ..knowledge.values import whole
+from ..knowledge_base import KnowledgeBase
+from ..pictures.plots import new_figure, save_figure
+from ..pictures.style import COLOURS
 from ..tables.scoring import percent
-from ..worlds.rollouts import Returns, fresh_seeds, roll_out
+from ..worlds.rollouts import Returns, fresh_seeds, reported, roll_out
 from ..worlds.world import EnvLike, World
-from .dagger import SIZES, Dagger, best_trial
+from .dagger import Dagger, best_trial
+from .networks import single_env
 from .students import rule_fit
 from .teachers import make_teacher
+from .tuning import SIZES
 
 
 @dataclass(frozen=True)
@@ -70,28 +73,32 @@ def distil_report(
     max_rules: int = SIZES[-1],
     episodes: int = 100,
     sensors: Sequence[str] | None = None,
+    max_steps: int | None = None,
+    normalize: Any = None,
     progress: Progress | None = None,
 ) -> Distillation:
     """The smallest knowledge base found that keeps ``policy``'s return in ``env``, with figures.
 
     ``policy`` is a callable, a model with ``.predict``, a Q-table or a file with one. The rules
     may fall short of its return by the share ``tolerance``, or must reach ``target``.
+    ``normalize`` is the ``VecNormalize`` that a loaded model was trained under, or its file.
     """
     if not 0 <= tolerance < 1:
         raise InputError(f"tolerance must be a share from 0 to below 1, not {tolerance!r}")
     fresh = fresh_seeds(seed, episodes)
     sizes = [size for size in SIZES if size < whole("max_rules", max_rules, 1)] + [max_rules]
-    world = World(env)
+    env, statistics = single_env(env)
+    world = World(env, max_steps)
     if sensors is not None:
         world.sensing = world.sensing.named(sensors)
-    teacher = make_teacher(policy, world)
+    teacher = make_teacher(policy, world, statistics if normalize is None else normalize)
     dagger = Dagger(world, teacher, seed)
     if target is None:
         target = dagger.target(tolerance)
     trials = dagger.search(rule_fit(world, seed), sizes, target, progress)
     chosen = best_trial(trials)
-    returns, lessons = dagger.watch(chosen.student.choose, fresh, 20_000)
-    fidelity = float(lessons.best[np.arange(len(lessons.chosen)), lessons.chosen].mean())
+    returns, dataset = dagger.collect(chosen.student.choose, fresh, 20_000)
+    fidelity = float(dataset.best[np.arange(len(dataset.chosen)), dataset.chosen].mean())
     if not chosen.passed:
         warnings.warn(
             f"no knowledge base of up to {max_rules} rules reached a return of {target:.4g}; "
@@ -100,8 +107,10 @@ def distil_report(
             stacklevel=2,
         )
     found, own = chosen.student.model, roll_out(world, teacher.choose, fresh)
+    reported(own, world, "the teacher's")
+    reported(returns, world, "the rules'")
     figures = {"fidelity": fidelity, "return": returns.mean, "teacher_return": own.mean}
-    kb = KnowledgeBase(found.domains, found.actions, found.rules, {**found.about, **figures})
+    kb = found.copy_of(found, **figures)
     tried = [(t.student.rules, t.student.conditions, t.returns.mean) for t in trials]
     return Distillation(kb, returns, own, fidelity, chosen.passed, tried)
 

@@ -11,38 +11,47 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qlearn_bridge import InputError, KnowledgeBase, Premise, Range, Rule
-from qlearn_bridge.extraction import Search
+from qlearn_bridge import InputError
 
-from ..tables.decisions import from_mask
+from ..extraction.facts import from_best, state_columns
+from ..extraction.search import Search, extract_facts
+from ..knowledge.conditions import Range
+from ..knowledge.rules import Premise, Rule
+from ..knowledge_base import KnowledgeBase
 from ..worlds.rollouts import rule_chooser
 from ..worlds.sensing import State
 from ..worlds.world import World
+from . import tuning
 from .dagger import Fit, Student
-
-# By round: the share of the sample that a rule or a condition must mend.
-_PRICES = (0.002, 0.01, 0.002, 0.02, 0.0, 0.005)
 
 
 def rule_fit(world: World, seed: int) -> Fit[KnowledgeBase]:
     def fit(
-        states: list[State], best: NDArray[np.bool_], size: int, turn: int
+        states: list[State], best: NDArray[np.bool_], size: int, round_number: int
     ) -> Student[KnowledgeBase]:
-        price = _PRICES[turn % len(_PRICES)] * len(states) * min(1, 4 / size) ** 2
+        price = tuning.PRICES[round_number % len(tuning.PRICES)] * len(states)
+        least, per_rule, most = tuning.WORK
         search = Search(
-            seed=seed + turn, max_rules=size, price=price, work=min(0.05 + size / 100, 0.3)
+            seed=seed + round_number,
+            max_rules=size,
+            price=price * min(1, tuning.FULL_PRICE_SIZE / size) ** 2,
+            work=min(least + size * per_rule, most),
         )
-        found, _ = from_mask(states, best, world.actions, world.sensors).extract(search)
+        facts = from_best(state_columns(states, world.sensors), world.actions, best)
+        found, _ = extract_facts(facts, search)
         domains = {name: own or found.domains[name] for name, own in world.sensing.domains.items()}
-        kb = KnowledgeBase(domains, world.actions, found.rules, {"method": "distil"})
+        types = dict.fromkeys(world.sensing.real, "real")
+        kb = KnowledgeBase.from_rules(
+            found.rules, domains, world.actions, {"method": "distil"}, types
+        )
         return _Sample(world, states, best).student(kb)
 
     return fit
 
 
-def nudged(threshold: float, spread: float, rng: np.random.Generator) -> float:
+def perturbed(threshold: float, spread: float, rng: np.random.Generator) -> float:
     """A round number near ``threshold``, by a step that is small beside its sensor's ``spread``."""
-    step = rng.normal() * spread * rng.choice([0.03, 0.1, 0.3])
+    step = rng.normal() * spread * rng.choice(tuning.STEP_SIZES)
     return round(float(threshold + step), -math.floor(math.log10(abs(step) or 1)))
 
 
@@ -55,9 +64,8 @@ class _Sample:
     best: NDArray[np.bool_]
 
     @cached_property
-    def _distinct(self) -> tuple[NDArray[Any], NDArray[np.bool_]]:
-        states, rows = np.unique(np.array(self.states, float), axis=0, return_index=True)
-        return states, self.best[rows]
+    def _array(self) -> NDArray[Any]:
+        return np.array(self.states, float)
 
     def student(self, kb: KnowledgeBase) -> Student[KnowledgeBase]:
         choose = rule_chooser(kb, self.world)
@@ -75,8 +83,8 @@ class _Sample:
         if not bounds:
             return None
         rule, sensor, test, side = bounds[rng.integers(len(bounds))]
-        spread = np.nanstd(self._distinct[0][:, kb.sensors.index(sensor)])
-        change: dict[str, Any] = {side: nudged(getattr(test, side), float(spread), rng)}
+        spread = np.nanstd(self._array[:, kb.sensors.index(sensor)])
+        change: dict[str, Any] = {side: perturbed(getattr(test, side), float(spread), rng)}
         try:
             moved = self._weighed(
                 kb, Premise({**rule.premise, sensor: replace(test, **change)}), rule
@@ -84,13 +92,14 @@ class _Sample:
         except InputError:  # the bounds have crossed
             moved = rule
         rules = [moved if own is rule else own for own in kb.rules]
-        return self.student(KnowledgeBase.from_rules(rules, kb.domains, kb.actions, kb.about))
+        return self.student(
+            KnowledgeBase.from_rules(rules, kb.domains, kb.actions, kb.about, kb.types)
+        )
 
     def _weighed(self, kb: KnowledgeBase, premise: Premise, old: Rule) -> Rule:
         """``old`` with another premise and its honest weight; unchanged if nothing matches."""
-        states, best = self._distinct
-        alone = KnowledgeBase(kb.domains, [old.action], [Rule(premise, old.action)], {})
-        right = best[alone.infer_many(states)[:, 0], self.world.number(old.action)]
+        alone = KnowledgeBase(kb.domains, [old.action], [Rule(premise, old.action)], {}, kb.types)
+        right = self.best[alone.infer_many(self._array)[:, 0], self.world.number(old.action)]
         if not len(right):
             return old
         return Rule(premise, old.action, Fraction(int(right.sum()), len(right)), len(right))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 import json
-import zipfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,13 +13,16 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from qlearn_bridge import InputError, KnowledgeBase, Span, load
-from qlearn_bridge.values import storable
+from qlearn_bridge import InputError
 
-from ..extras import needs
-from ..learning.run import QTable, Run
+from ..files import read_text
+from ..knowledge.values import storable
+from ..knowledge_base import KnowledgeBase, load
+from ..learning.run import Run
 from ..worlds.rollouts import rule_chooser
 from ..worlds.world import World
+from .networks import action_values, check_network, is_network, load_network, observation_scaler
+from .q_tables import table_lookup
 
 Values = NDArray[np.float64]
 
@@ -40,20 +42,20 @@ class Teacher:
         return max(legal, key=row.__getitem__)
 
 
-def make_teacher(policy: Any, world: World) -> Teacher:
+def make_teacher(policy: Any, world: World, normalize: Any = None) -> Teacher:
     if isinstance(policy, str | Path):
         policy = _load(Path(policy))
+    if is_network(policy):
+        return _by_network(policy, world, normalize)
+    if normalize:
+        raise InputError("VecNormalize statistics serve only for a Stable-Baselines3 model")
     if isinstance(policy, Run):
         policy = policy.q
     if isinstance(policy, KnowledgeBase):
         choose = rule_chooser(policy, world)
         return _by_choice(lambda obs: world.actions[choose(obs, world.everything)], world)
-    if isinstance(policy, np.ndarray):
-        return _by_array(policy, world)
-    if isinstance(policy, Mapping):
-        return _by_mapping(policy, world)
-    if hasattr(getattr(policy, "policy", None), "obs_to_tensor"):
-        return _by_network(policy, world)
+    if isinstance(policy, Mapping | list | tuple) or hasattr(policy, "__array__"):
+        return _by_table(policy, world)
     if hasattr(policy, "n_features_in_"):  # scikit-learn
         return _by_choice(lambda obs: policy.predict(np.reshape(obs, (1, -1)))[0], world)
     if hasattr(policy, "predict"):
@@ -83,101 +85,33 @@ def _by_choice(act: Callable[[Any], Any], world: World) -> Teacher:
     return Teacher(lambda observations: one_hot[[number(act(o)) for o in observations]], False)
 
 
-def _by_array(table: NDArray[Any], world: World) -> Teacher:
-    """A row for each number of a Discrete observation, or an axis for each sensor."""
-    space, count = world.env.observation_space, len(world.moves)
-    if table.dtype.kind not in "iuf":
-        raise InputError(f"a Q-table must hold numbers, not {table.dtype}")
-    if isinstance(space, spaces.Discrete) and table.ndim == 2:
-        axes: list[Any] = [range(int(space.start), int(space.start + space.n))]
-        read: Callable[[Any], Sequence[Any]] = lambda observation: [int(observation)]  # noqa: E731
-    else:
-        domains, read = world.sensing.domains.values(), world.state
-        axes = [
-            range(int(d.low), int(d.high) + 1) if isinstance(d, Span) else d or () for d in domains
-        ]
-    if table.shape != (shape := (*map(len, axes), count)):
-        raise InputError(f"the Q-table has shape {table.shape}, but {world.name} needs {shape}")
-
-    def row(observation: Any) -> Any:
-        return table[tuple(a.index(v) for a, v in zip(axes, read(observation), strict=True))]
-
-    return _by_rows(row)
-
-
-def _by_mapping(table: Mapping[Any, Any], world: World) -> Teacher:
-    """From observations or states to rows, or to mappings by action. In others all actions tie."""
-
-    def row(observation: Any) -> Any:
-        state = world.state(observation)
-        if isinstance(table, QTable):
-            found = table.at(state)
-        else:
-            found = table.get(world.sensing.key(observation), table.get(state, {}))
-        if not isinstance(found, Mapping):
-            return found
-        values = [-np.inf if found else 0.0] * len(world.moves)
-        for action, value in found.items():
-            values[world.number(action)] = value
-        return values
-
-    return _by_rows(row)
-
-
-def _by_rows(row: Callable[[Any], Any]) -> Teacher:
-    return Teacher(lambda observations: np.array(list(map(row, observations)), float), True)
-
-
-def _by_network(model: Any, world: World) -> Teacher:
-    """Stable-Baselines3: Q-values of DQN; log-probabilities of the others, as VIPER uses."""
-    import torch
-
-    env = world.env
-    if (
-        model.observation_space.shape != env.observation_space.shape
-        or model.action_space != env.action_space
-    ):
-        raise InputError(
-            f"the model was trained on {model.observation_space} and {model.action_space}, "
-            f"which are not the spaces of {world.name}"
-        )
-    network = model.policy
-    if not isinstance(env.action_space, spaces.Discrete) or not (
-        hasattr(network, "q_net") or hasattr(network, "get_distribution")
-    ):
-        return _by_choice(lambda obs: model.predict(obs, deterministic=True)[0], world)
-    network.set_training_mode(False)
+def _by_table(table: Any, world: World) -> Teacher:
+    """Where the table has no row, all actions tie."""
+    lookup, tied = table_lookup(table, world), [0.0] * len(world.moves)
 
     def values(observations: Sequence[Any]) -> Values:
-        first = observations[0]
-        stacked: Any = (
-            {name: np.array([o[name] for o in observations]) for name in first}
-            if isinstance(first, Mapping)
-            else np.array(observations)
-        )
-        with torch.no_grad():
-            tensor = network.obs_to_tensor(stacked)[0]
-            if hasattr(network, "q_net"):
-                return np.asarray(network.q_net(tensor).cpu(), float)
-            return np.asarray(network.get_distribution(tensor).distribution.logits.cpu(), float)
+        return np.array([tied if row is None else row for row in map(lookup, observations)], float)
 
     return Teacher(values, True)
 
 
+def _by_network(model: Any, world: World, normalize: Any) -> Teacher:
+    check_network(model, world)
+    scale = observation_scaler(model, normalize)
+    if values := action_values(model, scale):
+        return Teacher(values, True)
+    return _by_choice(lambda obs: model.predict(scale(obs), deterministic=True)[0], world)
+
+
 def _load(path: Path) -> Any:
-    if path.suffix.lower() not in (".zip", ".npy"):
-        return load(path)
+    suffix = path.suffix.lower()
+    if suffix == ".zip":
+        return load_network(path)
     try:
-        if path.suffix.lower() == ".npy":
+        if suffix == ".npy":
             return np.load(path, allow_pickle=False)
-        with zipfile.ZipFile(path) as archive:
-            settings = json.loads(archive.read("data"))
-    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path} is no Q-table or Stable-Baselines3 model: {error}") from None
-    with needs("sb3", "a Stable-Baselines3 model"):
-        import stable_baselines3 as sb3
-    marks = {"exploration_fraction": sb3.DQN, "clip_range": sb3.PPO, "gae_lambda": sb3.A2C}
-    for mark, algorithm in marks.items():
-        if mark in settings:
-            return algorithm.load(path, device="cpu")
-    raise InputError(f"{path} holds no DQN, PPO or A2C model; rules need discrete actions")
+        if suffix == ".json" and '"qlearn_format"' not in (text := read_text(path, 1 << 30)):
+            return json.loads(text)
+    except (OSError, ValueError, EOFError, RecursionError) as error:
+        raise InputError(f"{path} is no Q-table: {error}") from None
+    return load(path)

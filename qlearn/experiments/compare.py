@@ -8,17 +8,18 @@ from pathlib import Path
 
 from qlearn_bridge import InputError
 from qlearn_bridge.engine import Progress
-from qlearn_bridge.extraction import whole
-from qlearn_bridge.files import PathLike
-from qlearn_bridge.pictures.style import COLOURS
-from qlearn_bridge.values import unknown
 
-from ..plotting import literal, new_figure, save_figure
+from ..files import PathLike
+from ..knowledge.values import unknown, whole
+from ..learning.agents import AGENTS
+from ..pictures.plots import literal, new_figure, save_figure
+from ..pictures.style import COLOURS
+from ..worlds.grid import GridWorld
 from ..worlds.world import EnvLike, World
 from .judge import Judge
 from .summary import Row, figure_text, summarise, table_text, write_json, write_rows
-from .sweep import Runner
-from .trial import AGENTS, Trial
+from .sweep import Runner, keeping_result
+from .trial import Trial
 
 DYNA_ALPHAS = (1.0, 0.5, 0.1)
 _TUNING_SEEDS = range(2**31, 2**31 + 4)
@@ -46,13 +47,20 @@ class Comparison:
             ]
             for row in self.agents
         ]
-        cut = any(row["never_stable"] for row in self.agents)
-        notes = ["Runs that were never stable count at their limit, so those means are too low."]
+        notes = [
+            f"{_label(row)}: {row['cut_episodes']:,} episodes did not end, and were cut."
+            for row in self.agents
+            if row["cut_episodes"]
+        ]
+        if any(row["never_stable"] for row in self.agents):
+            notes.append(
+                "Runs that were never stable count at their limit, so those means are too low."
+            )
         return "\n".join(
             [
                 f"{self.env}: stable means {self.criterion}",
                 table_text([header, *rows]),
-                *notes * cut,
+                *notes,
             ]
         )
 
@@ -79,7 +87,9 @@ class Comparison:
 
 
 def _label(row: Row) -> str:
-    return AGENTS[row["agent"]] + (f" (alpha {row['alpha']:g})" if row["agent"] == "dyna" else "")
+    return AGENTS[row["agent"]].label + (
+        f" (alpha {row['alpha']:g})" if row["agent"] == "dyna" else ""
+    )
 
 
 def compare(
@@ -106,25 +116,33 @@ def compare(
     first = whole("seed", seed, 0)
     seeds = range(first, first + whole("runs", runs, 1))
     world = World(env)
-    judge, runner = Judge(world), Runner(jobs, scheduler, folder, progress)
+    if isinstance(world.env, GridWorld):  # its file may be saved again while the runs go on
+        env = world.env
+    runner = Runner(jobs, scheduler, folder, progress)
+    runner.check_outputs("compare.csv", "compare.json", "compare.png")
+    judge = Judge(world)
     rows = []
     for agent in dict.fromkeys(agents):
         trial = Trial(agent, 0, max_steps=whole("max_steps", max_steps, 1))
         if agent == "dyna":
             trial = _tuned(trial, env, judge, runner)
-        outcomes = runner.run(AGENTS[agent], env, judge, [replace(trial, seed=s) for s in seeds])
+        outcomes = runner.run(
+            AGENTS[agent].label, env, judge, [replace(trial, seed=s) for s in seeds]
+        )
         rows.append({"agent": agent, "alpha": trial.alpha, **summarise(outcomes)})
     criterion = (
         f"the optimal greedy return, {judge.optimum:.4g}, after {judge.streak} episodes in a row"
         if judge.exact
-        else f"an expected greedy return of {judge.goal:.4g} (the optimum is {judge.optimum:.4g}) "
+        else f"an expected greedy return of {judge.goal:.4g} (the optimum is "
+        f"{'estimated at ' * judge.estimated}{judge.optimum:.4g}) "
         f"at {judge.streak} looks in a row"
     )
     result = Comparison(world.name, judge.optimum, criterion, rows)
     if folder is not None:
-        write_rows(Path(folder) / "compare.csv", rows)
-        write_json(Path(folder) / "compare.json", asdict(result))
-        result.plot(Path(folder) / "compare.png")
+        with keeping_result():
+            write_rows(Path(folder) / "compare.csv", rows)
+            write_json(Path(folder) / "compare.json", asdict(result))
+            result.plot(Path(folder) / "compare.png")
     return result
 
 

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable
 
 import numpy as np
 
 from qlearn_bridge import InputError
 
-from ..learning.learner import Learner, Settings
-from ..learning.memory import END, Memory, Model
+from ..learning.learner import Learner
+from ..learning.memory import Model
 from ..worlds.world import World
+from .dynamics import world_dynamics
 
 MARGIN = 0.05
 """With chance or several starts, the share of the best return (or of 1) that may be lost."""
 STREAK = 5
-_SAMPLED_STEPS = 400_000
 
 
 def runs_for_stability(
@@ -28,7 +27,7 @@ def runs_for_stability(
 
 
 class Judge:
-    """Knows the world's own table of transitions, or else a long random walk through it.
+    """Knows the world's transitions, from dynamics.py.
 
     With one start and no chance, a policy must be optimal, k episodes in a row. Otherwise its
     expected return must be within the margin, at five looks in a row.
@@ -37,15 +36,11 @@ class Judge:
     def __init__(self, world: World) -> None:
         if world.sensing.real:
             raise InputError(f"{world.name} has real-valued sensors, so its best return is unknown")
-        tabled = (
-            hasattr(world.core, "P")
-            and (hasattr(world.core, "starts") or hasattr(world.core, "initial_state_distrib"))
-            and world.env.observation_space == world.core.observation_space
-        )
-        self._keys, self._memory = _from_table(world) if tabled else _from_walk(world)
-        self._model, self._horizon = (
-            Model(self._memory),
-            world.time_limit or max(1000, len(self._keys)),
+        dynamics = world_dynamics(world)
+        self._keys, self._memory, self._horizon = dynamics.keys, dynamics.memory, dynamics.horizon
+        self._model = Model(self._memory)
+        self.estimated = not dynamics.exact and (
+            self._model.has_chance or len(self._memory.starts) > 1
         )
         self._starts = np.zeros(len(self._keys))
         self._starts[list(self._memory.starts)] = list(self._memory.starts.values())
@@ -80,7 +75,7 @@ class Judge:
 
     def _action(self, learner: Learner, state: int) -> int:
         own = learner.numbers.get(self._keys[state])
-        return self._memory.legal[state][0] if own is None else learner.guide.greedy(own)[0]
+        return self._memory.legal[state][0] if own is None else learner.agent.greedy(own)[0]
 
     def expected_return(self, learner: Learner) -> float:
         return self._value([self._action(learner, state) for state in range(len(self._keys))])
@@ -92,26 +87,3 @@ class Judge:
         path, ends = self._memory.path(start, lambda state: [self._action(learner, state)])
         tallies = (t for s, a in path.items() for t in self._memory.seen[s][a].values())
         return ends and sum(paid / count for count, paid in tallies) >= self.goal
-
-
-def _from_table(world: World) -> tuple[list[Hashable], Memory]:
-    core, memory = world.core, Memory(len(world.moves))
-    numbers = {key: number for number, key in enumerate(core.P)}
-    for key, number in numbers.items():
-        memory.add_state(world.everything)
-        for action, outcomes in enumerate(memory.seen[number]):
-            for share, successor, reward, terminated in core.P[key][action]:
-                if share:
-                    tally = outcomes.setdefault(END if terminated else numbers[successor], [0, 0])
-                    tally[0] += share
-                    tally[1] += share * reward
-    for start in getattr(core, "starts", None) or np.flatnonzero(core.initial_state_distrib):
-        memory.starts[numbers[start]] = 1
-    return list(numbers), memory
-
-
-def _from_walk(world: World) -> tuple[list[Hashable], Memory]:
-    walker = Learner(world, Settings(epsilon=1), seed=2**30)
-    while walker.steps < _SAMPLED_STEPS:
-        walker.episode()
-    return walker.keys, walker.memory

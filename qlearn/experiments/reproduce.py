@@ -6,25 +6,27 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from qlearn_bridge.engine import Progress
-from qlearn_bridge.extraction import whole
-from qlearn_bridge.files import PathLike, write_atomically
-from qlearn_bridge.pictures.style import COLOURS
 
+from ..files import PathLike, write_atomically
+from ..knowledge.values import whole
+from ..learning.agents.fixed_switch import READINGS
 from ..learning.run import learn
-from ..learning.switching import READINGS
-from ..plotting import new_figure, save_figure
+from ..pictures.plots import new_figure, save_figure
+from ..pictures.style import COLOURS
 from ..worlds.grid import scenario
 from ..worlds.policy_map import draw_cell, draw_policy_map, label_grid
 from ..worlds.world import World
 from .judge import Judge
 from .summary import Row, figure_text, summarise, table_text, write_json, write_rows
-from .sweep import Runner
+from .sweep import Runner, keeping_result
 from .trial import Trial
 
 PAPER = {"scenario1": (6, 196), "scenario2": (7, 219)}
 """Table 1 of the paper: k, and the mean episodes to a stable policy."""
 PERCENTS = (0, 2.5, 5, 10, 15, 20, 30, 50, 75, 100)
 MAX_EPISODES = 300
+_FILES = ("table1.csv", "sweep.csv", "results.json", "summary.txt", "worlds.png", "sweep.png")
+_FILES_OF_EACH = (".pl", "-lattice.png", "-policy.png")
 _COUNTS = ("episodes", "steps")
 
 
@@ -77,6 +79,7 @@ def reproduce(
     first = whole("seed", seed, 0)
     seeds = range(first, first + whole("runs", runs, 1))
     runner, out = Runner(jobs, scheduler, folder, progress), Path(folder)
+    runner.check_outputs(*_FILES, *(name + end for name in PAPER for end in _FILES_OF_EACH))
     result = Reproduction([], [], {})
     for name, (paper_k, paper_episodes) in PAPER.items():
         judge = Judge(World(name))
@@ -104,20 +107,23 @@ def reproduce(
                 result.sweep.append(
                     point | summarise(outcomes[i * runs : (i + 1) * runs], _COUNTS[:1])
                 )
-    write_rows(out / "table1.csv", result.table1)
-    write_rows(out / "sweep.csv", result.sweep)
-    write_json(out / "results.json", asdict(result))
-    write_atomically(out / "summary.txt", f"{result}\n")
-    _draw_worlds(out / "worlds.png")
-    _draw_sweep(result, out / "sweep.png")
+    with keeping_result():
+        write_rows(out / "table1.csv", result.table1)
+        write_rows(out / "sweep.csv", result.sweep)
+        write_json(out / "results.json", asdict(result))
+        write_atomically(out / "summary.txt", f"{result}\n")
+        _draw_worlds(out / "worlds.png")
+        _draw_sweep(result, out / "sweep.png")
     return result
 
 
 def _write_rules(name: str, episodes: int, seed: int, out: Path) -> str:
     kb = learn(name, seed=seed, episodes=episodes, switch="never", method="paper").kb
-    kb.save(out / f"{name}.pl")
-    kb.draw(out / f"{name}-lattice.png")
-    draw_policy_map(kb, out / f"{name}-policy.png", name)
+    rules, lattice, policy = (out / (name + end) for end in _FILES_OF_EACH)
+    with keeping_result():
+        kb.save(rules)
+        kb.draw(lattice)
+        draw_policy_map(kb, policy, name)
     return str(kb)
 
 

@@ -7,9 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from qlearn_bridge.files import write_atomically
-from qlearn_bridge.formats.tables import csv_text
-
+from ..files import write_atomically
+from ..formats.tables import csv_text
 from ..worlds.rollouts import Returns
 from .trial import Outcome
 
@@ -21,6 +20,7 @@ MEASURES = ("episodes", "steps", "seconds", "final_return")
 def summarise(outcomes: Sequence[Outcome], measures: Sequence[str] = MEASURES) -> Row:
     """Means with their 95% margins. A run that never got there counts at its limit."""
     row: Row = {"runs": len(outcomes), "never_stable": sum(not o.stable for o in outcomes)}
+    row["cut_episodes"] = sum(outcome.cut_episodes for outcome in outcomes)
     for measure in measures:
         sample = Returns(tuple(getattr(outcome, measure) for outcome in outcomes))
         row[measure], row[f"{measure}_margin"] = sample.mean, sample.margin

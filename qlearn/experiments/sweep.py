@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import astuple, dataclass
@@ -10,15 +11,26 @@ from pathlib import Path
 
 import joblib
 
-from qlearn_bridge import InputError
+from qlearn_bridge import InputError, QlearnWarning
 from qlearn_bridge.engine import Progress
-from qlearn_bridge.files import PathLike
 
-from .. import __version__
 from ..extras import needs
+from ..files import PathLike, check_writable
+from ..version import __version__
 from ..worlds.world import EnvLike
 from .judge import Judge
 from .trial import Outcome, Trial, run_trials
+
+_JOURNAL = "runs.jsonl"
+
+
+@contextmanager
+def keeping_result() -> Iterator[None]:
+    """Around writes after long work: if one fails, the result is still returned."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        warnings.warn(f"the result stands, but was not saved: {error}", QlearnWarning, stacklevel=3)
 
 
 @dataclass(frozen=True)
@@ -39,10 +51,15 @@ class Runner:
         except OSError as error:
             raise InputError(f"cannot make the folder {self.folder}: {error.strerror}") from error
 
+    def check_outputs(self, *names: str) -> None:
+        """Fail now if the journal, or files of these names, could not be written."""
+        for name in () if self.folder is None else (_JOURNAL, *names):
+            check_writable(Path(self.folder or "") / name)
+
     def run(self, stage: str, env: EnvLike, judge: Judge, trials: Sequence[Trial]) -> list[Outcome]:
         """Each trial's outcome. It depends on the trial alone, not on who ran it."""
         world = joblib.hash((__version__, judge.fingerprint()))
-        journal = None if self.folder is None else Path(self.folder) / "runs.jsonl"
+        journal = None if self.folder is None else Path(self.folder) / _JOURNAL
         done = _read(journal, world)
         pending = [trial for trial in dict.fromkeys(trials) if trial not in done]
         size = max(1, min(20, len(pending) // 100))
@@ -84,5 +101,5 @@ def _read(journal: Path | None, world: str) -> dict[Trial, Outcome]:
 
 def _append(journal: Path | None, world: str, results: list[tuple[Trial, Outcome]]) -> None:
     if journal:
-        with journal.open("a") as file:
+        with keeping_result(), journal.open("a") as file:
             file.writelines("\n" + json.dumps([world, astuple(t), astuple(o)]) for t, o in results)

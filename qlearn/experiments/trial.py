@@ -6,20 +6,11 @@ import copy
 import time
 from dataclasses import dataclass
 
-from ..learning.auto import AutoSwitch
-from ..learning.learner import Guide, Learner, Settings
-from ..learning.switching import READINGS, FixedSwitch
+from ..learning.agents import AGENTS
+from ..learning.agents.fixed_switch import READINGS, FixedSwitch
+from ..learning.learner import Learner, Settings
 from ..worlds.world import EnvLike, World
-from .dyna import Dyna
 from .judge import Judge
-
-AGENTS = {
-    "q": "Q-learning",
-    "sarsa": "SARSA",
-    "dyna": "Dyna-Q",
-    "rules": "rule agent",
-    "path": "best path, no rules",
-}
 
 
 @dataclass(frozen=True)
@@ -43,26 +34,24 @@ class Outcome:
     steps: int
     seconds: float
     final_return: float
+    cut_episodes: int = 0
 
 
 def new_learner(world: World, trial: Trial) -> Learner:
-    algorithm = "sarsa" if trial.agent == "sarsa" else "q"
-    learner = Learner(world, Settings(trial.alpha, algorithm=algorithm), trial.seed)
-    guide = Guide(learner)
-    if trial.agent == "dyna":
-        guide = Dyna(learner)
-    elif trial.agent in ("rules", "path"):
-        guide = AutoSwitch(learner, "compact", generalise=trial.agent == "rules")
-    elif trial.agent in READINGS:
-        guide = FixedSwitch(learner, trial.switch, "paper", READINGS[trial.agent])
-    learner.guide = guide
+    if trial.agent in READINGS:
+        learner = Learner(world, Settings(trial.alpha), trial.seed)
+        learner.agent = FixedSwitch(learner, trial.switch, "paper", READINGS[trial.agent])
+    else:
+        kind = AGENTS[trial.agent]
+        learner = Learner(world, Settings(trial.alpha, algorithm=kind.algorithm), trial.seed)
+        learner.agent = kind.make(learner)
     return learner
 
 
 def until_stable(learner: Learner, judge: Judge, trial: Trial) -> Outcome:
     """The judge's own time does not count."""
     first_step, episodes, streak, look, seconds = learner.steps, 0, 0, 1, 0.0
-    guide = learner.guide
+    agent = learner.agent
     while streak < judge.streak and episodes < trial.max_episodes:
         if learner.steps - first_step >= trial.max_steps:
             break
@@ -72,10 +61,17 @@ def until_stable(learner: Learner, judge: Judge, trial: Trial) -> Outcome:
         if (episodes := episodes + 1) >= look:
             streak = streak + 1 if judge.accepts(learner) else 0
             look = episodes + 1 + (0 if judge.exact else episodes // 50)
-            if not streak and isinstance(guide, FixedSwitch) and guide.is_final:
+            if not streak and isinstance(agent, FixedSwitch) and agent.is_final:
                 episodes = trial.max_episodes  # rules that never change will never do better
     final = judge.optimum if judge.exact and streak else judge.expected_return(learner)
-    return Outcome(streak >= judge.streak, episodes, learner.steps - first_step, seconds, final)
+    return Outcome(
+        streak >= judge.streak,
+        episodes,
+        learner.steps - first_step,
+        seconds,
+        final,
+        learner.cut_episodes,
+    )
 
 
 def run_trials(env: EnvLike, judge: Judge, trials: list[Trial]) -> list[tuple[Trial, Outcome]]:

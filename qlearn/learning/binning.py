@@ -8,38 +8,47 @@ from typing import Any
 
 import numpy as np
 
-from qlearn_bridge import Premise, Range, Rule
-from qlearn_bridge.rules import Condition
-
+from ..knowledge.conditions import Range
+from ..knowledge.rules import Premise, Rule
 from ..worlds.sensing import Bins, State, round_edges
 from ..worlds.world import World
 
 _SAMPLES = 5000
+"""Steps of wandering: enough for the outer quantiles."""
+_EPISODE_STEPS = 500
+"""So that at least ten starts are seen."""
+_SWITCHING = 0.5, 0.1
+"""The chance of a new action, in each half: jitter finds the middle, and persistence the edges."""
+_CELLS, _FEWEST, _MOST = 1000, 3, 16
+"""A table of about so many cells is learnt in seconds; and the bins of one sensor."""
 
 
-def choose_bins(world: World, count: int | None, seed: int) -> Bins:
-    """Round edges over the values met by a random agent that often repeats its action."""
+def choose_bins(world: World, count: int | None, seed: int) -> tuple[Bins, int]:
+    """Round edges over the values met by a random agent that often repeats its action.
+
+    Returns the steps that this took, too.
+    """
     dice, action = random.Random(seed), 0
     states: list[State] = []
 
     def wander(observation: Any, legal: tuple[int, ...]) -> int:
         nonlocal action
         states.append(world.state(observation))
-        if action not in legal or dice.random() < 0.1 + 0.4 * (len(states) < _SAMPLES // 2):
+        if action not in legal or dice.random() < _SWITCHING[len(states) >= _SAMPLES // 2]:
             action = dice.choice(legal)
         return action
 
     while len(states) < _SAMPLES:
-        sum(world.play(wander, dice.randrange(2**31), min(world.max_steps, 500)))
+        world.play(wander, dice.randrange(2**31), min(world.max_steps, _EPISODE_STEPS))
     real = [world.sensors.index(name) for name in world.sensing.real]
-    count = count or max(3, min(16, round(1000 ** (1 / len(real)))))
+    count = count or max(_FEWEST, min(_MOST, round(_CELLS ** (1 / len(real)))))
     edges = {}
     for position in real:
         values = np.array([state[position] for state in states], float)
         values = values[np.isfinite(values)]
         low, high = np.quantile(values, [0.005, 0.995]) if len(values) else (0, 0)
         edges[position] = round_edges(float(low), float(high), count)
-    return Bins(edges)
+    return Bins(edges), len(states)
 
 
 def in_own_units(rule: Rule, edges: dict[str, list[float]]) -> Rule:
@@ -50,7 +59,7 @@ def in_own_units(rule: Rule, edges: dict[str, list[float]]) -> Rule:
     return replace(rule, premise=Premise(premise))
 
 
-def _range(test: Condition, edges: list[float]) -> Range:
+def _range(test: Any, edges: list[float]) -> Range:
     if isinstance(test, Range):
         first = 0 if test.low is None else int(test.low)
         beyond = len(edges) + 1 if test.high is None else int(test.high)

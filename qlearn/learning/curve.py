@@ -6,11 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from qlearn_bridge.files import PathLike
-from qlearn_bridge.pictures.style import COLOURS
-
-from ..plotting import new_figure, save_figure
-from .switching import Event
+from ..files import PathLike
+from ..pictures.plots import new_figure, save_figure
+from ..pictures.style import COLOURS
+from .agents.rule_agent import Event
 
 _MARKS = {
     "switch": ("switched to rules", "^", COLOURS[2]),

@@ -7,18 +7,16 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from qlearn_bridge import KnowledgeBase
 from qlearn_bridge.engine import Progress
-from qlearn_bridge.extraction import Facts, Search, extract_facts
 
-from ..tables.decisions import from_mask
+from ..extraction.facts import Facts, from_best, state_columns
+from ..extraction.search import Search, extract_facts
+from ..knowledge_base import KnowledgeBase
 from .binning import in_own_units
 from .learner import Learner, without_loops
 
 Choices = Mapping[int, Sequence[int]]
 """The right actions in each state that rules are to describe."""
-
-_LONGEST_SEQUENCE = 500
 
 
 def best_sequence(learner: Learner) -> dict[int, int]:
@@ -31,11 +29,11 @@ def best_sequence(learner: Learner) -> dict[int, int]:
     cut = without_loops(best.pairs)
     if ends:  # SARSA's path is meant to differ from the best one
         by_q = learner.settings.algorithm == "sarsa" or memory.has_chance()
-        return path if by_q or _worth(learner, path) >= _worth(learner, cut) else cut
-    return cut if _worth(learner, cut) >= _worth(learner, path, loops=True) else path
+        return path if by_q or _path_value(learner, path) >= _path_value(learner, cut) else cut
+    return cut if _path_value(learner, cut) >= _path_value(learner, path, loops=True) else path
 
 
-def _worth(learner: Learner, path: Mapping[int, int], *, loops: bool = False) -> float:
+def _path_value(learner: Learner, path: Mapping[int, int], *, loops: bool = False) -> float:
     """The discounted return of ``path`` by the remembered rewards, loop included."""
     seen, gamma = learner.memory.seen, learner.settings.gamma
     if not all(seen[state][action] for state, action in path.items()):
@@ -62,38 +60,24 @@ def behaviour(learner: Learner) -> Choices:
 
 
 def weighted_facts(learner: Learner, choices: Choices) -> Facts:
-    """A pair without Q-values weighs 1."""
-    names = learner.world.actions
-    best = [(learner.state(s), names[a]) for s, actions in choices.items() for a in actions]
-    q = [
-        (learner.state(s), names[a], learner.q[s][a])
-        for s in choices
-        for a in learner.memory.legal[s]
-    ]
-    return Facts(learner.world.sensors, best, q if learner.guide.keeps_q else [])
+    """The one export from learning: the chosen pairs, and the Q-values in their states."""
+    world = learner.world
+    best = np.zeros((len(choices), len(world.actions)), bool)
+    q = np.full(best.shape, np.nan)
+    for row, (state, actions) in enumerate(choices.items()):
+        best[row, list(actions)] = True
+        for action in learner.memory.legal[state]:
+            q[row, action] = learner.q[state][action]
+    columns = state_columns(list(map(learner.state, choices)), world.sensors)
+    return from_best(columns, world.actions, best, q if learner.agent.keeps_q else None)
 
 
-def extract_choices(
-    learner: Learner, choices: Choices, search: Search, progress: Progress | None = None
+def world_rules(
+    learner: Learner, facts: Facts, search: Search, progress: Progress | None = None
 ) -> KnowledgeBase:
     """Rules in the sensors' own units, which know all of the world's values and actions."""
-    world, found = learner.world, _extract(learner, choices, search, progress)
+    world, (found, _) = learner.world, extract_facts(facts, search, progress)
     edges = {world.sensors[position]: own for position, own in learner.bins.edges.items()}
     rules = [in_own_units(rule, edges) for rule in found.rules]
-    return KnowledgeBase.from_rules(rules, world.sensing.domains, world.actions, found.about)
-
-
-def _extract(
-    learner: Learner, choices: Choices, search: Search, progress: Progress | None
-) -> KnowledgeBase:
-    """A sequence goes to Prolog as facts; a whole policy goes faster as a table."""
-    world = learner.world
-    if len(choices) <= _LONGEST_SEQUENCE and len(learner.memory.starts) == 1:
-        return extract_facts(weighted_facts(learner, choices), search, progress)
-    right = np.zeros((len(choices), len(world.actions)), bool)
-    for row, actions in enumerate(choices.values()):
-        right[row, list(actions)] = True
-    states = [learner.state(state) for state in choices]
-    return from_mask(states, right, world.actions, world.sensors).extract(
-        search, progress=progress
-    )[0]
+    types = dict.fromkeys(world.sensing.real, "real")
+    return KnowledgeBase.from_rules(rules, world.sensing.domains, world.actions, found.about, types)

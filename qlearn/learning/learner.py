@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import random
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
@@ -10,10 +9,10 @@ from numbers import Real
 from typing import Any
 
 from qlearn_bridge import InputError, LimitError
-from qlearn_bridge.values import unknown
 
+from ..knowledge.values import unknown
 from ..worlds.sensing import Bins, State
-from ..worlds.world import World
+from ..worlds.world import World, check_reward
 from .memory import END, Memory
 
 ALGORITHMS = ("q", "sarsa")
@@ -44,12 +43,12 @@ class Episode:
     terminated: bool
 
 
-class Guide:
+class Agent:
     """Whatever chooses actions in place of the Q-table. This one leaves them to it."""
 
     exploring = False
     """Whether it knows of something that it still wants to try."""
-    chance = False
+    stochastic = False
     """Whether it has seen outcomes or rewards vary."""
     keeps_q = True
     """Whether the Q-table ranks the actions as the agent does."""
@@ -90,9 +89,11 @@ class Learner:
         self.keys: list[Hashable] = []
         self.q: list[list[float]] = []
         self.memory = Memory(len(world.moves))
-        self.guide = Guide(self)
+        self.agent = Agent(self)
         self.returns: list[float] = []
         self.steps = 0
+        self.cut_episodes = 0
+        """Those that the environment had not ended by ``world.max_steps``."""
         self.best: Episode | None = None
         self._seed: int | None = seed
 
@@ -118,11 +119,11 @@ class Learner:
 
     def episode(self) -> Episode:
         """Run one episode. Only termination stops the bootstrap; truncation does not."""
-        world, q, numbers, guide = self.world, self.q, self.numbers, self.guide
+        world, q, numbers, agent = self.world, self.q, self.numbers, self.agent
         step, key_of, moves, everything = world.env.step, self.key_of, world.moves, world.everything
         alpha, gamma, epsilon = self.settings.alpha, self.settings.gamma, self.settings.epsilon
         seen, last_legal, chance = self.memory.seen, self.memory.legal, self.random.random
-        sarsa, guided = self.settings.algorithm == "sarsa", type(guide) is not Guide
+        sarsa, steered = self.settings.algorithm == "sarsa", type(agent) is not Agent
         masked, pickers = world.own_mask, world.pickers
 
         observation, info = world.env.reset(seed=self._seed)
@@ -134,13 +135,14 @@ class Learner:
         self.memory.starts[state] += 1
         pairs: list[tuple[int, int]] = []
         total, reward, left, terminated = 0.0, 0.0, world.max_steps, False
+        truncated = False
 
         while left or sarsa:
             row = q[state]
             if chance() < epsilon:
                 action = legal[int(chance() * len(legal))]
-            elif guided and (advice := guide.choose(state, legal)) is not None:
-                action = advice
+            elif steered and (inferred := agent.choose(state, legal)) is not None:
+                action = inferred
             else:
                 values = row if legal is everything else pickers[legal](row)
                 if values.count(best := max(values)) == 1:
@@ -175,8 +177,8 @@ class Learner:
                     best = max(ahead if legal is everything else pickers[legal](ahead))
                     row[action] += alpha * (reward + gamma * best - row[action])
 
-            if guided:
-                guide.observe(state, action, reward, successor)
+            if steered:
+                agent.observe(state, action, reward, successor)
             if tally := seen[state][action].get(successor):
                 tally[0] += 1
                 tally[1] += reward
@@ -186,23 +188,23 @@ class Learner:
                 break
             state = successor
 
+        self.cut_episodes += not (terminated or truncated)
         return self._close(Episode(pairs, total, bool(terminated)))
 
     def _close(self, episode: Episode) -> Episode:
-        if not math.isfinite(episode.total):
-            raise InputError(f"the environment paid a reward of {episode.total}")
+        check_reward(episode.total)
         self.steps += len(episode.pairs)
         self.returns.append(episode.total)
         self.keep_if_best(episode)
-        self.guide.review(episode)
+        self.agent.review(episode)
         return episode
 
     def keep_if_best(self, episode: Episode) -> None:
-        if self.best is None or _merit(episode) > _merit(self.best):
+        if self.best is None or _quality(episode) > _quality(self.best):
             self.best = episode
 
 
-def _merit(episode: Episode) -> tuple[float, int]:
+def _quality(episode: Episode) -> tuple[float, int]:
     return episode.total, -len(episode.pairs)
 
 

@@ -114,7 +114,7 @@ class Model:
                 break
         return q
 
-    def hasten(self, q: NDArray[np.float64]) -> NDArray[np.bool_]:
+    def prefer_shorter(self, q: NDArray[np.float64]) -> NDArray[np.bool_]:
         """Lower by a hair the best actions in ``q`` that put off the end; without chance only.
 
         Far from the end, or with no discount, a step towards it ties with a step away.

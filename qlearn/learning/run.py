@@ -7,22 +7,25 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from qlearn_bridge import InputError, KnowledgeBase, QlearnWarning, load
+from qlearn_bridge import InputError, QlearnWarning
 from qlearn_bridge.engine import Progress
-from qlearn_bridge.extraction import Facts, Search, whole
-from qlearn_bridge.files import PathLike, write_atomically
-from qlearn_bridge.values import Value
 
-from ..tables.extract import Categorical, categorical_sensors
-from ..worlds.rollouts import Returns, fresh_seeds, roll_out
+from ..extraction.facts import Facts
+from ..extraction.search import Search
+from ..files import PathLike, write_atomically
+from ..knowledge.values import Value, whole
+from ..knowledge_base import KnowledgeBase, load
+from ..tables.sensors import Categorical, categorical_sensors
+from ..worlds.rollouts import Returns, fresh_seeds, reported, roll_out
 from ..worlds.sensing import Bins, State
 from ..worlds.world import EnvLike, World
-from .auto import AutoSwitch
+from .agents.auto_switch import AutoSwitch
+from .agents.fixed_switch import FixedSwitch
+from .agents.rule_agent import Event
 from .binning import choose_bins
-from .export import behaviour, best_sequence, extract_choices, weighted_facts
-from .learner import Guide, Learner, Settings
+from .export import behaviour, best_sequence, weighted_facts, world_rules
+from .learner import Agent, Learner, Settings
 from .settling import MAX_EPISODES, MAX_STEPS, Settling
-from .switching import Event, FixedSwitch
 
 
 class QTable(Mapping[State, dict[Value, float]]):
@@ -52,20 +55,27 @@ class QTable(Mapping[State, dict[Value, float]]):
         """The values in a state given in the sensors' own units; empty if it was never met."""
         return self._rows.get(self.bins.of(state), {})
 
-    def evaluate(self, env: EnvLike, episodes: int = 100, seed: int = 0) -> Returns:
+    def evaluate(
+        self, env: EnvLike, episodes: int = 100, seed: int = 0, *, max_steps: int | None = None
+    ) -> Returns:
         """The returns of the greedy policy, on the seeds that ``qlearn.evaluate`` uses."""
-        world = World(env)
+        world = World(env, max_steps)
 
         def choose(observation: Any, legal: tuple[int, ...]) -> int:
             row = self.at(world.state(observation))
             return max(legal, key=lambda action: row.get(world.actions[action], -float("inf")))
 
-        return roll_out(world, choose, fresh_seeds(seed, episodes))
+        return reported(
+            roll_out(world, choose, fresh_seeds(seed, episodes)), world, "the Q-table's"
+        )
 
 
 @dataclass(frozen=True)
 class Run:
-    """What ``learn`` found. ``settled`` is None if the number of episodes was given."""
+    """What ``learn`` found. ``settled`` is None if the number of episodes was given.
+
+    ``steps`` counts every step taken, also those that chose the bins.
+    """
 
     kb: KnowledgeBase
     q: QTable = field(repr=False)
@@ -88,9 +98,9 @@ class Run:
         draw_curve(self.returns, self.history, path)
 
 
-def make_guide(
+def make_agent(
     learner: Learner, switch: str | int | None, method: str, prior: KnowledgeBase | None
-) -> Guide:
+) -> Agent:
     if switch is None:  # replay aims at the best policy, which SARSA is chosen not to learn
         switch = "never" if learner.settings.algorithm == "sarsa" and prior is None else "auto"
     if switch == "auto":
@@ -98,7 +108,7 @@ def make_guide(
     if switch == "never":
         if prior is not None:
             raise InputError("a prior is a set of rules to act on, so switch cannot be never")
-        return Guide(learner)
+        return Agent(learner)
     if isinstance(switch, str):
         raise InputError(f"switch must be auto, never or an episode number, not {switch!r}")
     return FixedSwitch(learner, whole("switch", switch, 0), method, prior=prior)
@@ -120,6 +130,7 @@ def learn(
     max_steps: int | None = None,
     bins: int | None = None,
     categorical: Categorical = None,
+    max_rules: int | None = None,
     progress: Progress | None = None,
 ) -> Run:
     """Learn in ``env`` and extract rules from the result.
@@ -127,21 +138,24 @@ def learn(
     ``episodes`` runs exactly so many; without it learning goes on until the policy has
     settled. ``switch`` says when to act on rules: "auto" (the default, but for SARSA),
     "never", or after that episode. ``max_steps`` cuts each episode, and ``bins`` is roughly
-    how many a real-valued sensor gets. The ``categorical`` sensors get no ranges.
+    how many a real-valued sensor gets. The ``categorical`` sensors get no ranges. Within
+    ``max_rules``, the rules give way where that costs the least by the Q-values.
     """
     settings = Settings(alpha, gamma, epsilon, algorithm)
     episodes = None if episodes is None else whole("episodes", episodes, 1)
-    world = World(env, None if max_steps is None else whole("max_steps", max_steps, 1))
+    world = World(env, max_steps)
     search = Search(
-        method, effort, seed, categorical=categorical_sensors(categorical, world.sensors)
+        method, effort, seed, max_rules, categorical=categorical_sensors(categorical, world.sensors)
     )
     if prior is not None and not isinstance(prior, KnowledgeBase):
         prior = load(prior)
-    binned = None
+    binned, binning_steps = None, 0
     if world.sensing.real:
-        binned = choose_bins(world, None if bins is None else whole("bins", bins, 2), seed)
+        binned, binning_steps = choose_bins(
+            world, None if bins is None else whole("bins", bins, 2), seed
+        )
     learner = Learner(world, settings, int(seed), binned)
-    learner.guide = make_guide(learner, switch, method, prior)
+    learner.agent = make_agent(learner, switch, method, prior)
     settled = _train(learner, episodes, progress)
     if settled is False:
         warnings.warn(
@@ -150,7 +164,8 @@ def learn(
             QlearnWarning,
             stacklevel=2,
         )
-    return _conclude(learner, search, settled, progress)
+    world.warn_of_cuts(learner.cut_episodes, len(learner.returns), world.max_steps, "the learner's")
+    return _conclude(learner, search, settled, binning_steps, progress)
 
 
 def _train(learner: Learner, episodes: int | None, progress: Progress | None) -> bool | None:
@@ -169,13 +184,18 @@ def _train(learner: Learner, episodes: int | None, progress: Progress | None) ->
 
 
 def _conclude(
-    learner: Learner, search: Search, settled: bool | None, progress: Progress | None
+    learner: Learner,
+    search: Search,
+    settled: bool | None,
+    binning_steps: int,
+    progress: Progress | None,
 ) -> Run:
-    learner.guide.finish()
+    learner.agent.finish()
     names = learner.world.actions
     choices = behaviour(learner)
-    kb = extract_choices(learner, choices, search, progress)
-    if wrong := kb.about["wrong"]:
+    facts = weighted_facts(learner, choices)
+    kb = world_rules(learner, facts, search, progress)
+    if (wrong := kb.about["wrong"]) and not search.budgeted:
         warnings.warn(
             f"the paper method's rules get {wrong} of the {len(choices)} states wrong; "
             "the compact method gets all right",
@@ -192,9 +212,9 @@ def _conclude(
         QTable(rows, learner.bins),
         sequence,
         len(learner.returns),
-        learner.steps,
+        binning_steps + learner.steps,
         settled,
         learner.returns,
-        getattr(learner.guide, "history", []),
-        weighted_facts(learner, choices),
+        getattr(learner.agent, "history", []),
+        facts,
     )

@@ -1,130 +1,179 @@
-"""From the text of cells to values."""
+"""From a column of text to values, where no knowledge base says what it should be."""
 
 from __future__ import annotations
 
 import re
+import unicodedata
 import warnings
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
 
-from qlearn_bridge import InputError, KnowledgeBase, QlearnWarning, Range
-from qlearn_bridge.values import Value, number, parse
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-Locate = Callable[[str], str]
+from qlearn_bridge import InputError, QlearnWarning
+
+from ..knowledge.columns import Column, Stored, encode
+from ..knowledge.notation import Notation, Reading, Survey, spelt_values, stripped
+from ..knowledge.numerals import CURRENCY, NUMERAL, has_bytes, matches
+from ..knowledge.values import Value, number, parse
+
+Place = Callable[[str], str]
 """Names the line and column in which a text first stands."""
 
-# Full-width digits and signs, and the typographic minus.
-_AS_ASCII = {ord(c) + 0xFEE0: c for c in "0123456789+-.,"} | {ord("\N{MINUS SIGN}"): "-"}
-_NUMERAL = {
-    ".": re.compile(
-        r"[-+]?(?:[1-9]\d{0,2}(?:[, \xa0\u202f']\d{3})+|\d*)(?:\.\d*)?(?:[eE][-+]?\d+)?"
-    ),
-    ",": re.compile(
-        r"[-+]?(?:[1-9]\d{0,2}(?:[. \xa0\u202f']\d{3})+|\d*)(?:,\d*)?(?:[eE][-+]?\d+)?"
-    ),
-}
+_SAMPLE = 4000
+_SMALL = 1 << 20
+_MANY = 10
+"""So many different numbers make a column a measurement, with any word in it a mistake."""
 
 
-def _number(text: str, decimal: str) -> int | float | None:
-    if decimal == "." and (plain := number(text)) is not None:
-        return plain
-    text = text.translate(_AS_ASCII)
-    if not _NUMERAL[decimal].fullmatch(text):
-        return None
-    return number(re.sub(rf"[^-+\deE{decimal}]", "", text).replace(",", "."))
+class TextColumn:
+    """Row i has ``texts[picks[i]]``, or ``texts[i]``. So a text that repeats is read only once."""
+
+    def __init__(
+        self, name: str, cells: Any, place: Callable[[int], str], missing: Collection[str]
+    ) -> None:
+        self.name, self._place = name, place
+        self.picks: NDArray[Any] | None = None
+        if cells.nbytes < _SMALL:  # then each piece would cost more than its text
+            cells = pa.chunked_array([cells.combine_chunks()])
+        if len(cells) > _SAMPLE and 2 * len(pc.unique(cells[:_SAMPLE])) > _SAMPLE:
+            texts = cells
+        else:
+            coded = cells.dictionary_encode().combine_chunks()
+            texts = coded.dictionary
+            self.picks = coded.indices.to_numpy().astype(np.min_scalar_type(len(texts)))
+        if has_bytes(texts, lambda data: data <= ord(" ")):  # spaces, or bytes beyond ASCII
+            if has_bytes(
+                texts, lambda data: data == ord('"')
+            ):  # a quote after a space is no quote to Arrow
+                texts = pc.replace_substring_regex(texts, r'^\s+"(.*)"\s*$', r"\1")
+            texts = pc.utf8_trim_whitespace(texts)
+        self.texts = texts
+        self.blank(missing)
+
+    def rows_with(self, wanted: Collection[str]) -> NDArray[np.bool_]:
+        found: NDArray[np.bool_] = np.asarray(pc.is_in(self.texts, pa.array(wanted, pa.string())))
+        return found if self.picks is None else found[self.picks]
+
+    def blank(self, gaps: Collection[str]) -> None:
+        if gaps:
+            self.texts = pc.if_else(pc.is_in(self.texts, pa.array(gaps)), "", self.texts)
+
+    def place(self, text: str) -> str:
+        return f"{self._place(int(self.rows_with([text]).argmax()))}, column {self.name!r}"
+
+    def stored(self, items: NDArray[Any] | list[Any]) -> Stored:
+        """The column, given a value for each of ``texts``."""
+        return Stored(items, self.picks, self.name)
+
+    def labels(self) -> list[str | None]:
+        """Accents are composed, as most systems store them."""
+        texts: list[str] = self.texts.to_pylist()
+        if not pc.all(pc.string_is_ascii(self.texts)).as_py():
+            texts = [unicodedata.normalize("NFC", text) for text in texts]
+        return [text or None for text in texts]
 
 
-def _numbers(texts: Iterable[str], decimal: str) -> dict[str, Value] | None:
-    found: dict[str, Value] = {}
-    for text in texts:
-        if (value := _number(text, decimal)) is None:
-            return None
-        found[text] = value
-    return found
+def sensor_column(column: TextColumn, survey: Survey | None, notation: Notation) -> Stored:
+    """Numbers, dates or booleans if ``survey`` found them throughout, and else labels."""
+    if survey and _holds_no_labels(survey, column.place):
+        return column.stored(with_gaps(survey, notation.choose(survey, column.place)))
+    return column.stored(_pointing_out_case(column))
 
 
-def column_numbers(
-    texts: Collection[str], decimal: str | None, separator: str, locate: Locate
-) -> dict[str, Value] | None:
-    """Each text's number, if all are numbers. Among numbers, NaN is a missing value."""
-    texts = [text for text in texts if text.casefold() != "nan"] or texts
-    if decimal:
-        return _numbers(texts, decimal)
-    with_point = _numbers(texts, ".")
-    example = next((text for text in texts if "," in text), None)
-    if example is None or (with_comma := _numbers(texts, ",")) is None:
-        return with_point
-    if with_point is not None or separator == ",":
+def action_column(column: TextColumn) -> Stored:
+    """Actions become numbers or booleans only if all of them are then written as they were."""
+    texts = _pointing_out_case(column)
+    parsed: dict[Any, Value] = {text: parse(text) for text in set(texts) if text}
+    kinds = {type(value) for value in parsed.values()}
+    if kinds in ({bool}, {int}, {float}) and all(repr(v) == text for text, v in parsed.items()):
+        return column.stored(list(map(parsed.get, texts)))
+    return column.stored(texts)
+
+
+def with_gaps(survey: Survey, reading: Reading) -> NDArray[Any] | list[Any]:
+    """A value for each text of a column that was read throughout."""
+    values, kind = reading.values, reading.values.dtype.kind
+    if kind != "O" and survey.present.all():
+        return values
+    if kind in "bO" or (kind == "i" and np.abs(values).max() >= 2**53):
+        return spelt_values(survey, reading)
+    items = np.full(len(survey.present), None, values.dtype if kind == "M" else float)
+    items[survey.present] = values
+    return items
+
+
+def _holds_no_labels(survey: Survey, place: Place) -> bool:
+    """A few strays among many numbers are an error: as labels they would each get a rule."""
+    if not (unread := list(dict.fromkeys(survey.unread))):
+        return True
+    if any(re.fullmatch(r"0\d+", text) for text in unread):  # such as the postcode 02134
+        return False
+    reading = next(iter(survey.readings.values()))
+    read = int(reading.read.sum())
+    noun = {"M": "date", "b": "boolean"}.get(reading.values.dtype.kind, "number")
+    stray = f"{place(unread[0])}: {unread[0]!r} is no {noun}"
+    if read >= _MANY and (5 * len(unread) <= read or matches(pa.array(unread), NUMERAL).all()):
         raise InputError(
-            f"{locate(example)}: is the comma in {example!r} a decimal one? "
-            "Say --decimal , or --decimal ."
+            f"{stray} like the others there. Correct it, or say --missing if it stands for a "
+            "missing value, or --categorical if the column holds labels"
         )
-    return with_comma
-
-
-def sensor_values(
-    texts: Collection[str], decimal: str | None, separator: str, locate: Locate
-) -> dict[str, Value]:
-    """Numbers if all of a column's texts are, booleans if all are True or False, else the texts."""
-    if (numbers := column_numbers(texts, decimal, separator, locate)) is not None:
-        return numbers
-    odd = [text for text in texts if _number(text, ".") is None and _number(text, ",") is None]
-    if 0 < len(odd) <= 3 and len(texts) > 2 * len(odd) and not odd[0].isdigit():
+    if len(unread) <= 3 and read > len(unread):
         warnings.warn(
-            f"{locate(odd[0])}: {odd[0]!r} is no number, so the whole column is read as text; "
+            f"{stray}, so the whole column is read as text; "
             "--missing names a text that stands for a missing value",
             QlearnWarning,
             stacklevel=2,
         )
-    return label_values(texts, locate, numbers=False)
+    return False
 
 
-def label_values(
-    texts: Collection[str], locate: Locate, *, numbers: bool = True
-) -> dict[str, Value]:
-    """Labels become numbers or booleans only if all of them are then written as they were."""
-    parsed = {text: parse(text) for text in texts}
-    kinds = {type(value) for value in parsed.values()}
-    if (kinds == {bool} or (numbers and kinds in ({int}, {float}))) and all(
-        repr(value) == text for text, value in parsed.items()
-    ):
-        return parsed
+def _pointing_out_case(column: TextColumn) -> list[str | None]:
+    labels = column.labels()
     first: dict[str, str] = {}
-    for text in texts:
-        if len(text) > 1 and (other := first.setdefault(text.casefold(), text)) != text:
+    for text in labels if column.picks is not None else ():
+        if text and len(text) > 1 and (other := first.setdefault(text.casefold(), text)) != text:
             warnings.warn(
-                f"{locate(text)}: {text!r} and {other!r} differ only in letter case, and are "
-                "read as two values",
+                f"{column.place(text)}: {text!r} and {other!r} differ only in letter case, and "
+                "are read as two values",
                 QlearnWarning,
                 stacklevel=2,
             )
             break
-    return {text: text for text in texts}
+    return labels
 
 
-def known_values(kb: KnowledgeBase, sensor: str) -> list[Value]:
-    """The sensor's listed values, and those in the rules."""
-    domain = kb.domains.get(sensor)
-    tests = (rule.premise[sensor] for rule in kb.rules if sensor in rule.premise)
-    return [
-        *(domain if isinstance(domain, tuple) else ()),
-        *(t for t in tests if not isinstance(t, Range)),
-    ]
+def read_spelt(columns: dict[str, Column], names: Sequence[str]) -> dict[str, Column]:
+    """Those of the columns ``names``, given in memory, whose text spells numbers or dates.
 
+    Plain numerals stay text: any reader would have made them numbers, so they are text on purpose.
+    """
+    texts = {name: stripped(list(map(str, columns[name].values))) for name in names}
+    surveys = {name: Notation().survey(own) for name, own in texts.items()}
+    notation, read = Notation().settled_by(surveys.values()), {}
+    for name, survey in surveys.items():
+        column = columns[name]
+        if not survey or _is_deliberate(survey, column):
+            continue
 
-def reader_like(known: Iterable[Value]) -> Callable[[str], Value]:
-    """Reads a typed text as the known value that is written so, in any letter case."""
-    labels = sorted(
-        (v for v in known if isinstance(v, str | bool)), key=lambda v: isinstance(v, str)
-    )
-    exact = {str(value): value for value in labels}
-    folded: dict[str, set[Value]] = {}
-    for text, value in exact.items():
-        folded.setdefault(text.casefold(), set()).add(value)
+        def place(text: str, name: str = name) -> str:
+            code = 1 + pc.index(texts[name], text).as_py()
+            return f"row {(columns[name].codes == code).argmax()}, sensor {name!r}"
 
-    def read(text: str) -> Value:
-        if text in exact:
-            return exact[text]
-        close = folded.get(text.casefold(), set())
-        return next(iter(close)) if len(close) == 1 else parse(text)
-
+        if _holds_no_labels(survey, place):
+            values = [None, *spelt_values(survey, notation.choose(survey, place))]
+            read[name] = encode(Stored(values, column.codes), f"sensor {name!r}")
     return read
+
+
+def _is_deliberate(survey: Survey, column: Column) -> bool:
+    if not survey.present.all() or (survey.unread and not isinstance(column.values[0], str)):
+        return False
+    if list(survey.readings) == [","]:  # such as the coordinates 3,4
+        return not matches(survey.texts, rf"{CURRENCY}|%|\.").any()
+    reading = next(iter(survey.readings.values()))
+    spelt = survey.texts.filter(reading.read).to_pylist()
+    return reading.values.dtype.kind == "b" or all(number(text) is not None for text in spelt)

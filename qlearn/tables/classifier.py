@@ -9,15 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qlearn_bridge import QlearnWarning
-from qlearn_bridge.values import key, storable
 
 from ..extras import needs
-from .extract import Categorical, extract
+from ..knowledge.columns import split_columns
+from ..knowledge.values import key, storable
+from .extract import extract
+from .sensors import Categorical
 
 with needs("sklearn", "RuleClassifier"):
     from sklearn.base import BaseEstimator, ClassifierMixin
     from sklearn.utils.multiclass import check_classification_targets
-    from sklearn.utils.validation import check_is_fitted, validate_data
+    from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 
 class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -45,25 +47,35 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def fit(self, X: Any, y: Any) -> Self:
-        array, y = validate_data(self, _as_array(X), y, dtype=None, ensure_all_finite=False)
+        if hasattr(X, "columns"):  # a frame's columns keep their own types
+            X, y = validate_data(self, X, y, skip_check_array=True)
+            y = column_or_1d(y, warn=True)
+        else:
+            X, y = validate_data(self, _as_array(X), y, dtype=None, ensure_all_finite=False)
         check_classification_targets(y)
         self.classes_ = np.unique(y)
         with warnings.catch_warnings():  # conflicts are usual here, and kb_.about counts them
             warnings.filterwarnings("ignore", ".* rows conflict", QlearnWarning)
-            self.kb_ = extract(X if hasattr(X, "columns") else array, y, **self.get_params())
+            self.kb_ = extract(X, y, **self.get_params())
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
         check_is_fitted(self)
-        array = validate_data(self, _as_array(X), reset=False, dtype=None, ensure_all_finite=False)
-        named = hasattr(X, "columns") and tuple(map(str, X.columns)) == self.kb_.sensors
+        if hasattr(X, "columns"):  # scikit-learn checks the names, and they stand in order
+            columns, _ = split_columns(
+                validate_data(self, X, reset=False, skip_check_array=True), lambda _: ()
+            )
+            X = dict(zip(self.kb_.sensors, columns.values(), strict=True))
+        else:
+            X = validate_data(self, _as_array(X), reset=False, dtype=None, ensure_all_finite=False)
         place = {key(storable(label, "a class")): i for i, label in enumerate(self.classes_)}
         classes: NDArray[Any] = self.classes_[[place[key(action)] for action in self.kb_.actions]]
-        return classes[self.kb_.infer_many(X if named else array).argmax(axis=1)]  # type: ignore[no-any-return]
+        return classes[self.kb_.infer_many(X).argmax(axis=1)]  # type: ignore[no-any-return]
 
 
 def _as_array(X: Any) -> Any:
-    """Rows that mix text and numbers as objects; numpy would make it all text."""
-    if isinstance(X, list | tuple) and np.asarray(X).dtype.kind == "U":
-        return np.array(X, dtype=object)
-    return X
+    """Rows of mixed types as objects; numpy would make them all text, or all numbers."""
+    if not isinstance(X, list | tuple):
+        return X
+    objects = np.array(X, dtype=object)
+    return objects if any(isinstance(cell, str | bool) for cell in objects.flat) else X

@@ -1,157 +1,186 @@
-"""From the text of a CSV, TSV or space-separated file to named columns of text."""
+"""CSV, TSV and space-separated files as a grid of text, which Arrow parses."""
 
 from __future__ import annotations
 
+import codecs
 import csv
 import io
-import warnings
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
 from itertools import islice
-from operator import itemgetter
+from typing import Any, BinaryIO
 
-from qlearn_bridge import InputError, QlearnWarning
-from qlearn_bridge.values import number
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
 
-SPACES = " "
+from qlearn_bridge import InputError, LimitError
 
+from ..knowledge.numerals import has_bytes
+from .layout import Grid
+from .source import SPACES, Dialect
 
-@dataclass(frozen=True)
-class Sheet:
-    """Cells are not yet stripped. ``names`` is None if the file has no header."""
+MAX_COLUMNS = 100_000
+_HEAD = 1 << 20
+_HEAD_ROWS = 100
+_BLOCK = 2 << 20
+"""Arrow parses so many bytes at a time, so no row can be much longer."""
 
-    names: list[str] | None
-    columns: list[list[str]]
-    lines: list[int]
-    separator: str
-
-
-def read_sheet(
-    text: str, separator: str | None, header: bool | None, expected: Collection[str]
-) -> Sheet:
-    """A first row with one of the ``expected`` names is taken for the header."""
-    separator = separator or _separator(text)
-    lines, rows = [], []
-    for line, row in _rows(text, separator):
-        lines.append(line)
-        rows.append(row)
-    if not rows:
-        raise InputError("the file is empty")
-    if any(_filled(row) > 1 for row in rows[:100]):
-        titles = next(i for i, row in enumerate(rows) if _filled(row) > 1)
-        if header is not False or len(rows[0]) != len(rows[-1]):
-            lines, rows = lines[titles:], rows[titles:]
-    width = _width(rows, lines)
-    first = [cell.strip() for cell in rows[0][:width]]
-    if header is None:
-        header = _is_header(first, rows[1:2000], lines[0], separator, expected)
-    if header:  # also where it is repeated, as in files joined together
-        kept = [i for i, row in enumerate(rows) if row != rows[0]]
-        lines, rows = [lines[i] for i in kept], [rows[i] for i in kept]
-    columns = [list(map(itemgetter(i), rows)) for i in range(width)]
-    used = [i for i in range(width) if first[i] or any(map(str.strip, columns[i]))]
-    names = [first[i] for i in used] if header else None
-    return Sheet(names, [columns[i] for i in used], lines, separator)
+Opener = Callable[[], BinaryIO]
 
 
-def _filled(row: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
-
-
-def _rows(text: str, separator: str, *, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not blank, with the line that it starts on."""
-    stream = io.StringIO(text, newline=None)
-    if separator == SPACES:
-        yield from ((i, row) for i, row in enumerate(map(str.split, stream), 1) if row)
-        return
-    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=strict)
-    line = 1
+def read_grid(opener: Opener, dialect: Dialect) -> Grid:
     try:
-        for row in reader:
-            if row and (row[0].strip() or _filled(row)):
-                yield line, row
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(
-            f"line {line}: a quoted value is not closed, or text follows its quote ({error})"
-        ) from None
+        encoding = codecs.lookup(dialect.encoding).name.removesuffix("-sig")
+        with _text(opener, encoding) as file:
+            head = "".join(islice(io.StringIO(file.read(_HEAD)), _HEAD_ROWS))
+        if "\0" in head:
+            raise UnicodeError
+        if not head.strip():
+            raise InputError("the file is empty")
+        separator, width = _dialect(head, dialect.separator)
+        if width > MAX_COLUMNS:
+            raise LimitError(f"there are {width:,} columns; the limit is {MAX_COLUMNS:,}")
+        return _parse(opener, encoding, separator, width)
+    except LookupError:
+        raise InputError(f"unknown encoding {dialect.encoding!r}") from None
+    except UnicodeError:
+        raise _wrong_encoding(opener, encoding) from None
+    except pa.ArrowInvalid as error:
+        if "UTF8" in str(error):
+            raise _wrong_encoding(opener, encoding) from None
+        raise InputError(f"a quoted value is not closed, or a row is too long ({error})") from None
 
 
-def _separator(text: str) -> str:
-    """The one that splits the most of the first rows into equally many cells."""
-
-    def merit(separator: str) -> tuple[float, bool, int]:
-        widths = [len(row) for _, row in islice(_rows(text[:100_000], separator, strict=False), 50)]
-        width, count = max(
-            Counter(widths).items(), key=lambda w: (w[0] > 1, w[1], w[0]), default=(1, 0)
-        )
-        # A comma may be a decimal one, so it loses a tie.
-        return (width > 1) * count / max(len(widths), 1), separator != ",", width
-
-    best = max(",;\t|", key=merit)
-    return (
-        best
-        if merit(best)[0] >= min(0.5, merit(SPACES)[0]) and merit(best)[0]
-        else SPACES
-        if merit(SPACES)[0]
-        else ","
-    )
+def _text(opener: Opener, encoding: str, errors: str = "strict") -> io.TextIOWrapper:
+    return io.TextIOWrapper(opener(), "utf-8-sig" if encoding == "utf-8" else encoding, errors)
 
 
-def _width(rows: list[list[str]], lines: list[int]) -> int:
-    """The number of columns. Empty cells past the last one do not count."""
-    lengths = set(map(len, rows))
-    width = min(lengths)
-    if len(lengths) > 1 and any(_filled(row[width:]) for row in rows):
-        usual = Counter(map(len, rows)).most_common(1)[0][0]
-        odd = next(i for i, row in enumerate(rows) if len(row) < usual or _filled(row[usual:]))
-        other = next(i for i, row in enumerate(rows) if len(row) == usual)
-        hint = "; if it is a title, remove it" * (odd == 0)
-        raise InputError(
-            f"line {lines[odd]}: {len(rows[odd])} cells, but line {lines[other]} has {usual}{hint}"
-        )
-    return width
-
-
-def _is_header(
-    first: list[str], body: list[list[str]], line: int, separator: str, expected: Collection[str]
-) -> bool:
-    """A header's cells are not like the values below it."""
-    if {cell.casefold() for cell in first} & {name.casefold() for name in expected}:
-        return True
-    below = [{row[i].strip() for row in body} - {""} for i in range(len(first))]
-    others = [cells - {cell} for cells, cell in zip(below, first, strict=True)]
-    numeric = [bool(cells) and all(map(_numeral, cells)) for cells in others]
-    filled = [(i, cell) for i, cell in enumerate(first) if cell]
-    repeats = Counter(cell.strip() for row in body if row[: len(first)] != first for cell in row)
-    if any(numeric[i] and not _numeral(cell) and not repeats[cell] for i, cell in filled):
-        return True
-    everywhere = set[str]().union(*below)
-    at_home = [cell in below[i] or (numeric[i] and _numeral(cell)) for i, cell in filled]
-    alike = [home or cell in everywhere for home, (_, cell) in zip(at_home, filled, strict=True)]
-    counted = len(filled) > 2 and all(cell == str(i) for i, cell in filled[:-1])  # as pandas writes
-    if separator == SPACES:  # InteKRator's files have no header
-        if len(body) >= 10 and not any(alike):
-            raise _ambiguous(line)
-        return False
-    if 2 * sum(alike) < len(alike) or (counted and not at_home[-1]):
-        return True
-    if not (all(alike[:-1]) or at_home[-1]) or counted:
-        raise _ambiguous(line)
-    warnings.warn(
-        f"line {line} is read as data; if it is a header, say --header",
-        QlearnWarning,
-        stacklevel=2,
-    )
-    return False
-
-
-def _numeral(cell: str) -> bool:
-    return number(cell.replace(",", ".").lstrip("0") or "0") is not None
-
-
-def _ambiguous(line: int) -> InputError:
+def _wrong_encoding(opener: Opener, encoding: str) -> InputError:
+    line, text = 1, ""
+    with _text(opener, encoding, "replace") as file, suppress(UnicodeError):
+        odd = (found for found in enumerate(file, 1) if "\ufffd" in found[1] or "\0" in found[1])
+        line, text = next(odd, (line, text))
+    cause = ", as it has a NUL" * ("\0" in text and "\ufffd" not in text)
     return InputError(
-        f"line {line} could be a header or data; say which with --header or --no-header"
+        f"line {line}: not {encoding.upper()} text{cause}. Name its encoding: Excel writes "
+        "--encoding cp1252 for CSV, and --encoding utf-16 for Unicode Text"
     )
+
+
+def _arrow(
+    file: BinaryIO, encoding: str, separator: str, width: int, irregular: Callable[[Any], None]
+) -> Any:
+    """The rows of ``width`` cells, as text. ``irregular`` is shown each of the others."""
+    names = list(map(str, range(width)))
+
+    def skip(row: Any) -> str:
+        irregular(row)
+        return "skip"
+
+    whole_lines = separator == SPACES
+    return arrow_csv.read_csv(
+        file,
+        # With threads, Arrow does not number the rows.
+        arrow_csv.ReadOptions(
+            use_threads=False, block_size=_BLOCK, column_names=names, encoding=encoding
+        ),
+        arrow_csv.ParseOptions(
+            delimiter="\x1f" if whole_lines else separator,
+            quote_char=False if whole_lines else '"',
+            newlines_in_values=True,
+            ignore_empty_lines=width > 1,
+            invalid_row_handler=skip,
+        ),
+        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+    )
+
+
+def _dialect(head: str, given: str | None) -> tuple[str, int]:
+    """The separator under which most of the first rows are equally wide, and that width."""
+    lines = [line for line in head.splitlines() if line.strip()]
+    fits = {}
+    for separator in [given] if given else [*";\t|,", SPACES]:  # a comma may be a decimal one
+        rows: list[Any] = []
+        if separator == SPACES:
+            widths = Counter(len(line.split()) for line in lines)
+        else:
+            _arrow(io.BytesIO(head.encode() + b"\n"), "utf8", separator, 1, rows.append)
+            widths = Counter(row.actual_columns for row in rows)
+        width = max(widths, key=lambda w: (w > 1, widths[w], w), default=1)
+        share = widths[width] / len(lines) * (width > 1)
+        fits[separator, width] = min(share, 0.5) if separator == SPACES else share
+    best = max(fits, key=fits.__getitem__)
+    return best if fits[best] or given else (",", 1)
+
+
+def _parse(opener: Opener, encoding: str, separator: str, width: int) -> Grid:
+    irregular: dict[int, str] = {}
+    records = partial(_records, opener, encoding, separator, width)
+    with opener() as file:
+        regular = 1 if separator == SPACES else width
+        table = _arrow(
+            file, encoding, separator, regular, lambda r: irregular.update({r.number - 1: r.text})
+        )
+    if separator == SPACES:
+        return _split_at_spaces(table.column(0), width)
+    if any(_swallows_rows(column, separator, width) for column in table.columns):
+        _check_quotes(records)
+    cells = {row: _cells(text, separator, records) for row, text in irregular.items()}
+
+    def line(row: int) -> int:
+        return next(islice(records(strict=False), row, None), row + 1)
+
+    return Grid.around(table.columns, cells, line, separator)
+
+
+def _split_at_spaces(lines: Any, width: int) -> Grid:
+    rows = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(lines))
+    fitting = pc.list_value_length(rows).to_numpy() == width
+    odd = np.flatnonzero(~fitting).tolist()
+    columns = [pc.list_element(rows.filter(fitting), i) for i in range(width)]
+    others = dict(zip(odd, rows.filter(~fitting).to_pylist(), strict=True))
+    return Grid.around(columns, others, lambda row: row + 1, SPACES)
+
+
+def _cells(text: str, separator: str, records: Callable[..., Iterator[int]]) -> list[str]:
+    """One row that Arrow left out, such as a title, or ``a, "b, c"`` with its space."""
+    try:
+        return next(csv.reader([text], delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        _check_quotes(records)
+        return [text]
+
+
+def _swallows_rows(column: Any, separator: str, width: int) -> bool:
+    """Whether a cell holds what looks like whole rows. Arrow lets an open quote run on."""
+    if not has_bytes(column, lambda data: (data == ord("\n")) | (data == ord("\r"))):
+        return False
+    broken = column.filter(pc.match_substring_regex(column, r"[\r\n]"))
+    return bool(len(broken)) and pc.max(pc.count_substring(broken, separator)).as_py() >= width - 1
+
+
+def _check_quotes(records: Callable[..., Iterator[int]]) -> None:
+    for _ in records(strict=True):
+        pass
+
+
+def _records(
+    opener: Opener, encoding: str, separator: str, width: int, *, strict: bool
+) -> Iterator[int]:
+    """The line on which each of Arrow's rows starts; it does not keep those."""
+    with _text(opener, encoding) as file:
+        reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=strict)
+        line = 1
+        try:
+            for row in reader:
+                if row or width == 1:
+                    yield line
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(
+                f"line {line}: a quoted value is not closed, or text follows its quote ({error})"
+            ) from None

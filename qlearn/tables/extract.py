@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qlearn_bridge import KnowledgeBase, QlearnWarning
-from qlearn_bridge.answers import state_text
-from qlearn_bridge.columns import Column
+from qlearn_bridge import InputError, QlearnWarning
 from qlearn_bridge.engine import Progress
-from qlearn_bridge.extraction import Search
-from qlearn_bridge.values import unknown
 
-from .decisions import Decisions, best_by_q, from_log, from_mask
-
-Categorical = bool | str | Iterable[str | int] | None
+from ..extraction.facts import Facts, best_by_q, from_best, from_log, legal_values
+from ..extraction.search import Search, extract_facts
+from ..knowledge.answers import state_text
+from ..knowledge.columns import Column, Stored, raw_column
+from ..knowledge.values import Value, storable_action
+from ..knowledge_base import KnowledgeBase
+from .sensors import Categorical, action_column, sensor_columns
 
 
 def extract(
@@ -43,7 +43,11 @@ def extract(
     is the share of the rows that they agree with.
     """
     search = Search(method, effort, seed, max_rules, min_support)
-    return _rules(from_log(states, actions, sensors), search, categorical, progress)
+    columns, labels, size = sensor_columns(states, sensors, categorical)
+    facts = from_log(columns, action_column(actions, size))
+    name = getattr(actions, "name", None)
+    about = {"action_column": name} if name and isinstance(name, str) else {}
+    return _rules(facts, replace(search, categorical=labels), about, progress)
 
 
 def extract_q(
@@ -65,75 +69,66 @@ def extract_q(
     """Rules that give each state one of its best actions; ``q[i, j]`` is action j in state i.
 
     Actions within ``tolerance`` of the best count as best, and those for which ``mask`` is
-    false never do. The other options are those of :func:`extract`.
+    false never do. Under a budget a mistake costs its regret: how much less than the best its
+    action is worth. The other options are those of :func:`extract`.
     """
     search = Search(method, effort, seed, max_rules, min_support)
-    best = best_by_q(q, tolerance, mask)
-    names = getattr(q, "columns", range(best.shape[1])) if actions is None else actions
-    return _rules(from_mask(states, best, names, sensors), search, categorical, progress)
+    values = legal_values(q, mask)
+    best = best_by_q(values, tolerance)
+    columns, labels, size = sensor_columns(states, sensors, categorical)
+    given = getattr(q, "column_names", getattr(q, "columns", range(best.shape[1])))
+    names = list(map(storable_action, raw_column(given if actions is None else actions)))
+    if best.shape != (size, len(names)):
+        raise InputError(
+            f"q has shape {best.shape}, but there are {size:,} states and {len(names)} actions"
+        )
+    # For the paper's method, each right action of a table weighs 1.
+    facts = from_best(columns, names, best, values if search.budgeted else None)
+    return _rules(facts, replace(search, categorical=labels), {}, progress)
 
 
 def _rules(
-    decisions: Decisions, search: Search, categorical: Categorical, progress: Progress | None
+    facts: Facts, search: Search, about: Mapping[str, Value], progress: Progress | None
 ) -> KnowledgeBase:
-    search = replace(search, categorical=categorical_sensors(categorical, list(decisions.columns)))
-    for doubt in _doubts(decisions):
+    for doubt in _doubts(facts):
         warnings.warn(doubt, QlearnWarning, stacklevel=3)
-    kb, wrong = decisions.extract(search, progress)
+    kb, wrong = extract_facts(facts, search, progress)
     if wrong.any() and not search.budgeted:
-        shown = "; ".join(state_text(decisions.state(i)) for i in np.flatnonzero(wrong)[:5])
+        shown = "; ".join(state_text(facts.state(i)) for i in np.flatnonzero(wrong)[:5])
         warnings.warn(
             f"the paper method's rules get {wrong.sum():,} of the {len(wrong):,} states wrong "
             f"({shown}{'; ...' * int(wrong.sum() > 5)}); the compact method gets all right",
             QlearnWarning,
             stacklevel=3,
         )
-    kb = KnowledgeBase(kb.domains, decisions.actions, kb.rules, kb.about)
-    rows = len(decisions.state_of_row)
-    facts = {
-        "rows": rows,
-        "conflicts": decisions.conflicts,
-        "fidelity": _agreed(kb, decisions, wrong) / rows,
-    }
-    return KnowledgeBase(kb.domains, kb.actions, kb.rules, {**kb.about, **facts})
+    rows = len(facts.state_of_row)
+    fidelity = _agreed(kb, facts, wrong) / rows
+    return kb.copy_of(kb, rows=rows, conflicts=facts.conflicts, fidelity=fidelity, **about)
 
 
-def _agreed(kb: KnowledgeBase, decisions: Decisions, wrong: NDArray[np.bool_]) -> int:
+def _agreed(kb: KnowledgeBase, facts: Facts, wrong: NDArray[np.bool_]) -> int:
     """The rows whose action is the one that ``kb.act`` gives."""
-    agreed = decisions.votes.max(axis=0)
+    agreed = facts.votes.max(axis=0)
     if wrong.any():
         states = {
-            name: np.array([None, *column.values], object)[column.codes[wrong]]
-            for name, column in decisions.columns.items()
+            name: Stored([None, *column.values], column.codes[wrong])
+            for name, column in facts.columns.items()
         }
-        agreed[wrong] = decisions.votes[kb.infer_many(states).argmax(axis=1), wrong]
+        agreed[wrong] = facts.votes[
+            kb.infer_many(states or [{}] * int(wrong.sum())).argmax(axis=1), wrong
+        ]
     return int(agreed.sum())
 
 
-def categorical_sensors(given: Categorical, sensors: Sequence[str]) -> set[str]:
-    """The sensors that the option ``categorical`` names, by name or by position."""
-    if given is None or isinstance(given, bool):
-        return set(sensors) if given else set()
-    chosen = set()
-    for name in [given] if isinstance(given, str) else given:
-        if str(name) in sensors:
-            chosen.add(str(name))
-        elif isinstance(name, int | np.integer) and 0 <= name < len(sensors):
-            chosen.add(sensors[name])
-        else:
-            raise unknown("sensor", name, sensors)
-    return chosen
-
-
-def _doubts(decisions: Decisions) -> Iterator[str]:
-    rows = len(decisions.state_of_row)
-    if conflicts := decisions.conflicts:
+def _doubts(facts: Facts) -> Iterator[str]:
+    rows = len(facts.state_of_row)
+    if conflicts := facts.conflicts:
         yield (
             f"{conflicts:,} of the {rows:,} rows conflict with others of the same state; "
             "each state gets its most frequent action"
         )
-    for name, column in decisions.columns.items():
-        if len(decisions.columns) > 1 and _like_row_id(name, column, rows):
+    for name, column in facts.columns.items():
+        if len(facts.columns) > 1 and _like_row_id(name, column, rows):
             yield f"{name!r} looks like a row id; rules that read it will not hold elsewhere"
 
 

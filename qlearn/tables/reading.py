@@ -1,87 +1,52 @@
-"""Tables in files: CSV, TSV, Parquet and InteKRator's data."""
+"""``read_table``: from a file to states and actions."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+import io
+import os
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-from qlearn_bridge import InputError, KnowledgeBase, Span
-from qlearn_bridge.columns import distinct_names
-from qlearn_bridge.files import PathLike, naming, read_text
-from qlearn_bridge.values import Value, is_number, listing, unknown
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
 
-from ..extras import needs
-from .cells import column_numbers, known_values, label_values, reader_like, sensor_values
-from .delimited import SPACES, read_sheet
+from qlearn_bridge import InputError
 
-MAX_BYTES = 1 << 30
-
-
-@dataclass(frozen=True)
-class Dialect:
-    """How a text file is written. None leaves it to be seen from the file."""
-
-    separator: str | None = None
-    header: bool | None = None
-    decimal: str | None = None
-    encoding: str = "utf-8-sig"
-    missing: Collection[str] = ()
-
-    def __post_init__(self) -> None:
-        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
-            raise InputError(f"the separator must be one character, not {self.separator!r}")
-        if self.decimal not in (None, ".", ","):
-            raise InputError(f"the decimal mark must be . or , and not {self.decimal!r}")
+from ..files import PathLike, naming, read_bytes, read_text
+from ..knowledge.columns import Raw, Stored, encode
+from ..knowledge.notation import Notation, Survey
+from ..knowledge.values import listing
+from ..knowledge_base import KnowledgeBase
+from . import delimited, dont_care, matching, q_columns, typed_files, workbook
+from .cells import TextColumn, action_column, sensor_column
+from .layout import find_table
+from .source import MAX_BYTES, Source
+from .source import Dialect as Dialect
 
 
 @dataclass(frozen=True)
 class Table:
-    """The states as named columns, and the actions unless none were asked for."""
+    """The states as named columns, and the actions unless none were asked for.
+
+    With ``q``, which has a row per state, ``actions`` names its columns.
+    """
 
     states: dict[str, Any]
     actions: Any
     action_column: str | None
+    q: NDArray[np.float64] | None = None
+    source: Source | None = field(default=None, repr=False)
+    """The file's own columns, where no actions were asked for."""
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """The states one by one."""
         for row in zip(*self.states.values(), strict=True):
             yield dict(zip(self.states, row, strict=True))
-
-
-@dataclass(frozen=True)
-class _Source:
-    """Columns of text, with the line of each row; or typed ones, with no lines."""
-
-    columns: dict[str, Any]
-    named: bool
-    lines: list[int] | None
-    dialect: Dialect
-    separator: str = ","
-
-    def column(self, name: str, *, required: bool = True) -> str | None:
-        """The column so named, in any letter case."""
-        close = [own for own in self.columns if own.casefold() == name.casefold()]
-        found = name if name in self.columns else close[0] if len(close) == 1 else None
-        if found is None and required:
-            raise unknown("column", name, self.columns)
-        return found
-
-    def values(self, name: str, convert: Callable[..., dict[str, Value]]) -> Any:
-        """Each distinct text is converted once."""
-        cells = self.columns[name]
-        if (lines := self.lines) is None:
-            return cells
-        stripped = {cell: cell.strip() for cell in dict.fromkeys(cells)}
-        texts = [t for t in dict.fromkeys(stripped.values()) if t and t not in self.dialect.missing]
-
-        def locate(text: str) -> str:
-            row = next(i for i, cell in enumerate(cells) if stripped[cell] == text)
-            return f"line {lines[row]}, column {name!r}"
-
-        values = convert(texts, locate)
-        return list(map({cell: values.get(text) for cell, text in stripped.items()}.get, cells))
 
 
 def read_table(
@@ -92,147 +57,178 @@ def read_table(
     like: KnowledgeBase | None = None,
     with_actions: bool = True,
     dialect: Dialect | None = None,
+    categorical: Iterable[str] | bool = (),
+    q: Sequence[str] | bool = False,
 ) -> Table:
     """Read states and actions; the last column is the action unless ``action`` names another.
 
-    An empty cell is a missing value. With ``like``, columns and values are matched to that
-    knowledge base's, and other columns are left out.
+    With ``like``, columns and values are matched to that knowledge base's, and other columns
+    are left out. A ``categorical`` column may hold any text. With ``q``, there is a column of
+    Q-values for each action: those that it names, or else the last ones.
     """
-    expected = [*([action] if action else []), *(like.sensors if like else ())]
-    parquet = Path(path).suffix.lower() in (".parquet", ".pq")
-    if Path(path).suffix.lower() in (".xls", ".xlsx", ".ods"):
-        raise InputError(f"{path} is a spreadsheet; save it as CSV")
     dialect = dialect or Dialect()
-    text = "" if parquet else read_text(path, MAX_BYTES, dialect.encoding)
+    expected = [*([action] if action else []), *(like.sensors if like else ())]
+    source = _read_source(path, dialect, expected, keep_blank=not with_actions)
     with naming(path):
-        source = _parquet(path) if parquet else _delimited(text, dialect, expected)
         if like and not source.named:
-            source = _named_by_position(source, like, with_actions)
-        return _table(source, action, ignore, like, with_actions)
+            source = matching.named_by_position(source, like, with_actions)
+        ignored = {source.column(name) for name in ignore}
+        kept = [name for name in source.columns if name not in ignored]
+        sensors = matching.match_sensors(source, like) if like else {name: name for name in kept}
+        target = None
+        if with_actions and not q:
+            target = _action_name(source, action, kept, sensors.values() if like else (), like)
+            sensors = {sensor: name for sensor, name in sensors.items() if name != target}
+        if isinstance(categorical, bool):
+            categorical = kept * categorical
+        lenient = {source.column(name, required=False) for name in categorical}
+        if q:  # a Q-table marks the actions that are not allowed so
+            dialect = replace(dialect, missing=[*dialect.missing, "-inf", "-Inf", "-Infinity"])
+        reader = _Reader(source, dialect, like, lenient, kept)
+        if with_actions and not (like or q or dialect.any):
+            reader.check_unmarked(sensors.values())
+        table = reader.table(sensors, target)
+        if q:
+            return _with_q(table, None if q is True else [str(source.column(name)) for name in q])
+        if target and not (action or like):
+            q_columns.check_not_q(table.states, table.actions, target)
+        return table if with_actions else replace(table, source=source)
 
 
-def _delimited(text: str, dialect: Dialect, expected: Collection[str]) -> _Source:
-    if "\0" in text:
-        raise InputError("not UTF-8 text; save it as UTF-8, or name its --encoding")
-    sheet = read_sheet(text.lstrip("\ufeff"), dialect.separator, dialect.header, expected)
-    given = sheet.names or [""] * len(sheet.columns)
-    names = [name or f"s{i + 1}" for i, name in enumerate(given)]
-    if sheet.names is None and len(names) > 1 and sheet.separator == SPACES:
-        names[-1] = "action"
-    if not sheet.lines:
-        raise InputError("there is a header, but no rows")
-    columns = _by_name(names, sheet.columns)
-    return _Source(columns, sheet.names is not None, sheet.lines, dialect, sheet.separator)
+def _read_source(
+    path: PathLike, dialect: Dialect, expected: Collection[str], *, keep_blank: bool
+) -> Source:
+    suffix = Path(path).suffix.lower()
+    if suffix == ".arff":
+        text = read_text(path, MAX_BYTES, dialect.encoding)
+        with naming(path):
+            return typed_files.read_arff(text)
+    opener: delimited.Opener = partial(_open, path)
+    if (
+        not os.path.isfile(path)
+        or os.path.getsize(path) > MAX_BYTES
+        or not os.access(path, os.R_OK)
+    ):
+        opener = partial(io.BytesIO, read_bytes(path, MAX_BYTES))  # a pipe, or an error
+    with naming(path), opener() as file:
+        if suffix in (".parquet", ".pq"):
+            return typed_files.read_parquet(file)
+        if suffix not in workbook.SUFFIXES:
+            grid = delimited.read_grid(opener, dialect)
+            return find_table(grid, dialect.header, expected, keep_blank=keep_blank)
+        grid = workbook.read_grid(file, dialect.sheet)
+        found = find_table(grid, dialect.header, expected, keep_blank=keep_blank)
+        return replace(found, conventions=["."])
 
 
-def _by_name(names: Sequence[str], columns: Sequence[Any]) -> dict[str, Any]:
-    return dict(zip(distinct_names(list(names)), columns, strict=True))
+def _open(path: PathLike) -> BinaryIO:
+    return open(path, "rb")
 
 
-def _parquet(path: PathLike) -> _Source:
-    with needs("parquet", "reading Parquet"):
-        import pyarrow as pa
-        import pyarrow.parquet as pq
-    try:
-        with open(path, "rb") as file:
-            table = pq.ParquetFile(file).read()
-    except (OSError, pa.ArrowException) as error:
-        raise InputError(f"cannot be read as Parquet: {error}") from None
-    names = [name for name in table.column_names if not name.startswith("__index_level_")]
-    columns = []
-    for column in map(table.column, names):
-        if pa.types.is_temporal(column.type):
-            column = column.cast(pa.string())
-        elif pa.types.is_decimal(column.type):
-            column = column.cast(pa.string()).cast(pa.float64())
-        numeric = pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
-        columns.append(
-            column.to_numpy() if numeric and not column.null_count else column.to_pylist()
-        )
-    return _Source(_by_name(names, columns), True, None, Dialect())
-
-
-def _named_by_position(source: _Source, kb: KnowledgeBase, with_actions: bool) -> _Source:
-    columns = list(source.columns.values())
-    if kb.about.get("open") and source.lines:
-        return _as_tokens(source, kb, with_actions)
-    if len(columns) - len(kb.sensors) not in ((1,) if with_actions else (0, 1)):
-        raise InputError(
-            f"there is no header, and {len(columns)} columns do not fit the sensors "
-            f"{listing(kb.sensors)}{' and an action' * with_actions}"
-        )
-    named = dict(zip([*kb.sensors, ""], columns, strict=False))
-    return _Source(named, True, source.lines, source.dialect, source.separator)
-
-
-def _as_tokens(source: _Source, kb: KnowledgeBase, with_actions: bool) -> _Source:
-    """InteKRator's view: a state is a set of tokens, each a flag or ``sensor=value``."""
-    cells = list(source.columns.values())
-    states = []
-    for row in zip(*(cells[:-1] if with_actions else cells), strict=True):
-        tokens = [token.strip().partition("=") for token in row]
-        by_position = {f"s{i + 1}": token.strip() for i, token in enumerate(row)}
-        states.append(by_position | {name: value or "True" for name, _, value in tokens})
-    named = {sensor: [state.get(sensor, "") for state in states] for sensor in kb.sensors}
-    return _Source({**named, "": cells[-1]}, True, source.lines, source.dialect)
-
-
-def _table(
-    source: _Source,
+def _action_name(
+    source: Source,
     action: str | None,
-    ignore: Iterable[str],
+    kept: Sequence[str],
+    sensors: Collection[str],
     like: KnowledgeBase | None,
-    with_actions: bool,
-) -> Table:
-    ignored = {source.column(name) for name in ignore}
-    kept = [name for name in source.columns if name not in ignored]
-    matched = _match_sensors(source, like) if like else {name: name for name in kept}
-    actions = target = None
-    if with_actions:
-        spare = [name for name in kept if not like or name not in matched.values()]
-        if len(kept) < 2 or not spare:
-            raise InputError(f"a table needs sensors and an action, but has only {listing(kept)}")
-        target = source.column(action) if action else spare[-1]
-        matched = {sensor: name for sensor, name in matched.items() if name != target}
-        actions = _actions(source, str(target), like)
-    return Table(
-        {s: _sensor(source, name, s, like) for s, name in matched.items()}, actions, target
-    )
+) -> str:
+    spare = [name for name in kept if name not in sensors]
+    if len(kept) < 2 or not spare:
+        raise InputError(f"a table needs sensors and an action, but has only {listing(kept)}")
+    if action:
+        return str(source.column(action))
+    return matching.match_action(source, spare, like) if like else spare[-1]
 
 
-def _match_sensors(source: _Source, kb: KnowledgeBase) -> dict[str, str]:
-    read = kb.sensors_read
-    found = {sensor: source.column(sensor, required=False) for sensor in kb.sensors}
-    if lacking := [sensor for sensor, name in found.items() if name is None and sensor in read]:
-        raise InputError(
-            f"the rules read {listing(lacking)}, but the columns are {listing(source.columns)}"
+def _with_q(table: Table, names: list[str] | None) -> Table:
+    names = names or q_columns.find_q_columns(table.states)
+    q = q_columns.q_matrix({name: table.states[name] for name in names})
+    states = {name: own for name, own in table.states.items() if name not in names}
+    return Table(states or {"state": Stored(np.arange(len(q)))}, names, None, q)
+
+
+class _Reader:
+    """Types the columns of one source. Arrow gives up the GIL, so they are read side by side."""
+
+    def __init__(
+        self,
+        source: Source,
+        dialect: Dialect,
+        like: KnowledgeBase | None,
+        lenient: Collection[str | None],
+        names: Iterable[str],
+    ) -> None:
+        self.source, self.dialect, self.like, self.lenient = source, dialect, like, lenient
+        names = [name for name in names if isinstance(source.columns[name], pa.ChunkedArray)]
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            self.texts = dict(zip(names, pool.map(self._text_column, names), strict=True))
+        chosen = [own for own in (dialect.decimal, dialect.dates) if own]
+        # Semicolons are the separator where the comma is taken.
+        self.notation = Notation(chosen, source.conventions, expects_point=source.separator != ";")
+
+    def _text_column(self, name: str) -> TextColumn:
+        return TextColumn(name, self.source.columns[name], self.source.place, self.dialect.missing)
+
+    def check_unmarked(self, names: Iterable[str]) -> None:
+        declared = {*self.lenient, *self.source.labels}
+        dont_care.check_unmarked(
+            [self.texts[name] for name in names if name in self.texts and name not in declared]
         )
-    if not any(found.values()) and kb.sensors:
-        raise InputError(f"no column is named as one of the sensors, {listing(kb.sensors)}")
-    return {sensor: name for sensor, name in found.items() if name is not None}
 
+    def table(self, sensors: dict[str, str], target: str | None) -> Table:
+        free = {}
+        for sensor, name in sensors.items():
+            if name in self.texts and self.dialect.any:
+                free[sensor] = self.texts[name].rows_with(self.dialect.any)
+                self.texts[name].blank(self.dialect.any)
+        states = self._states(sensors)
+        actions = None if target is None else self._actions(target)
+        if free and actions is not None:
+            expanded, origins = dont_care.expanded(states, free)
+            taken = encode(actions, "the actions")
+            actions = Stored([None, *taken.values], taken.codes[origins], str(target))
+            return Table(expanded, actions, target)
+        return Table(states, actions, target)
 
-def _actions(source: _Source, name: str, like: KnowledgeBase | None) -> Any:
-    if like:
-        read = reader_like(like.actions)
-        actions = source.values(name, lambda texts, _: {text: read(text) for text in texts})
-    else:
-        actions = source.values(name, label_values)
-    if source.lines and None in actions:
-        raise InputError(f"line {source.lines[actions.index(None)]}: the action is missing")
-    return actions
+    def _states(self, sensors: dict[str, str]) -> dict[str, Raw]:
+        sensor_of = {name: sensor for sensor, name in sensors.items()}
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            found = pool.map(self._survey, self.texts, map(sensor_of.get, self.texts))
+            surveys = dict(zip(self.texts, found, strict=True))
+        notation = self.notation.settled_by(surveys.values())
+        return {
+            sensor: self._sensor(sensor, self.texts[name], surveys.pop(name), notation)
+            if name in self.texts
+            else self.source.columns[name]
+            for sensor, name in sensors.items()
+        }
 
+    def _survey(self, name: str, sensor: str | None) -> Survey | None:
+        texts = self.texts[name].texts
+        if self.like and sensor and self.like.types[sensor] != "any":
+            expected = matching.expected_type(self.like, sensor)
+            return self.notation.survey(texts, expected) if expected else None
+        if name in self.source.labels:  # but TRUE and FALSE are booleans there too
+            survey = self.notation.survey(texts, "boolean")
+            return survey if survey and survey.present.all() and not survey.unread else None
+        return self.notation.survey(texts)
 
-def _sensor(source: _Source, name: str, sensor: str, like: KnowledgeBase | None) -> Any:
-    decimal, separator = source.dialect.decimal, source.separator
-    if not like:
-        return source.values(name, lambda texts, at: sensor_values(texts, decimal, separator, at))
-    known = known_values(like, sensor)
-    numeric = isinstance(like.domains[sensor], Span) or all(map(is_number, known))
-    read = reader_like(known)
+    def _sensor(
+        self, sensor: str, column: TextColumn, survey: Survey | None, notation: Notation
+    ) -> Stored:
+        if self.like and self.like.types[sensor] != "any":
+            return matching.typed_column(column, survey, notation, self.like, sensor)
+        lenient = self.like or column.name in self.lenient
+        if lenient and survey and (survey.unread or not notation.can_choose(survey)):
+            survey = None
+        return sensor_column(column, survey, notation)
 
-    def convert(texts: list[str], at: Callable[[str], str]) -> dict[str, Value]:
-        numbers = column_numbers(texts, decimal, separator, at) if numeric else None
-        return numbers or {text: read(text) for text in texts}
-
-    return source.values(name, convert)
+    def _actions(self, name: str) -> Raw:
+        if name not in self.texts and name in self.source.columns:
+            if not isinstance(own := self.source.columns[name], pa.ChunkedArray):
+                return own if isinstance(own, Stored) else Stored(own, name=name)
+            self.texts[name] = self._text_column(name)
+        column = self.texts[name]
+        if (lacking := column.rows_with([""])).any():
+            raise InputError(f"{self.source.place(int(lacking.argmax()))}: the action is missing")
+        return matching.typed_actions(column, self.like) if self.like else action_column(column)

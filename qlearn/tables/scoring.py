@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from qlearn_bridge import InputError, KnowledgeBase
-from qlearn_bridge.answers import state_text
-from qlearn_bridge.columns import split_columns
-from qlearn_bridge.values import Value, key, listing, plain, spell
+from qlearn_bridge import InputError
 
-from .decisions import action_column
+from ..knowledge.answers import state_text
+from ..knowledge.batch import answers
+from ..knowledge.values import Value, key, listing, plain, spell, storable_action
+from ..knowledge_base import KnowledgeBase
+from .sensors import action_column
 
 
 @dataclass(frozen=True)
@@ -69,13 +70,14 @@ def percent(share: float) -> str:
 
 def score(kb: KnowledgeBase, states: Any, actions: Any, most: int = 20) -> Score:
     """Compare ``kb`` with a table, and list up to ``most`` of the rows that it gets wrong."""
-    columns, size = split_columns(states, kb.sensor_order)
+    columns, size = kb.columns_of(states)
     if not size:
         raise InputError("there are no states to score")
     taken = action_column(actions, size)
-    inferred = kb.infer_many(columns or [{}] * size)
+    inferred = answers(kb, columns, size).matrix()
     positions = {key(action): i for i, action in enumerate(kb.actions)}
-    wanted = np.array([-1, *(positions.get(key(a), -1) for a in taken.values)])[taken.codes]
+    own = kb.own_actions(list(map(storable_action, taken.values)))
+    wanted = np.array([-1, *(positions.get(key(action), -1) for action in own)])[taken.codes]
     agrees = (inferred.argmax(axis=1) == wanted) & inferred.any(axis=1)
     rows, agreed = np.bincount(taken.codes), np.bincount(taken.codes, agrees)
     shares = [Share(a, int(rows[c]), int(agreed[c])) for c, a in enumerate(taken.values, 1)]

@@ -8,7 +8,8 @@ from typing import Any
 import gymnasium as gym
 
 from qlearn_bridge import InputError, LimitError
-from qlearn_bridge.files import PathLike, naming, read_text
+
+from ..files import PathLike, naming, read_text
 
 Cell = tuple[int, int]
 

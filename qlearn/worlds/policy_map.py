@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
-from qlearn_bridge import InputError, KnowledgeBase, LimitError
-from qlearn_bridge.files import PathLike
-from qlearn_bridge.pictures.style import colour, tint
-from qlearn_bridge.values import Value, listing, spell
+from qlearn_bridge import InputError, LimitError
 
-from ..plotting import check_plot, literal, new_figure, save_figure
+from ..files import PathLike
+from ..knowledge.values import Value, listing, spell
+from ..knowledge_base import KnowledgeBase
+from ..pictures.plots import check_plot, literal, new_figure, save_figure
+from ..pictures.style import colour, tint
 from .grid import GridWorld
 from .world import EnvLike, World
 

@@ -8,15 +8,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from qlearn_bridge import InputError, KnowledgeBase
-from qlearn_bridge.extraction import whole
-from qlearn_bridge.values import Value, listing
+from qlearn_bridge import InputError
 
+from ..knowledge.values import Value, listing, whole
+from ..knowledge_base import KnowledgeBase
 from .sensing import State
-from .world import EnvLike, World
-
-Chooser = Callable[[Any, tuple[int, ...]], int]
-"""From an observation and the legal actions to an action's number."""
+from .world import Chooser, EnvLike, World
 
 FRESH = 1_000_000_007
 """Where the seeds for scoring start, far from those used in learning."""
@@ -24,9 +21,15 @@ FRESH = 1_000_000_007
 
 @dataclass(frozen=True)
 class Returns:
-    """The undiscounted return of each episode."""
+    """The undiscounted return of each episode. ``cut`` of them were cut, at ``cut_at`` steps."""
 
     values: tuple[float, ...]
+    cut: int = 0
+    cut_at: int = 0
+
+    def __add__(self, other: Returns) -> Returns:
+        cut_at = max(self.cut_at, other.cut_at)
+        return Returns(self.values + other.values, self.cut + other.cut, cut_at)
 
     @property
     def mean(self) -> float:
@@ -39,7 +42,12 @@ class Returns:
         return 1.96 * statistics.stdev(self.values) / math.sqrt(count) if count > 1 else 0.0
 
     def data(self) -> dict[str, float]:
-        return {"mean": self.mean, "margin": self.margin, "episodes": len(self.values)}
+        return {
+            "mean": self.mean,
+            "margin": self.margin,
+            "episodes": len(self.values),
+            "cut": self.cut,
+        }
 
     def __str__(self) -> str:
         spread = f" +- {self.margin:.2g}" if self.margin else ""
@@ -57,7 +65,7 @@ def rule_actions(kb: KnowledgeBase, world: World) -> Callable[[State], Sequence[
     for rule in kb.rules:
         world.number(rule.action)
     shared = [(i, name) for i, name in enumerate(world.sensors) if name in read]
-    as_given = kb.sensors == world.sensors and not kb.about.get("open")
+    as_given = kb.sensors == world.sensors and not kb.is_open
     numbers: dict[tuple[Value, ...], list[int]] = {}
 
     def actions(state: State) -> Sequence[int]:
@@ -102,8 +110,18 @@ def policy(kb: KnowledgeBase, env: EnvLike) -> Callable[..., Any]:
 
 
 def roll_out(world: World, choose: Chooser, seeds: Iterable[int]) -> Returns:
-    limit = world.scoring_limit
-    return Returns(tuple(sum(world.play(choose, seed, limit)) for seed in seeds))
+    totals, cuts = [], []
+    for seed in seeds:
+        rewards, ended = world.play_for_score(choose, seed)
+        totals.append(sum(rewards))
+        cuts += [len(rewards)] * (not ended)
+    return Returns(tuple(totals), len(cuts), max(cuts, default=0))
+
+
+def reported(returns: Returns, world: World, whose: str) -> Returns:
+    """``returns``, with a warning if they rest on episodes that we cut."""
+    world.warn_of_cuts(returns.cut, len(returns.values), returns.cut_at, whose)
+    return returns
 
 
 def fresh_seeds(seed: int, episodes: int) -> range:
@@ -111,7 +129,15 @@ def fresh_seeds(seed: int, episodes: int) -> range:
     return range(first, first + whole("episodes", episodes, 1))
 
 
-def evaluate(kb: KnowledgeBase, env: EnvLike, episodes: int = 100, seed: int = 0) -> Returns:
+def evaluate(
+    kb: KnowledgeBase,
+    env: EnvLike,
+    episodes: int = 100,
+    seed: int = 0,
+    *,
+    max_steps: int | None = None,
+) -> Returns:
     """The returns of ``kb``'s rules in ``env``, on seeds that no learning has used."""
-    world = World(env)
-    return roll_out(world, rule_chooser(kb, world), fresh_seeds(seed, episodes))
+    world = World(env, max_steps)
+    returns = roll_out(world, rule_chooser(kb, world), fresh_seeds(seed, episodes))
+    return reported(returns, world, "the rules'")

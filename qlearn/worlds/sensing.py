@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from qlearn_bridge import InputError, Span
-from qlearn_bridge.rules import Domain
-from qlearn_bridge.values import Value
+from qlearn_bridge import InputError
+
+from ..knowledge.sensors import Domain, Span
+from ..knowledge.values import Value
 
 State = tuple[Value, ...]
 

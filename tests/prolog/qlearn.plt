@@ -1,24 +1,30 @@
 :- use_module(library(plunit)).
 :- use_module('../../prolog/qlearn').
-:- use_module('../../prolog/bitsets').
+:- use_module('../../prolog/core/bitsets').
 :- use_module('../../prolog/bridge/bytes').
-:- use_module('../../prolog/conditions').
-:- use_module('../../prolog/exceptions').
-:- use_module('../../prolog/levels').
-:- use_module('../../prolog/pruning').
-:- use_module('../../prolog/reasoning').
-:- use_module('../../prolog/table').
+:- use_module('../../prolog/core/conditions').
+:- use_module('../../prolog/paper/exceptions').
+:- use_module('../../prolog/paper/levels').
+:- use_module('../../prolog/paper/pruning').
+:- use_module('../../prolog/core/reasoning').
+:- use_module('../../prolog/files/facts').
+:- use_module('../../prolog/core/rounding').
+:- use_module('../../prolog/core/rank').
+:- use_module('../../prolog/core/types').
+:- use_module('../../prolog/core/values').
 
 % Example 1 of the paper, with a weight for each of its eight pairs.
 example_1(Levels) :-
-    pairs_table([t, u], [],
-                [ pair([t1, u1], a1, 1),   pair([t1, u1], a2, 1r2),
-                  pair([t1, u2], a1, 1r4), pair([t1, u2], a2, 1),
-                  pair([t2, u1], a1, 1r2), pair([t2, u1], a2, 1),
-                  pair([t2, u2], a1, 1),   pair([t2, u2], a2, 0)
-                ],
-                Table),
-    create_rule_sets(Table, Levels).
+    findall(Fact,
+            ( member(State-Own, [[t1, u1]-[1, 1r2], [t1, u2]-[1r4, 1], [t2, u1]-[1r2, 1], [t2, u2]-[1, 0]]),
+              nth1(Place, [a1, a2], Action),
+              nth1(Place, Own, Weight),
+              member(Fact, [best(State, Action), q(State, Action, Weight)])
+            ),
+            Facts),
+    facts_table([sensors([t, u])|Facts], Table),
+    pair_weights(Table, Weights),
+    create_rule_sets(Table, Weights, Levels).
 
 rules_of(Level, Rules) :-
     findall(Premise-Action-Weight,
@@ -100,6 +106,22 @@ test(a_missing_value_meets_no_condition, Actions == []) :-
 test(a_range_inside_another) :-
     implies(range(open(1), closed(2)), range(closed(1), open(3))),
     \+ implies(range(closed(1), none), range(open(1), none)).
+test(column_types, [forall(member(Values-Wanted, [[1, 2.0]-integer, [1, 2.5]-real, [a, 1]-label,
+                                                  [ab, 'AB']-code, [date(2024, 1, 1)]-date])),
+                    true(Type == Wanted)]) :-
+    values_type(Values, Type).
+test(values_as_a_sensors_type, Outcomes == [known(1), known(2.5), unfit, unfit]) :-
+    typed_values(sensor(n, integer, any), [], ["1", 2.5, '0x1F', true], Outcomes).
+test(only_dates_of_the_calendar) :-
+    is_date(date(2024, 2, 29)),
+    \+ is_date(date(2023, 2, 29)).
+test(the_roundest_date, Date == date(2024, 7, 1)) :-
+    roundest(date(2024, 6, 20), date(2024, 7, 5), Date).
+test(packed_ranks_keep_near_fractions_apart, [forall(member(N, [2_000_000, 200_000_000]))]) :-
+    maplist(succ, [B, A], [N, B]),
+    packed_rank(N, 1, A, B, Lower),
+    packed_rank(N, 1, B, N, Higher),
+    Lower < Higher.
 test(roundest, [forall(member(Low-High-Wanted, [17-42-30, 0.012-0.0171-0.015, (-7.5)-(-0.5)-(-4)])),
                 true(Number == Wanted)]) :-
     roundest(Low, High, Number).

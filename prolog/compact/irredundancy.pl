@@ -1,0 +1,231 @@
+:- module(qlearn_irredundancy,
+          [ irredundant/3,
+            needed_rules/3,
+            trim/4,
+            rewrite/5,
+            harmless/4,
+            shorter/4
+          ]).
+:- use_module(evaluation).
+:- use_module(problem).
+:- use_module(records).
+:- use_module(tuning).
+:- use_module(work).
+:- set_prolog_flag(optimise, true).
+
+/** <module> Irredundancy
+
+Removes rules and conditions for as long as no rightly answered state
+becomes wrong. The top rule always stays.
+*/
+
+%!  irredundant(+Search, +Rules0, -Rules) is det.
+%
+%   No rule and no condition can be taken from Rules.
+
+irredundant(Search, Rules0, Rules) :-
+    rewrite(shorter, inf, Search, Rules0, Rules).
+
+%!  needed_rules(+Search, +Rules0, -Rules) is det.
+%
+%   As irredundant/3, but leaves the conditions alone.
+
+needed_rules(Search, Rules0, Rules) :-
+    needs(Search, Rules0, Rules, _, _, _).
+
+%!  trim(+Search, +Most, +Rules0, -Rules) is det.
+%
+%   Drops the rules that are missed least until Most are left.
+
+trim(Search, Most, Rules0, Rules) :-
+    needs(Search, Rules0, Needed, Needs, _, _),
+    length(Needed, Count),
+    (   Count =< Most
+    ->  Rules = Needed
+    ;   fields(Specific, rule{premise:[_|_]}),
+        findall(Loss-Index,
+                (nth0(Index, Needs, Unique-Specific), Loss is popcount(Unique)),
+                Losses),
+        min_member(_-Least, Losses),
+        nth0(Least, Needed, _, Fewer),
+        trim(Search, Most, Fewer, Rules)
+    ).
+
+%!  rewrite(:Propose, +Passes, +Search, +Rules0, -Rules) is det.
+%
+%   Gives rules the premises that call(Propose, Problem, Site, Rule, Premise)
+%   proposes, until it has none or Passes are over. Each proposal must be
+%   harmless/4 by itself. Rules has no rule that is not needed.
+
+:- meta_predicate rewrite(4, +, +, +, -).
+
+rewrite(Propose, Passes, Search, Rules0, Rules) :-
+    rewrite(Propose, Passes, [], Search, Rules0, Rules).
+
+rewrite(Propose, Passes, Last, Search, Rules0, Rules) :-
+    fields(Search, search{problem:Problem}),
+    needs(Search, Rules0, Needed, Needs, Tiers, Correct),
+    (   Passes \== 0,
+        (   Last \== [],
+            length(Needs, Count),
+            tuned(recheck_first_from, Long),
+            Count > Long,
+            include(was_proposed(Last), Needs, Asked)
+        ;   Asked = Needs
+        ),
+        proposals(Asked, Propose, Problem, Tiers, Correct, Proposals),
+        Proposals \== []
+    ->  accept(Proposals, Problem, Needed, Correct, Rules1),
+        ( Passes == inf -> Left = inf ; Left is Passes - 1 ),
+        rewrite(Propose, Left, Proposals, Search, Rules1, Rules)
+    ;   Rules = Needed
+    ).
+
+was_proposed(Proposals, _-Rule) :-
+    fields(Rule, rule{rank:Rank, premise:Premise}),
+    fields(Same, rule{rank:Rank, premise:Premise}),
+    ( memberchk(Same-_, Proposals) ; memberchk(_-Same, Proposals) ), !.
+
+proposals([], _, _, _, _, []).
+proposals([Unique-Old|Needs], Propose, Problem, Tiers0, Correct, Proposals) :-
+    fields(Old, rule{level:Level, action:Action}),
+    at_level(Tiers0, Level, _, Tiers),
+    fields(Site, site{tiers:Tiers, unique:Unique, correct:Correct}),
+    (   call(Propose, Problem, Site, Old, Premise),
+        make_rule(Problem, Premise, Action, New)
+    ->  Proposals = [Old-New|Rest]
+    ;   Proposals = Rest
+    ),
+    proposals(Needs, Propose, Problem, Tiers, Correct, Rest).
+
+% Taking proposals one by one would cost a pass over all rules for each. So all are
+% taken, and where together they break a state, only one that touches it stays.
+accept(Proposals, Problem, Rules0, Correct0, Rules) :-
+    foldl(replace, Proposals, Rules0, Rules1),
+    (   Proposals = [_, _|_],
+        rule_list_tiers(Problem, Rules1, _, Correct),
+        Broken is Correct0 xor (Correct0 /\ Correct),
+        Broken =\= 0
+    ->  independent(Proposals, Broken, 0, Fewer),
+        accept(Fewer, Problem, Rules0, Correct0, Rules)
+    ;   Rules = Rules1
+    ).
+
+replace(Old-New, Rules0, Rules) :-
+    without(Rules0, Old, Others),
+    add_rule(New, Others, Rules).
+
+without([], _, []).
+without([Rule|Rules], Old, Others) :-
+    (   same_term(Rule, Old)
+    ->  Others = Rules
+    ;   Others = [Rule|Rest],
+        without(Rules, Old, Rest)
+    ).
+
+independent([], _, _, []).
+independent([Old-New|Proposals], Broken, Claimed0, Kept) :-
+    fields(Old, rule{positives:Positives0, consistent:Consistent0}),
+    fields(New, rule{positives:Positives, consistent:Consistent}),
+    Touched is Broken /\ (Positives0 \/ Positives)
+            \/ (Broken xor (Broken /\ Consistent0 /\ Consistent)),
+    (   Touched /\ Claimed0 =:= 0
+    ->  Kept = [Old-New|Rest],
+        Claimed is Claimed0 \/ Touched
+    ;   Kept = Rest,
+        Claimed = Claimed0
+    ),
+    independent(Proposals, Broken, Claimed, Rest).
+
+%!  harmless(+Site, +Rank, +Positives, +Consistent) is semidet.
+%
+%   Put in the place of the rule at Site, a rule with these fields gets right
+%   all that only that one did, and breaks nothing.
+
+harmless(Site, Rank, Positives, Consistent) :-
+    fields(Site, site{tiers:Tiers, unique:Unique, correct:Correct}),
+    at_rank(Tiers, Rank, ErrorFree, Above, _),
+    Correct /\ (Consistent \/ Above) =:= Correct,
+    Unique /\ Positives /\ ErrorFree =:= Unique.
+
+% Needs pairs each rule with the states that only it gets right.
+needs(Search, Rules0, Rules, Needs, Tiers, Correct) :-
+    fields(Search, search{problem:Problem}),
+    rule_list_tiers(Problem, Rules0, Tiers0, Correct0),
+    coverages(Rules0, Tiers0, Coverages, _),
+    keep_needed(Coverages, 0, Needs0),
+    length(Rules0, Count),
+    tuned(work(irredundancy), Rate),
+    spend(Search, Rate, Count),
+    (   length(Needs0, Count)
+    ->  Rules = Rules0, Needs = Needs0, Tiers = Tiers0, Correct = Correct0
+    ;   pairs_values(Needs0, Rules1),
+        needs(Search, Rules1, Rules, Needs, Tiers, Correct)
+    ).
+
+% coverage(Rule, Own, Later): the states that Rule would get right, and the rules after it.
+coverages([], _, [], 0).
+coverages([Rule|Rules], Tiers0, [coverage(Rule, Own, Later)|Coverages], Union) :-
+    fields(Rule, rule{rank:Rank, positives:Positives}),
+    Tiers0 = [First|Weaker],
+    (   fields(First, tier{rank:Rank})
+    ->  Tiers = Tiers0
+    ;   Tiers = Weaker
+    ),
+    Tiers = [Tier|_],
+    fields(Tier, tier{error_free:ErrorFree}),
+    Own is Positives /\ ErrorFree,
+    coverages(Rules, Tiers, Coverages, Later),
+    Union is Own \/ Later.
+
+keep_needed([], _, []).
+keep_needed([coverage(Rule, Own, Later)|Coverages], Earlier, Needs) :-
+    Unique is Own xor (Own /\ (Earlier \/ Later)),
+    (   Unique =:= 0,
+        fields(Rule, rule{premise:[_|_]})
+    ->  keep_needed(Coverages, Earlier, Needs)
+    ;   Needs = [Unique-Rule|Rest],
+        Earlier1 is Earlier \/ Own,
+        keep_needed(Coverages, Earlier1, Rest)
+    ).
+
+%!  shorter(+Problem, +Site, +Rule, -Premise) is nondet.
+%
+%   Premise is Rule's less one condition, and harmless.
+
+shorter(Problem, Site0, Rule, Premise) :-
+    fields(Site0, site{tiers:Tiers0, unique:Unique, correct:Correct}),
+    fields(Rule, rule{level:Level0, positives:Positives}),
+    Level0 > 0,
+    Level is Level0 - 1,
+    at_level(Tiers0, Level, _, Tiers),
+    Tiers = [Above|_],
+    fields(Above, tier{error_free:ErrorFree}),
+    Unique /\ ErrorFree =:= Unique,
+    parents(Problem, Rule, Level, Parents),
+    fields(Site, site{tiers:Tiers, unique:Unique, correct:Correct}),
+    member(parent(Rank, Consistent, Premise), Parents),
+    harmless(Site, Rank, Positives, Consistent).
+
+% A rule keeps its parents once they are known, unless its sets are large.
+parents(_, Rule, _, Parents) :-
+    fields(Rule, rule{parents:known(Parents)}),
+    nonvar(Parents), !.
+parents(Problem, Rule, Level, Parents) :-
+    fields(Rule, rule{action:Action, premise:Premise, parents:Known}),
+    fields(Problem, problem{all:All}),
+    problem_class(Problem, Action, Class),
+    fields(Class, class{right:Right}),
+    findall(parent(Rank, Consistent, Shorter),
+            ( select(_, Premise, Shorter),
+              premise_cover(Problem, Shorter, Cover),
+              Positives is Cover /\ Right,
+              cover_rank(Problem, Class, Level, Cover, Positives, Rank),
+              Consistent is All xor Cover xor Positives
+            ),
+            Parents),
+    tuned(keep_parents_below, Large),
+    (   msb(All) < Large
+    ->  nb_setarg(1, Known, Parents)
+    ;   true
+    ).

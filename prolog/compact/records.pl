@@ -1,0 +1,97 @@
+:- module(qlearn_records,
+          [ fields/2
+          ]).
+:- use_module(library(record)).
+
+/** <module> The terms of the compact search
+
+Sensors and actions are numbered from 1. A condition is interval(Sensor, Low,
+High), on the codes of that sensor's values, and a premise is an ordered set of
+intervals. Sets are sets of states, as in bitsets.pl.
+*/
+
+:- record
+    search(problem,
+           rng,                 % see rng.pl
+           meter),              % see work.pl
+    problem(all,                % every state, and the copies that regret.pl adds
+            axes,
+            classes,
+            rows,               % the planes of each state's rows, or `one_each`
+            total,              % the number of rows
+            min_support),
+    axis(sensor,
+         scale,                 % nominal, whole or continuous
+         count,                 % of its values
+         planes,
+         stride,
+         cuts),                 % the states with a code from 1, 1 + Stride, 1 + 2 Stride...
+    class(right,                % the states in which the action is right
+          wrong,
+          hits),                % the planes of the rows that take it
+    rule(rank,                  % see packed_rank/5
+         level,
+         action,
+         premise,
+         positives,             % the states that it covers and is right in
+         consistent,            % all states but those that it covers and is wrong in
+         parents),              % its premises less one condition, once they are needed
+    tier(rank,
+         error_free,            % no rule of this rank or above is wrong here
+         correct),              % a rule of this rank or above decides these, rightly
+    evaluation(rules,           % strongest first
+               tiers,
+               correct,
+               errors),         % the wrong states that are still worth fixing
+    site(tiers,                 % where a rule stands among the others
+         unique,                % the states that only it gets right
+         correct),
+    literal(side,               % which side it bounds: low, high or both
+            interval,
+            set),
+    strategy(seeds,             % how many wrong states to start from
+             width,             % of the beam
+             overhead,          % what a rule costs beside its conditions
+             penalty,           % what a broken state counts in a growing premise, or `lift`
+             max_level),
+    target(action,              % what one beam search is after
+           class,
+           fixable,             % wrong now, and the action is right there
+           breakable,           % right now, and the action is wrong there
+           tiers,
+           min_level,           % no rule of a lower level can fix the seed
+           strategy),
+    node(premise,
+         level,
+         cover,
+         literals),             % those that may still extend it
+    schedule(budget,            % see search.pl
+             end,               % the reading of the meter at which annealing stops
+             work,
+             temperature).
+
+%!  fields(?Record, +Dict) is semidet.
+%
+%   Record has the name and the fields that Dict gives, as in
+%   fields(Rule, rule{rank:Rank, level:Level}). Each call is compiled to one
+%   unification, so the names cost nothing in the search.
+
+fields(Record, Dict) :-
+    dict_pairs(Dict, Name, Pairs),
+    current_record(Name, qlearn_records:Declared),
+    Declared =.. [Name|Names],
+    same_length(Names, Arguments),
+    Record =.. [Name|Arguments],
+    maplist(field(Names, Arguments), Pairs).
+
+field(Names, Arguments, Name-Value) :-
+    must_be(oneof(Names), Name),
+    once(nth1(Place, Names, Name)),
+    nth1(Place, Arguments, Value).
+
+:- multifile system:goal_expansion/2.
+
+system:goal_expansion(fields(Record, Dict), Record = Term) :-
+    prolog_load_context(module, Module),
+    predicate_property(Module:fields(_, _), imported_from(qlearn_records)),
+    fields(Term, Dict).

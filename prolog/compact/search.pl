@@ -1,0 +1,165 @@
+:- module(qlearn_search,
+          [ compact_rules/4
+          ]).
+:- use_module('../core/bitsets').
+:- use_module('../core/progress').
+:- use_module('../core/rank').
+:- use_module(covering).
+:- use_module(evaluation).
+:- use_module(irredundancy).
+:- use_module(level_wise).
+:- use_module(literals).
+:- use_module(naming).
+:- use_module(problem).
+:- use_module(records).
+:- use_module(rng).
+:- use_module(simplification).
+:- use_module(tuning).
+:- use_module(work).
+:- autoload(annealing, [anneal/5, random_strategy/2, rules_cost/4]).
+:- autoload(regret, [regret_table/2]).
+:- autoload(library(thread), [concurrent_maplist/3]).
+
+/** <module> The compact method
+
+Its rules are faithful to the given states, irredundant, and honestly
+weighted: a weight is the share of the matching rows that take the action.
+One greedy pass finds such rules; more effort looks for fewer.
+
+A budget is `exact`, or within(Most, Price): at most Most rules, of which each,
+and each condition, must fix more than Price errors to be worth having.
+*/
+
+%!  compact_rules(+Table, +Scales, +Options, -Rules) is det.
+%
+%   Scales has the scale of each column, as in types.pl. Options are
+%   effort(quick|normal|thorough) and seed(N); work(Factor) multiplies the
+%   effort. With max_rules(N) or min_support(N), Rules have as little regret
+%   as was found possible; price(Errors) then gives up that many for a rule or
+%   a condition less.
+
+compact_rules(Table, Scales, Options, Rules) :-
+    option(effort(Effort), Options, normal),
+    must_be(oneof([quick, normal, thorough]), Effort),
+    option(seed(Seed), Options, 0),
+    option(min_support(MinSupport), Options, 1),
+    maplist(must_be(nonneg), [Seed, MinSupport]),
+    budget(Options, MinSupport, Budget),
+    ( Budget == exact -> Costed = Table ; regret_table(Table, Costed) ),
+    table_problem(Costed, Scales, MinSupport, Problem),
+    new_search(Problem, Seed, Search),
+    option(work(Factor), Options, 1),
+    tuned(normal_work, Normal),
+    Work is truncate(Normal * Factor),
+    search(Budget, Effort-Work, Search, Found),
+    Table = table(_, Columns, _, _, _),
+    simplified(Columns, Search, Found, Simple),
+    maplist(named_rule(Table, Problem), Simple, Named),
+    ranked_rules(Named, Rules).
+
+new_search(Problem, Seed, Search) :-
+    new_rng(Seed, Rng),
+    new_meter(Meter),
+    fields(Search, search{problem:Problem, rng:Rng, meter:Meter}).
+
+budget(Options, MinSupport, Budget) :-
+    (   ( option(max_rules(_), Options) ; MinSupport > 1 )
+    ->  tuned(default_max_rules, Default),
+        option(max_rules(Most), Options, Default),
+        must_be(positive_integer, Most),
+        option(price(Price), Options, 0),
+        Budget = within(Most, Price)
+    ;   Budget = exact
+    ).
+
+search(exact, Effort, Search, Rules) :-
+    best_top_rule(Search, Top),
+    significant_rules(Search, [Top], Start),
+    tuned_strategy(covering, Strategy),
+    cover_exactly(Search, Strategy, Start, First),
+    refine(Effort, Search, exact, First, Rules).
+search(within(Most, Price), Effort, Search, Rules) :-
+    best_top_rule(Search, Top),
+    tuned(spare_rules, Share-Fixed),
+    Roomy is Most + floor(Share * Most) + Fixed,
+    tuned_strategy(covering, Strategy),
+    cover_within_count(Search, Strategy, Roomy, [Top], Covered),
+    irredundant(Search, Covered, First),
+    % If exact rules are in sight, the search for them is the stronger one.
+    (   exact_at_no_price(Search, Price, First)
+    ->  refine(Effort, Search, exact, First, Start)
+    ;   Start = First
+    ),
+    trim(Search, Most, Start, Trimmed),
+    (   exact_at_no_price(Search, Price, Trimmed)
+    ->  Rules = Trimmed
+    ;   irredundant(Search, Trimmed, Pruned),
+        refine(Effort, Search, within(Most, Price), Pruned, Rules)
+    ).
+
+exact_at_no_price(Search, Price, Rules) :-
+    Price =:= 0,
+    fields(Search, search{problem:Problem}),
+    error_count(Problem, Rules, 0).
+
+best_top_rule(Search, Top) :-
+    fields(Search, search{problem:Problem}),
+    fields(Class, class{wrong:Wrong}),
+    findall(Errors-Action, (problem_class(Problem, Action, Class), Errors is popcount(Wrong)), All),
+    min_member(_-Best, All),
+    make_rule(Problem, [], Best, Top).
+
+refine(quick-_, _, _, Rules, Rules) :- !.
+refine(normal-Work, Search, Budget, Rules0, Rules) :- !,
+    allowance(Search, Work, Allowed),
+    anneal(Search, Budget, Allowed, Rules0, Rules).
+refine(thorough-Work, Search, Budget, Rules0, Rules) :-
+    allowance(Search, Work, Allowed),
+    tuned(chains, [Chains|Later]),
+    length([_|Starts], Chains),
+    maplist(other_start(Search, Budget, Work, Rules0), Starts),
+    refine(normal-Work, Search, Budget, Rules0, Normal),
+    sum_list([Chains|Later], Total),
+    foldl(round(Search, Budget, Allowed, Total), [Chains|Later], 0-[Normal|Starts], _-[Rules|_]).
+
+% Lists with another top rule or another shape lie too far off for annealing to
+% reach, so where a greedy pass is cheap, each chain gets its own.
+other_start(Search, exact, Work, _, Rules) :-
+    spent(Search, Spent),
+    Spent < Work,
+    fields(Search, search{problem:Problem, rng:Rng}),
+    fields(Problem, problem{all:All}),
+    random_state(Rng, All, Seed),
+    right_actions(Problem, Seed, [Action|_]),
+    make_rule(Problem, [], Action, Top),
+    random_strategy(Rng, Strategy),
+    catch(cover_exactly(Search, Strategy, [Top], Rules), error(qlearn(_), _), fail), !.
+other_start(_, _, _, Rules, Rules).
+
+% A step takes longer on more states. A large table gets as much work again as
+% its first pass took, so that it gains something too.
+allowance(Search, Work, Allowed) :-
+    fields(Search, search{problem:Problem}),
+    problem_size(Problem, Size),
+    spent(Search, Spent),
+    tuned(half_work_states, Half),
+    Allowed is max(min(Spent, Work), Work * Half // (Half + Size - 1)).
+
+% The best Count lists are annealed side by side. Each has its own generator, so the
+% outcome does not depend on the number of cores.
+round(Search, Budget, Work, Total, Count, Done0-Lists0, Done-Lists) :-
+    report_progress('looking for fewer rules', Done0 / Total),
+    Done is Done0 + Count,
+    fields(Search, search{problem:Problem, rng:Rng}),
+    findall(Seed-Rules,
+            (limit(Count, member(Rules, Lists0)), random_below(Rng, 1_000_000_000, Seed)),
+            Jobs),
+    concurrent_maplist(chain(Problem, Budget, Work), Jobs, Results),
+    keysort(Results, Sorted),
+    pairs_values(Sorted, Lists).
+
+chain(Problem, Budget, Work, Seed-Rules0, Cost-Rules) :-
+    allow_large_sets,
+    new_search(Problem, Seed, Search),
+    anneal(Search, Budget, Work, Rules0, Rules),
+    rules_cost(Problem, Budget, Rules, Cost).

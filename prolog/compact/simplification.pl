@@ -1,0 +1,114 @@
+:- module(qlearn_simplification,
+          [ simplified/4
+          ]).
+:- use_module('../core/bitsets').
+:- use_module('../core/cells').
+:- use_module(irredundancy).
+:- use_module(naming).
+:- use_module(problem).
+:- use_module(records).
+:- use_module(tuning).
+:- set_prolog_flag(optimise, true).
+
+/** <module> Conditions that are easier to read
+
+No change here turns a rightly answered state into a wrong one. A range gives
+way to one value, or to one bound, where that does as well, and each bound
+that is left goes to the roundest value that serves. A _place_ is where one
+interval stands: place(Site, Action, Others), with the rule's other intervals.
+*/
+
+%!  simplified(+Columns, +Search, +Rules0, -Rules) is det.
+
+simplified(Columns, Search, Rules0, Rules) :-
+    rewrite(plainer, inf, Search, Rules0, Rules1),
+    tuned(rounding_passes, Passes),
+    rewrite(moved(rounder(Columns)), Passes, Search, Rules1, Rules2),
+    rewrite(plainer, inf, Search, Rules2, Rules).
+
+plainer(Problem, Site, Rule, Premise) :-
+    (   shorter(Problem, Site, Rule, Premise)
+    ;   moved(simpler, Problem, Site, Rule, Premise)
+    ).
+
+% Move(Problem, Place, Interval0, Interval) may move each interval that is a range.
+moved(Move, Problem, Site, Rule, Premise) :-
+    fields(Rule, rule{action:Action, premise:Premise0}),
+    include(is_range(Problem), Premise0, Intervals),
+    foldl(move_interval(Move, Problem, Site, Action), Intervals, Premise0, Premise),
+    Premise \== Premise0.
+
+is_range(Problem, interval(Sensor, Low, High)) :-
+    problem_axis(Problem, Sensor, Axis),
+    ( fields(Axis, axis{scale:continuous}) ; Low < High ), !.
+
+move_interval(Move, Problem, Site, Action, Interval0, Premise0, Premise) :-
+    selectchk(Interval0, Premise0, Others),
+    (   call(Move, Problem, place(Site, Action, Others), Interval0, Interval)
+    ->  ord_add_element(Others, Interval, Premise)
+    ;   Premise = Premise0
+    ).
+
+serves(Problem, place(Site, Action, Others), Interval) :-
+    Interval = interval(Sensor, Low, High),
+    problem_axis(Problem, Sensor, Axis),
+    fields(Axis, axis{count:Count}),
+    Low =< High,
+    High - Low < Count - 1,
+    fields(Site, site{unique:Unique}),
+    interval_set(Problem, Interval, Set),
+    Unique /\ Set =:= Unique,
+    make_rule(Problem, [Interval|Others], Action, Rule),
+    fields(Rule, rule{rank:Rank, positives:Positives, consistent:Consistent}),
+    harmless(Site, Rank, Positives, Consistent).
+
+simpler(Problem, Place, interval(Sensor, Low, High), Interval) :-
+    problem_axis(Problem, Sensor, Axis),
+    fields(Axis, axis{scale:Scale, count:Count, planes:Planes}),
+    (   Scale == whole,
+        Place = place(Site, _, _),
+        fields(Site, site{unique:Unique}),
+        Unique =\= 0,
+        State is lsb(Unique),
+        code_at(Planes, State, Code),
+        Interval = interval(Sensor, Code, Code)
+    ;   Low > 1, High < Count,
+        member(Interval, [interval(Sensor, 1, High), interval(Sensor, Low, Count)])
+    ),
+    serves(Problem, Place, Interval), !.
+
+% A bound is known by its cut: the first code on its upper side.
+rounder(Columns, Problem, Place, interval(Sensor, Low0, High0), interval(Sensor, Low, High)) :-
+    nth1(Sensor, Columns, column(_, Values, _)),
+    round_cut(low_serves(Problem, Place, Sensor, High0), Values, Low0, Low),
+    Cut0 is High0 + 1,
+    round_cut(high_serves(Problem, Place, Sensor, Low), Values, Cut0, Cut),
+    High is Cut - 1.
+
+low_serves(Problem, Place, Sensor, High, Cut) :-
+    serves(Problem, Place, interval(Sensor, Cut, High)).
+
+high_serves(Problem, Place, Sensor, Low, Cut) :-
+    High is Cut - 1,
+    serves(Problem, Place, interval(Sensor, Low, High)).
+
+round_cut(Serves, Values, Cut0, Cut) :-
+    compound_name_arity(Values, _, Count),
+    Cut0 > 1, Cut0 =< Count,
+    farthest(Serves, Cut0, 2, First),
+    farthest(Serves, Cut0, Count, Last),
+    threshold(Values, First, Last, Threshold),
+    value_cell(Values, Threshold, Cell),
+    Cut is Cell >> 1,
+    call(Serves, Cut), !.
+round_cut(_, _, Cut, Cut).
+
+% Bisects for the last cut towards End that still serves.
+farthest(_, End, End, End) :- !.
+farthest(Serves, From, End, Cut) :-
+    Middle is End - (End - From) // 2,
+    (   call(Serves, Middle)
+    ->  farthest(Serves, Middle, End, Cut)
+    ;   Nearer is Middle - sign(End - From),
+        farthest(Serves, From, Nearer, Cut)
+    ).

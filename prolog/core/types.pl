@@ -1,0 +1,193 @@
+:- module(qlearn_types,
+          [ sensor_type/2,
+            values_type/2,
+            type_holds/2,
+            common_type/3,
+            typed_values/4
+          ]).
+:- use_module(conditions).
+:- use_module(values).
+
+/** <module> The type of a sensor, and values as that type
+
+A sensor is sensor(Name, Type, Domain). Its domain is what is known of its
+values: values(List), between(Min, Max) or `any`. Every value from outside
+passes through typed_values/4 before a rule sees it.
+*/
+
+%!  sensor_type(?Type, ?Scale) is nondet.
+%
+%   Scale is `nominal`, `whole` or `continuous`. A whole sensor also takes
+%   what lies between its values, but questions count only the whole ones.
+
+sensor_type(label, nominal).
+sensor_type(code, nominal).         % labels in which letter case matters
+sensor_type(boolean, nominal).
+sensor_type(integer, whole).
+sensor_type(real, continuous).
+sensor_type(date, whole).
+sensor_type(datetime, continuous).
+sensor_type(any, nominal).          % no value and no rule says anything about it
+
+%!  values_type(+Values, -Type) is det.
+%
+%   Type is the narrowest that holds the distinct Values.
+
+values_type([], any) :- !.
+values_type(Values, Type) :-
+    member(Whole-Other, [boolean-boolean, integer-real, date-datetime]),
+    maplist(type_holds(Whole), Values), !,
+    (   maplist(is_whole, Values)
+    ->  Type = Whole
+    ;   Type = Other
+    ).
+values_type(Values, Type) :-
+    include(atom, Values, Texts),
+    maplist(downcase_atom, Texts, Folded),
+    (   is_set(Folded)
+    ->  Type = label
+    ;   Type = code
+    ).
+
+%!  type_holds(+Type, +Value) is semidet.
+%
+%   A sensor of Type can have Value as it is.
+
+type_holds(label, Value) :- atomic(Value).
+type_holds(code, Value) :- atomic(Value).
+type_holds(boolean, Value) :- memberchk(Value, [true, false]).
+type_holds(integer, Value) :- number(Value).
+type_holds(real, Value) :- number(Value).
+type_holds(date, Value) :- compound(Value).
+type_holds(datetime, Value) :- compound(Value).
+type_holds(any, _).
+
+%!  common_type(+One, +Other, -Type) is det.
+%
+%   Type holds the values of both.
+
+common_type(One, Other, Type) :-
+    sort([One, Other], Both),
+    (   ( Both = [Type] ; selectchk(any, Both, [Type]) )
+    ->  true
+    ;   memberchk(Both-Type, [[integer, real]-real, [date, datetime]-datetime, [code, label]-code])
+    ->  true
+    ;   Type = label
+    ).
+
+%!  typed_values(+Sensor, +Rules, +Givens, -Outcomes) is det.
+%
+%   Each outcome is known(Value); unseen(Value), for a label that Sensor is
+%   known not to have had; or `unfit`, if it cannot be of Sensor's type.
+
+typed_values(sensor(Name, Type, Domain), Rules, Givens, Outcomes) :-
+    maplist(text_value, Givens, Values),
+    (   Domain = values(Listed),
+        subset(Values, Listed)
+    ->  findall(known(Value), member(Value, Values), Outcomes)
+    ;   memberchk(Type, [label, code])
+    ->  label_book(sensor(Name, Type, Domain), Rules, Book),
+        maplist(typed_label(Book), Values, Outcomes)
+    ;   maplist(typed_value(Type, Domain), Values, Outcomes)
+    ).
+
+typed_value(Type, Domain, Given, Outcome) :-
+    (   type_holds(Type, Given)
+    ->  Outcome = known(Given)
+    ;   converted(Type, Domain, Given, Value)
+    ->  Outcome = known(Value)
+    ;   Outcome = unfit
+    ).
+
+converted(boolean, _, Given, Value) :-
+    truth(Given, Value).
+converted(Type, Domain, Given, Value) :-
+    memberchk(Type, [integer, real]),
+    (   numeral(Given, Value)
+    ->  true
+    ;   Domain = values(Listed),
+        subset(Listed, [0, 1]),
+        truth(Given, Truth),
+        memberchk(Truth-Value, [false-0, true-1])
+    ).
+converted(Type, _, Given, Value) :-
+    memberchk(Type, [date, datetime]),
+    atom(Given),
+    text_date(Given, Value).
+
+truth(Given, Truth) :-
+    ( numeral(Given, Value) -> true ; Value = Given ),
+    folded(Value, Word),
+    member(Truth-Words, [true-[true, t, yes, y, '1'], false-[false, f, no, n, '0']]),
+    memberchk(Word, Words), !.
+
+% Decimal notation only: Prolog itself would also read 0x1F, 0'a and 1_000.
+numeral(Text, Number) :-
+    atom(Text),
+    split_string(Text, "", "0123456789+-.eE ", [""]),
+    split_string(Text, "", " ", [Bare]),
+    string_length(Bare, Length),
+    Length =< 300,
+    \+ sub_string(Bare, _, _, _, " "),
+    catch(atom_number(Bare, Number), error(syntax_error(_), _), fail).
+
+folded(Value, Folded) :-
+    value_text(Value, Text),
+    downcase_atom(Text, Folded).
+
+% The book finds a sensor's labels under each of their forms.
+label_book(sensor(Name, Type, Domain), Rules, book(Forms, Labels, Complete, Kind)) :-
+    ( Domain = values(Listed) -> Complete = true ; Listed = [], Complete = false ),
+    findall(Constant, rule_constant(Rules, Name, Constant), Constants),
+    append(Listed, Constants, All),
+    sorted_values(All, Known),
+    (   Known = [First|_], number(First)
+    ->  Kind = numbers
+    ;   Kind = text
+    ),
+    (   Type == code
+    ->  Forms = [same, spelt]
+    ;   forall(member(Label, Known), truth(Label, _)), \+ maplist(numeral, Known, _)
+    ->  Forms = [same, spelt, folded, truth]
+    ;   Forms = [same, spelt, folded]
+    ),
+    findall((Form-Shape)-Label,
+            (member(Form, [digits|Forms]), member(Label, Known), label_form(Form, Label, Shape)),
+            Entries),
+    keysort(Entries, Sorted),
+    group_pairs_by_key(Sorted, Groups),
+    ord_list_to_assoc(Groups, Labels).
+
+label_form(same, Value, Key) :- value_key(Value, Key).
+label_form(spelt, Value, Text) :- value_text(Value, Text).
+label_form(folded, Value, Folded) :- folded(Value, Folded).
+label_form(truth, Value, Truth) :- truth(Value, Truth).
+label_form(digits, Value, Position) :-
+    ( numeral(Value, Number) -> true ; Number = Value ),
+    position(Number, Position).
+
+typed_label(book(Forms, Labels, Complete, Kind), Given, Outcome) :-
+    own_label(Kind, Given, Own),
+    (   (   member(Value, [Given, Own])
+        ;   numeral(Given, Value), float(Value)     % '7.0', from a column of floats
+        ),
+        member(Form, Forms),
+        label_form(Form, Value, Shape),
+        get_assoc(Form-Shape, Labels, [Label])
+    ->  Outcome = known(Label)
+    ;   (   Complete == true
+        ;   label_form(digits, Given, Digits),      % 2134, where a rule has '02134'
+            get_assoc(digits-Digits, Labels, _)
+        )
+    ->  Outcome = unseen(Own)
+    ;   Outcome = known(Own)
+    ).
+
+% A new label is a number only among labels that are.
+own_label(numbers, Given, Own) :-
+    ( number(Given) -> Own = Given ; numeral(Given, Own) ), !.
+own_label(_, Given, Own) :-
+    (   ( number(Given) ; compound(Given) )
+    ->  value_text(Given, Own)
+    ;   Own = Given
+    ).

@@ -1,0 +1,94 @@
+:- module(qlearn_reader,
+          [ read_kb/2
+          ]).
+:- use_module('../core/conditions').
+:- use_module('../core/knowledge_base').
+:- use_module('../core/values').
+
+/** <module> Loading a saved knowledge base
+
+Reading takes the facts that writer.pl wrote, from the version on, and never runs
+the code around them.
+*/
+
+%!  read_kb(+Stream, -KB) is det.
+%
+%   @error qlearn(bad_file(Line, Cause)) unless Stream holds whole, valid data.
+
+read_kb(Stream, KB) :-
+    read_facts(Stream, Facts),
+    findall(sensor(Name, Type, Domain), member(kb_sensor(Name, Type, Domain), Facts), Sensors),
+    findall(Action, member(kb_action(Action), Facts), Actions),
+    findall(Key=Value, member(kb_about(Key, Value), Facts), About),
+    findall(rule(P, A, W, S), member(kb_entry(P, A, W, S), Facts), Rules),
+    checked_kb(kb(Sensors, Actions, Rules, About), KB).
+
+read_facts(Stream, Facts) :-
+    catch(read_term(Stream, Fact, [term_position(Position), module(system)]),
+          error(syntax_error(_), _),
+          ( line_count(Stream, Near), refuse(Near, "syntax error") )),
+    stream_position_data(line_count, Position, Line),
+    (   Fact == end_of_data
+    ->  Facts = []
+    ;   Fact == end_of_file
+    ->  refuse(Line, "the data has no end marker, so the file was cut short")
+    ;   ground(Fact),
+        migrated(Fact, Current),
+        valid_fact(Current)
+    ->  Facts = [Current|Rest],
+        read_facts(Stream, Rest)
+    ;   refuse(Line, "not a fact of a knowledge base")
+    ).
+
+refuse(Line, Cause) :-
+    throw(error(qlearn(bad_file(Line, Cause)), _)).
+
+% Version 1 had no types. checked_kb/2 finds those that a domain does not name.
+migrated(kb_sensor(Name, Old), kb_sensor(Name, Type, Domain)) :- !,
+    memberchk(Old-Type-Domain, [ integers(Min, Max)-integer-between(Min, Max),
+                                 reals(Min, Max)-real-between(Min, Max),
+                                 Old-any-Old
+                               ]).
+migrated(Fact, Fact).
+
+valid_fact(qlearn_format(Version)) :-
+    memberchk(Version, [1, 2]).
+valid_fact(kb_about(Key, Value)) :-
+    atom(Key),
+    undated(Value).
+valid_fact(kb_sensor(Name, Type, Domain)) :-
+    text(Name),
+    atom(Type),
+    domain(Domain).
+valid_fact(kb_action(Action)) :-
+    undated(Action).
+valid_fact(kb_entry(Premise, Action, Weight, Support)) :-
+    is_list(Premise),
+    maplist(valid_condition, Premise),
+    undated(Action),
+    rational(Weight),
+    abs(Weight) < 10^300,
+    integer(Support),
+    Support >= 0.
+
+undated(Value) :-
+    atomic(Value),
+    is_value(Value).
+
+text(Text) :-
+    undated(Text),
+    value_text(Text, Text).
+
+domain(any).
+domain(values([Value|Values])) :-
+    is_list(Values),
+    maplist(is_value, [Value|Values]).
+domain(between(Min, Max)) :-
+    maplist(is_value, [Min, Max]),
+    maplist(position, [Min, Max], [Low, High]),
+    Low =< High.
+
+valid_condition(Condition) :-
+    condition(Condition, Sensor, Test),
+    text(Sensor),
+    forall(test_constant(Test, Value), is_value(Value)).

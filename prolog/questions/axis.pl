@@ -1,0 +1,120 @@
+:- module(qlearn_axis,
+          [ sensor_axis/5,
+            axis_extent/3
+          ]).
+:- use_module('../core/bitsets').
+:- use_module('../core/cells').
+:- use_module('../core/conditions').
+:- use_module('../core/types').
+:- use_module('../core/values').
+:- use_module(rule_index).
+:- use_module(stretches).
+:- set_prolog_flag(optimise, true).
+
+/** <module> One sensor's cells, and which of them a question is about
+
+An axis is axis(Sensor, Points, Index, Extents). Each extent is a mask of cells:
+
+  - known: the listed labels; all numbers from the least seen to the greatest,
+    whole ones only for a whole sensor; or anything, if no value is known.
+  - counted: those, and the numbers out to the farthest that a rule mentions.
+  - relevant: those, and the numbers beyond them where a rule reaches there.
+  - typed: the known labels, or every number.
+  - all: whatever a state may hold, with unseen, missing and fractional values.
+  - empty: the cells with no value that is `typed`.
+*/
+
+%!  sensor_axis(+Sensor, +Users, +Further, -Axis, -Masks) is det.
+%
+%   Users has Test-Rules for each distinct test on Sensor, and Masks the mask
+%   of each. Axis tells apart all that they and the Further tests do.
+
+sensor_axis(Sensor, Users, Further, axis(Sensor, Points, Index, Extents), Masks) :-
+    pairs_keys_values(Users, Tests, Sets),
+    landmarks(Sensor, Landmarks),
+    findall(Value, (member(Test, Tests), test_constant(Test, Value)), Mentioned, Landmarks),
+    sorted_values(Mentioned, Own),
+    findall(Value, (member(Test, Further), test_constant(Test, Value)), Asked, Own),
+    ( Further == [] -> Values = Own ; sorted_values(Asked, Values) ),
+    compound_name_arguments(Points, v, Values),
+    maplist(test_mask(Points), Tests, Masks),
+    pairs_keys_values(Pairs, Masks, Sets),
+    condition_index(Pairs, Index),
+    Sensor = sensor(_, Type, _),
+    sensor_type(Type, Scale), !,
+    extents(Scale, Sensor, Points, Index, Landmarks-Own, Extents).
+
+landmarks(sensor(_, boolean, any), [false, true]) :- !.
+landmarks(sensor(_, _, any), []).
+landmarks(sensor(_, _, between(Min, Max)), [Min, Max]).
+landmarks(sensor(_, Type, values(Listed)), Landmarks) :-
+    sorted_values(Listed, Sorted),
+    (   sensor_type(Type, nominal)
+    ->  Landmarks = Sorted
+    ;   Sorted = [Min|_],
+        last(Sorted, Max),
+        Landmarks = [Min, Max]
+    ).
+
+extents(nominal, sensor(_, Type, _), Points, Index, Landmarks-_,
+        [known-Known, counted-Known, relevant-Known, typed-Known, all-All, empty-0]) :- !,
+    cells_where(Points, holds_label, Filled),
+    ( Type == boolean -> Others = 0b01 ; Others = 0b11 ),
+    All is Filled \/ Others,
+    (   Landmarks == []
+    ->  cells_where(Points, subsumes_term(point(_)), Mentioned),
+        index_cells(Index, Passing),
+        Known is (Mentioned \/ Passing \/ 0b10) /\ All
+    ;   maplist(value_cell(Points), Landmarks, Cells),
+        indices_set(Cells, Known)
+    ).
+extents(Scale, _, Points, Index, Landmarks-Own,
+        [known-Known, counted-Counted, relevant-Relevant, typed-Typed, all-All, empty-Empty]) :-
+    cells_where(Points, holds_value(continuous), Filled),
+    ( Scale == continuous -> Typed = Filled ; cells_where(Points, holds_value(Scale), Typed) ),
+    All is Filled \/ 1,
+    cell_count(Points, Count),
+    Empty is ((1 << Count) - 4) xor Typed,
+    (   Landmarks == []
+    ->  maplist(=(Typed), [Known, Counted, Relevant])
+    ;   hull(Points, Landmarks, Seen),
+        hull(Points, Own, Wide),
+        Known is Seen /\ Typed,
+        Counted is Wide /\ Typed,
+        Below is Typed /\ ((1 << lsb(Wide)) - 1),
+        Above is Typed xor Counted xor Below,
+        foldl(add_reached(Index, Seen, Wide), [lsb(Wide)-Below, msb(Wide)-Above], Counted, Relevant)
+    ).
+
+holds_label(point(_)).
+holds_label(gap(From, To)) :-
+    From-To \== none-none,
+    holds_value(continuous, gap(From, To)).
+
+cells_where(Points, Goal, Mask) :-
+    cell_count(Points, Count),
+    Last is Count - 1,
+    findall(Cell,
+            (between(2, Last, Cell), cell_content(Points, Cell, Content), once(call(Goal, Content))),
+            Cells),
+    indices_set(Cells, Mask).
+
+hull(Points, [Min|Values], Mask) :-
+    last([Min|Values], Max),
+    test_mask(Points, range(closed(Min), closed(Max)), Mask).
+
+% A rule reaches beyond an edge if it has moved that edge, or holds nowhere else.
+add_reached(Index, Seen, Wide, Edge-Beyond, Mask0, Mask) :-
+    (   (   getbit(Seen, Edge) =:= 0
+        ;   may_hold(Index, Beyond, -1, Outside),
+            may_hold(Index, Wide, Outside, Inside),
+            Inside =\= Outside
+        )
+    ->  Mask is Mask0 \/ Beyond
+    ;   Mask = Mask0
+    ).
+
+%!  axis_extent(+Name, +Axis, -Mask) is det.
+
+axis_extent(Name, axis(_, _, _, Extents), Mask) :-
+    memberchk(Name-Mask, Extents).

@@ -1,0 +1,174 @@
+:- module(qlearn_boxes,
+          [ extent_box/3,
+            narrowed_box/3,
+            undecided/3,
+            outside_box/4,
+            rules_in_box/4,
+            rules_at/4,
+            box_corner/2,
+            corner_state/3,
+            box_conditions/4,
+            box_state/4,
+            box_size/3
+          ]).
+:- use_module('../core/conditions').
+:- use_module(axis).
+:- use_module(rule_index).
+:- use_module(space).
+:- use_module(stretches).
+:- set_prolog_flag(optimise, true).
+
+/** <module> Boxes of states
+
+A box is a list with a mask of cells for each axis of a space, none of them
+empty. It holds the states whose values all lie in those cells.
+*/
+
+%!  extent_box(+Space, +Extent, -Box) is det.
+
+extent_box(Space, Extent, Box) :-
+    space_axes(Space, Axes),
+    maplist(axis_extent(Extent), Axes, Box).
+
+%!  narrowed_box(+Box0, +Masks, -Box) is semidet.
+%
+%   Box is the part of Box0 that satisfies Masks; fails if there is none.
+
+narrowed_box(Box0, Masks, Box) :-
+    narrow_from(Masks, 1, Box0, Box).
+
+narrow_from([], _, Box, Box).
+narrow_from([Place-Mask|Masks], Here, [Cells|Box0], Box) :-
+    (   Place =:= Here
+    ->  Inside is Cells /\ Mask,
+        Inside =\= 0,
+        narrow_from(Masks, Here, [Inside|Box0], Box)
+    ;   Next is Here + 1,
+        Box = [Cells|Rest],
+        narrow_from([Place-Mask|Masks], Next, Box0, Rest)
+    ).
+
+%!  undecided(+Box, +Masks, -Open) is det.
+%
+%   Open are those of Masks that some of Box fails.
+
+undecided(Box, Masks, Open) :-
+    exclude(decided_in(Box), Masks, Open).
+
+decided_in(Box, Place-Mask) :-
+    nth1(Place, Box, Cells),
+    Cells /\ Mask =:= Cells.
+
+%!  outside_box(+Box0, +Open, -Box, -Used) is nondet.
+%
+%   The solutions are disjoint, and together hold all of Box0 that fails one
+%   of Open. Used are those of Open that went into Box.
+
+outside_box(Box0, Open, Box, Used) :-
+    append(Met, [Place-Mask|_], Open),
+    Outside is \Mask,
+    append(Met, [Place-Outside], Used),
+    narrowed_box(Box0, Used, Box).
+
+%!  rules_in_box(+Space, +Box, +Among, -Rules) is det.
+%
+%   Rules are those of Among that hold somewhere in Box.
+
+rules_in_box(Space, Box, Among, Rules) :-
+    space_axes(Space, Axes),
+    left_standing(Axes, may_hold, Box, Among, Rules).
+
+%!  rules_at(+Space, +Cells, +Among, -Rules) is det.
+%
+%   Rules are those of Among that hold in the state with one of Cells on each axis.
+
+rules_at(Space, Cells, Among, Rules) :-
+    space_axes(Space, Axes),
+    left_standing(Axes, holds_at, Cells, Among, Rules).
+
+left_standing([axis(_, _, Index, _)|Axes], Test, [Where|Rest], Among, Rules) :-
+    Among =\= 0, !,
+    call(Test, Index, Where, Among, Fewer),
+    left_standing(Axes, Test, Rest, Fewer, Rules).
+left_standing(_, _, _, Rules, Rules).
+
+%!  box_corner(+Box, -Cells) is det.
+%
+%   Cells has the lowest cell of each mask.
+
+box_corner([], []).
+box_corner([Mask|Box], [Cell|Cells]) :-
+    Cell is lsb(Mask),
+    box_corner(Box, Cells).
+
+%!  corner_state(+Space, +Box, -State) is det.
+%
+%   State lies in the corner of Box.
+
+corner_state(Space, Box, State) :-
+    space_axes(Space, Axes),
+    pairs_keys_values(Pairs, Axes, Box),
+    findall(Name=Value,
+            ( member(Axis-Cells, Pairs),
+              Axis = axis(sensor(Name, _, _), _, _, _),
+              Cell is lsb(Cells),
+              cell_sample(Axis, Cell, Value)
+            ),
+            State).
+
+%!  box_conditions(+Space, +Box, +Most, -Conditions) is nondet.
+%
+%   Each solution is a state of Box, but that a stretch of more than Most
+%   values stands in it as a range. A sensor of which nothing is known is left out.
+
+box_conditions(Space, Box, Most, Conditions) :-
+    space_axes(Space, Axes),
+    foldl(axis_condition(ranges, Most), Axes, Box, Conditions, []).
+
+%!  box_state(+Space, +Box, +Most, -State) is nondet.
+%
+%   As box_conditions/4, with the ends of each range in its place.
+
+box_state(Space, Box, Most, State) :-
+    space_axes(Space, Axes),
+    foldl(axis_condition(ends, Most), Axes, Box, State, []).
+
+axis_condition(_, _, axis(_, Points, _, _), _, Rest, Rest) :-
+    \+ arg(1, Points, _), !.
+axis_condition(Form, Most, Axis, Cells, Conditions, Rest) :-
+    Axis = axis(sensor(Name, _, _), _, _, _),
+    mask_test(Axis, Cells, Stretch),
+    (   Stretch == range(none, none), Form == ranges
+    ->  Conditions = Rest
+    ;   Conditions = [Condition|Rest],
+        shown_test(Form, Most, Axis, Cells, Stretch, Test),
+        condition(Condition, Name, Test)
+    ).
+
+shown_test(ranges, Most, Axis, _, Test, Test) :-
+    test_size(Axis, Test, Size),
+    ( Size == endless ; Size > Most ), !.
+shown_test(_, _, Axis, Cells, range(none, none), is(Value)) :- !,
+    Cell is lsb(Cells),
+    cell_sample(Axis, Cell, Value).
+shown_test(_, Most, Axis, _, Test, is(Value)) :-
+    test_value(Axis, Most, Test, Value).
+
+%!  box_size(+Space, +Box, -Size) is det.
+%
+%   Size is the number of the states in Box, or `endless`.
+
+box_size(Space, Box, Size) :-
+    space_axes(Space, Axes),
+    maplist(axis_size, Axes, Box, Sizes),
+    (   memberchk(endless, Sizes)
+    ->  Size = endless
+    ;   foldl(times, Sizes, 1, Size)
+    ).
+
+axis_size(Axis, Cells, Size) :-
+    findall(Own, (mask_test(Axis, Cells, Test), test_size(Axis, Test, Own)), Sizes),
+    ( memberchk(endless, Sizes) -> Size = endless ; sum_list(Sizes, Size) ).
+
+times(Factor, Product0, Product) :-
+    Product is Product0 * Factor.

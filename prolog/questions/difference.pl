@@ -1,0 +1,174 @@
+:- module(qlearn_difference,
+          [ difference/4,
+            rules_differ/3,
+            united_sensor/3
+          ]).
+:- use_module('../core/conditions').
+:- use_module('../core/types').
+:- use_module('../core/values').
+:- use_module(axis).
+:- use_module(boxes).
+:- use_module(regions).
+:- use_module(rule_index).
+:- use_module(space).
+:- use_module(stretches).
+
+/** <module> Where two knowledge bases answer differently
+*/
+
+%!  difference(+Old, +New, +Most, -Difference) is det.
+%
+%   Difference is difference(Regions, Total, Size, States, Whole).
+%
+%     - Regions are up to Most of Total disjoint region(Conditions, Before,
+%       After, Size), largest first. Conditions has a list of alternatives for
+%       each sensor that matters. They speak of all numbers, seen or not.
+%     - A size counts the states in the extent `counted`, or is `endless`.
+%     - States are up to Most [State, Before, After] from those.
+%     - Whole is `false` if the regions were too many to go through. Total and
+%       Size are then lower bounds.
+
+difference(kb(Sensors0, _, Old, _), kb(Sensors1, _, New, _), Most,
+           difference(Regions, Total, Size, States, Whole)) :-
+    foldl(add_sensor, Sensors1, Sensors0, Sensors),
+    joint_space(Sensors, Old, New, Space),
+    Enough is max(10_000, Most),
+    Beyond is Enough + 1,
+    findall(Answers-Box, limit(Beyond, changed_box(Space, typed, Box, Answers)), Found),
+    (   length(Found, Beyond)
+    ->  Whole = false,
+        Boxes = Found
+    ;   Whole = true,
+        merged_boxes(Space, Found, Boxes)
+    ),
+    length(Boxes, Total),
+    extent_box(Space, counted, Counted),
+    findall(Place-Cells, nth1(Place, Counted, Cells), Masks),
+    map_list_to_pairs(counted_size(Space, Masks), Boxes, Sized),
+    sort(1, @>=, Sized, Ordered),
+    pairs_keys(Ordered, Sizes),
+    ( Sizes = [endless|_] -> Size = endless ; sum_list(Sizes, Size) ),
+    findall(Region, limit(Most, (member(Each, Ordered), described_region(Space, Each, Region))),
+            Regions),
+    findall([State, Before, After],
+            limit(Most, ( member(_-([Before, After]-Box), Ordered),
+                          narrowed_box(Box, Masks, Part),
+                          box_state(Space, Part, Most, State)
+                        )),
+            States).
+
+%!  rules_differ(+Sensors, +Old, +New) is semidet.
+%
+%   The two lists of rules answer differently in some state, whatever its values.
+
+rules_differ(Sensors, Old, New) :-
+    joint_space(Sensors, Old, New, Space),
+    changed_box(Space, all, _, _), !.
+
+% In place of its support, each rule says which side has it: old, new or both.
+joint_space(Sensors, Old, New, Space) :-
+    maplist(behaviours, [Old, New], [One, Other]),
+    ord_intersection(One, Other, Both, OnlyNew),
+    ord_subtract(One, Both, OnlyOld),
+    findall(rule(Premise, Action, Weight, Side),
+            ( member(Side-Own, [old-OnlyOld, new-OnlyNew, both-Both]),
+              member(Premise-Action-Weight, Own)
+            ),
+            Rules),
+    state_space(Sensors, Rules, [], Space).
+
+behaviours(Rules, Set) :-
+    findall(Premise-Action-Weight,
+            (member(rule(Given, Action, Weight, _), Rules), sort(Given, Premise)),
+            List),
+    sort(List, Set).
+
+changed_box(Space, Extent, Box, [Before, After]) :-
+    maplist(rules_with(Space), [on_side([old, both]), on_side([new, both])], [Old, New]),
+    Altered is Old xor New,
+    extent_box(Space, Extent, Whole),
+    box_region(Space, Whole, [Old, New], Altered, Box, [Before, After]),
+    Before \== After.
+
+on_side(Sides, rule(_, _, _, Side)) :-
+    memberchk(Side, Sides).
+
+% Boxes with the same answers that differ on one axis alone become one.
+merged_boxes(Space, Boxes0, Boxes) :-
+    space_axes(Space, Axes),
+    findall(Place, (nth1(Place, Axes, axis(_, _, Index, _)), \+ index_cells(Index, 0)), Places),
+    foldl(merged_along, Places, Boxes0, Boxes1),
+    msort(Boxes1, Boxes).
+
+merged_along(Place, Boxes0, Boxes) :-
+    maplist(along(Place), Boxes0, Pairs0),
+    keysort(Pairs0, Sorted),
+    group_pairs_by_key(Sorted, Groups),
+    maplist(united_cells, Groups, Pairs),
+    maplist(along(Place), Boxes, Pairs).
+
+along(Place, Answers-Box, (Answers-Others)-Cells) :-
+    nth1(Place, Box, Cells, Others).
+
+united_cells(Key-Disjoint, Key-Cells) :-
+    sum_list(Disjoint, Cells).
+
+counted_size(Space, Masks, _-Box, Size) :-
+    (   narrowed_box(Box, Masks, Part)
+    ->  box_size(Space, Part, Size)
+    ;   Size = 0
+    ).
+
+described_region(Space, Size-([Before, After]-Box), region(Conditions, Before, After, Size)) :-
+    space_axes(Space, Axes),
+    pairs_keys_values(Pairs, Axes, Box),
+    findall(Alternatives,
+            ( member(Axis-Cells, Pairs),
+              \+ axis_extent(typed, Axis, Cells),
+              Axis = axis(sensor(Name, _, _), _, _, _),
+              findall(Condition,
+                      (mask_test(Axis, Cells, Test), condition(Condition, Name, Test)),
+                      Alternatives)
+            ),
+            Conditions).
+
+% Where only one side knows a sensor's values, they serve for both.
+add_sensor(sensor(Name, Type1, Domain1), Sensors0, Sensors) :-
+    (   select(sensor(Name, Type0, Domain0), Sensors0, United, Sensors)
+    ->  (   selectchk(any, [Domain0, Domain1], [Known])
+        ->  united_sensor(sensor(Name, Type0, Known), sensor(Name, Type1, Known), United)
+        ;   united_sensor(sensor(Name, Type0, Domain0), sensor(Name, Type1, Domain1), United)
+        )
+    ;   append(Sensors0, [sensor(Name, Type1, Domain1)], Sensors)
+    ).
+
+%!  united_sensor(+One, +Other, -Sensor) is det.
+%
+%   Sensor has the type and the known values of both.
+
+united_sensor(sensor(Name, Type1, Domain1), sensor(Name, Type2, Domain2),
+              sensor(Name, Type, Domain)) :-
+    common_type(Type1, Type2, Type),
+    (   Domain1-Domain2 = values(Old)-values(New)
+    ->  sorted_values(Old, Known),
+        map_list_to_pairs(value_key, Known, Keyed),
+        ord_list_to_assoc(Keyed, Book),
+        sorted_values(New, Given),
+        exclude(listed_in(Book), Given, Added),
+        append(Old, Added, Values),
+        Domain = values(Values)
+    ;   \+ sensor_type(Type, nominal),
+        maplist(domain_ends, [Domain1, Domain2], Ends)
+    ->  append(Ends, Values),
+        sorted_values(Values, [Min|Rest]),
+        last([Min|Rest], Max),
+        Domain = between(Min, Max)
+    ;   Domain = any
+    ).
+
+listed_in(Book, Value) :-
+    value_key(Value, Key),
+    get_assoc(Key, Book, _).
+
+domain_ends(values(Values), Values).
+domain_ends(between(Min, Max), [Min, Max]).

@@ -1,0 +1,75 @@
+:- module(qlearn_escape,
+          [ escape/4,
+            tightest_rival/4
+          ]).
+:- use_module('../core/bitsets').
+:- use_module(boxes).
+:- use_module(space).
+:- set_prolog_flag(optimise, true).
+
+/** <module> Is there a state in a box in which none of some rules holds?
+
+This is a satisfiability problem, solved by backtracking with backjumping. Try
+the box's corner. If a rival holds there, go on in each part of the box that
+fails one of its conditions. Only the rivals that get in the way are ever
+looked at, so the time hardly grows with the number of rules.
+*/
+
+%!  escape(+Space, +Box, +Rivals, -Outcome) is det.
+%
+%   Outcome is found(Part), where none of the set Rivals holds in the corner of
+%   that part of Box. Or it is blocked(Core, Places): one of the rivals in the list
+%   Core holds in each state of Box, and they read only the axes in the set Places.
+
+escape(Space, Box, Rivals, Outcome) :-
+    box_corner(Box, Corner),
+    rules_at(Space, Corner, Rivals, Holding),
+    (   Holding =:= 0
+    ->  Outcome = found(Box)
+    ;   tightest_rival(Space, Box, Holding, Rival-Open),
+        rule_masks(Space, Rival, Masks),
+        masks_places(Masks, Places),
+        findall(Narrowed-Part,
+                (outside_box(Box, Open, Part, Used), masks_places(Used, Narrowed)),
+                Parts),
+        escape_any(Parts, Space, Rivals, blocked([Rival], Places), Outcome)
+    ).
+
+escape_any([], _, _, Outcome, Outcome).
+escape_any([Narrowed-Part|Parts], Space, Rivals, blocked(Core0, Places0), Outcome) :-
+    escape(Space, Part, Rivals, Own),
+    (   Own = blocked(Core1, Places1),
+        Places1 /\ Narrowed =\= 0       % else the same rivals block the whole box
+    ->  append(Core0, Core1, Core),
+        Places is Places0 \/ Places1,
+        escape_any(Parts, Space, Rivals, blocked(Core, Places), Outcome)
+    ;   Outcome = Own
+    ).
+
+masks_places(Masks, Places) :-
+    pairs_keys(Masks, List),
+    indices_set(List, Places).
+
+%!  tightest_rival(+Space, +Box, +Holding, -Rival) is det.
+%
+%   Rival is Number-Open: the rule with the fewest conditions undecided in Box,
+%   so that forced moves come first. The 16 weakest of Holding are compared, as
+%   they have the fewest conditions.
+
+tightest_rival(Space, Box, Holding, Rival) :-
+    findall(Count-(Number-Open),
+            ( limit(16, weakest_first(Holding, Number)),
+              rule_masks(Space, Number, Masks),
+              undecided(Box, Masks, Open),
+              length(Open, Count)
+            ),
+            Found),
+    keysort(Found, [_-Rival|_]).
+
+weakest_first(Set, Number) :-
+    Set =\= 0,
+    Highest is msb(Set),
+    (   Number = Highest
+    ;   Rest is Set xor (1 << Highest),
+        weakest_first(Rest, Number)
+    ).

@@ -1,0 +1,81 @@
+:- module(qlearn_lattice,
+          [ lattice_edges/2
+          ]).
+:- use_module('../core/bitsets').
+:- use_module('../core/conditions').
+
+/** <module> The order of rules by generality
+
+One rule is more general than another if the other's premise implies its
+own, and not the other way round. A range is implied by any value or range
+inside it.
+*/
+
+%!  lattice_edges(+Rules, -Edges) is det.
+%
+%   Edges is the Hasse diagram, as edge(General, Specific, Kind) between
+%   positions in Rules, counted from 0. Kind is `exception` where the
+%   actions differ and `refinement` where they agree.
+
+lattice_edges(Rules, Edges) :-
+    findall(Sensor-(Test-Bit),
+            ( nth0(Index, Rules, rule(Premise, _, _, _)),
+              Bit is 1 << Index,
+              member(Condition, Premise),
+              condition(Condition, Sensor, Test)
+            ),
+            Mentions),
+    grouped(Mentions, BySensor0),
+    maplist(test_users, BySensor0, BySensor),
+    length(Rules, Count),
+    All is (1 << Count) - 1,
+    maplist(implying_rules(BySensor, All), Rules, ImplyingList),
+    compound_name_arguments(Implying, sets, ImplyingList),
+    maplist(strictly_below(Implying), ImplyingList, BelowList),
+    compound_name_arguments(Below, sets, BelowList),
+    compound_name_arguments(Indexed, rules, Rules),
+    findall(Edge, hasse_edge(Indexed, Below, Edge), Edges).
+
+grouped(Pairs, Groups) :-
+    keysort(Pairs, Sorted),
+    group_pairs_by_key(Sorted, Groups).
+
+test_users(Sensor-Mentions, Sensor-Users) :-
+    grouped(Mentions, Groups),
+    findall(Test-Set, (member(Test-Bits, Groups), sum_list(Bits, Set)), Users).
+
+% The set of the rules whose premise implies this one.
+implying_rules(BySensor, All, rule(Premise, _, _, _), Set) :-
+    foldl(implying_condition(BySensor), Premise, All, Set).
+
+implying_condition(BySensor, Condition, Set0, Set) :-
+    condition(Condition, Sensor, Wider),
+    memberchk(Sensor-Users, BySensor),
+    aggregate_all(sum(Bits), (member(Test-Bits, Users), implies(Test, Wider)), Implying),
+    Set is Set0 /\ Implying.
+
+% Rules with equivalent premises are implied by the same rules.
+strictly_below(Implying, Set, Below) :-
+    aggregate_all(sum(1 << Index),
+                  (indexed_member(Set, Implying, Index, Other), Other =\= Set),
+                  Below).
+
+indexed_member(Set, Term, Index, Item) :-
+    set_member(Index, Set),
+    Position is Index + 1,
+    arg(Position, Term, Item).
+
+hasse_edge(Rules, Below, edge(General, Specific, Kind)) :-
+    arg(Position, Below, Set),
+    General is Position - 1,
+    arg(Position, Rules, rule(_, Action, _, _)),
+    findall(Lower, indexed_member(Set, Below, _, Lower), Lowers),
+    foldl(without_rules, Lowers, Set, Nearest),
+    indexed_member(Nearest, Rules, Specific, rule(_, Other, _, _)),
+    (   Other == Action
+    ->  Kind = refinement
+    ;   Kind = exception
+    ).
+
+without_rules(Gone, Set0, Set) :-
+    Set is Set0 /\ \Gone.

@@ -1,0 +1,166 @@
+:- module(qlearn_space,
+          [ state_space/4,
+            space_axes/2,
+            space_rule/3,
+            rules_with/3,
+            action_rules/3,
+            set_actions/3,
+            stronger_rules/3,
+            rules_down_to/3,
+            premise_masks/3,
+            rule_masks/3
+          ]).
+:- use_module('../core/bitsets').
+:- use_module('../core/cells').
+:- use_module('../core/conditions').
+:- use_module('../core/rank').
+:- use_module(axis).
+:- set_prolog_flag(optimise, true).
+
+/** <module> Rules laid out over all states
+
+A space has an axis for each sensor, and the rules numbered from 0, strongest
+first, so that a set of rules is an integer. In it a premise is an ordered list
+of Place-Mask: the place of an axis, counted from 1, and the cells that pass.
+*/
+
+%!  state_space(+Sensors, +Rules, +Conditions, -Space) is det.
+%
+%   Space tells apart all that Rules and the further Conditions do.
+
+state_space(Sensors, Rules, Conditions, space(Axes, Placed, ByAction)) :-
+    reserve_stack(Rules),
+    rule_tiers(Rules, Tiers),
+    append(Tiers, Ordered),
+    findall(Condition-Number,
+            (nth0(Number, Ordered, rule(Premise, _, _, _)), member(Condition, Premise)),
+            Mentions),
+    rule_sets(Mentions, Users),
+    maplist(sensor_user, Users, Used),
+    findall(Name-Test, (member(Condition, Conditions), condition(Condition, Name, Test)), Asked),
+    maplist(by_sensor, [Used, Asked], [UsedBy, AskedBy]),
+    foldl(laid_out(UsedBy, AskedBy), Sensors, Axes, 1-Booked, _-[]),
+    list_to_assoc(Booked, Book),
+    foldl(placed_tier(Book), Tiers, 0-List, _-[]),
+    compound_name_arguments(Placed, rules, List),
+    findall(Action-Number, nth0(Number, Ordered, rule(_, Action, _, _)), Actions),
+    rule_sets(Actions, ByAction).
+
+% A search may go as deep as there are rules, and each time that the local stack grows,
+% all the sets on the global one are moved. So it grows once, by enough.
+reserve_stack(Rules) :-
+    length(Rules, Count),
+    Cells is 50 * Count,
+    set_prolog_stack(local, min_free(Cells)).
+
+sensor_user(Condition-Set, Name-(Test-Set)) :-
+    condition(Condition, Name, Test).
+
+rule_sets(Pairs, Sets) :-
+    keysort(Pairs, Sorted),
+    group_pairs_by_key(Sorted, Groups),
+    maplist(rule_set, Groups, Sets).
+
+rule_set(Key-Numbers, Key-Set) :-
+    indices_set(Numbers, Set).
+
+by_sensor(Pairs, Assoc) :-
+    keysort(Pairs, Sorted),
+    group_pairs_by_key(Sorted, Groups),
+    ord_list_to_assoc(Groups, Assoc).
+
+laid_out(UsedBy, AskedBy, Sensor, Axis, Place-Booked, Next-Rest) :-
+    Next is Place + 1,
+    Sensor = sensor(Name, _, _),
+    ( get_assoc(Name, UsedBy, Users) -> true ; Users = [] ),
+    ( get_assoc(Name, AskedBy, Further) -> true ; Further = [] ),
+    sensor_axis(Sensor, Users, Further, Axis, Masks),
+    foldl(booked_mask(Name, Place), Users, Masks, Booked, Rest).
+
+booked_mask(Name, Place, Test-_, Mask, [Condition-(Place-Mask)|Rest], Rest) :-
+    condition(Condition, Name, Test).
+
+% placed(Rule, Masks, First, Next): its tier has the numbers from First to below Next.
+placed_tier(Book, Tier, First-Placed, Next-Rest) :-
+    length(Tier, Count),
+    Next is First + Count,
+    foldl(placed_rule(Book, First, Next), Tier, Placed, Rest).
+
+placed_rule(Book, First, Next, Rule, [placed(Rule, Masks, First, Next)|Rest], Rest) :-
+    Rule = rule(Premise, _, _, _),
+    maplist(booked(Book), Premise, Unordered),
+    keysort(Unordered, Masks).
+
+booked(Book, Key, Value) :-
+    get_assoc(Key, Book, Value).
+
+placed_at(space(_, Placed, _), Number, Entry) :-
+    (   var(Number)
+    ->  arg(Argument, Placed, Entry),
+        Number is Argument - 1
+    ;   Argument is Number + 1,
+        arg(Argument, Placed, Entry)
+    ).
+
+%!  space_axes(+Space, -Axes) is det.
+
+space_axes(space(Axes, _, _), Axes).
+
+%!  space_rule(+Space, ?Number, ?Rule) is nondet.
+
+space_rule(Space, Number, Rule) :-
+    placed_at(Space, Number, placed(Rule, _, _, _)).
+
+%!  rule_masks(+Space, +Number, -Masks) is det.
+
+rule_masks(Space, Number, Masks) :-
+    placed_at(Space, Number, placed(_, Masks, _, _)).
+
+%!  stronger_rules(+Space, +Number, -Set) is det.
+
+stronger_rules(Space, Number, Set) :-
+    placed_at(Space, Number, placed(_, _, First, _)),
+    full_set(First, Set).
+
+%!  rules_down_to(+Space, +Number, -Set) is det.
+%
+%   Set holds the rules that outrank the rule Number or tie with it.
+
+rules_down_to(Space, Number, Set) :-
+    placed_at(Space, Number, placed(_, _, _, Next)),
+    full_set(Next, Set).
+
+%!  rules_with(+Space, :Goal, -Set) is det.
+%
+%   Set holds the rules for which call(Goal, Rule) succeeds.
+
+:- meta_predicate rules_with(+, 1, -).
+
+rules_with(Space, Goal, Set) :-
+    findall(Number, (space_rule(Space, Number, Rule), \+ \+ call(Goal, Rule)), Numbers),
+    indices_set(Numbers, Set).
+
+%!  action_rules(+Space, +Actions, -Set) is det.
+
+action_rules(space(_, _, ByAction), Actions, Set) :-
+    aggregate_all(sum(Own), (member(Action, Actions), memberchk(Action-Own, ByAction)), Set).
+
+%!  set_actions(+Space, +Set, -Actions) is det.
+%
+%   Actions is the ordered set of the actions of the rules in Set.
+
+set_actions(space(_, _, ByAction), Set, Actions) :-
+    findall(Action, (member(Action-Own, ByAction), Own /\ Set =\= 0), Actions).
+
+%!  premise_masks(+Space, +Conditions, -Masks) is det.
+%
+%   Space must tell apart what Conditions do.
+
+premise_masks(space(Axes, _, _), Conditions, Masks) :-
+    findall(Place-Mask,
+            ( nth1(Place, Axes, axis(sensor(Name, _, _), Points, _, _)),
+              member(Condition, Conditions),
+              condition(Condition, Name, Test),
+              test_mask(Points, Test, Mask)
+            ),
+            Masks).

@@ -1,0 +1,107 @@
+:- module(qlearn_states,
+          [ states_taking/6,
+            firing_states/4,
+            idle_rules/2,
+            known_value/3
+          ]).
+:- use_module('../core/bitsets').
+:- use_module('../core/cells').
+:- use_module('../core/rank').
+:- use_module('../core/values').
+:- use_module(axis).
+:- use_module(boxes).
+:- use_module(escape).
+:- use_module(regions).
+:- use_module(space).
+:- use_module(stretches).
+
+/** <module> The states in which an action is taken, or a rule fires
+*/
+
+%!  states_taking(+KB, +Conditions, +Form, +Most, ?Action, -State) is nondet.
+%
+%   Action is inferred in State, which meets Conditions. A stretch of more
+%   than Most values stands in it as a range if Form is `ranges`, and by its
+%   ends if it is `ends`. Values are known ones, except where a rule or one of
+%   Conditions reaches beyond those.
+
+states_taking(kb(Sensors, Actions, Rules, _), Conditions, Form, Most, Action, State) :-
+    state_space(Sensors, Rules, Conditions, Space),
+    premise_masks(Space, Conditions, Masks),
+    extent_box(Space, typed, Typed),
+    narrowed_box(Typed, Masks, Asked),
+    extent_box(Space, relevant, Relevant),
+    maplist(preferred_cells, Asked, Relevant, Whole),
+    action_rules(Space, Actions, All),
+    member(Action, Actions),
+    action_rules(Space, [Action], Own),
+    box_region(Space, Whole, [All], Own, Box, _),
+    (   Form == ranges
+    ->  box_conditions(Space, Box, Most, State)
+    ;   box_state(Space, Box, Most, State)
+    ).
+
+preferred_cells(Asked, Relevant, Cells) :-
+    ( Asked /\ Relevant =:= 0 -> Cells = Asked ; Cells is Asked /\ Relevant ).
+
+%!  firing_states(+KB, +Most, -Rule, -States) is nondet.
+%
+%   For each Rule, up to Most states of known values in which it fires; none
+%   only if there is none.
+
+firing_states(KB, Most, Rule, States) :-
+    firing_boxes(KB, Most, Space, Rule, Boxes),
+    maplist(corner_state(Space), Boxes, States).
+
+%!  idle_rules(+KB, -Rules) is det.
+%
+%   Rules fire in no state of known values.
+
+idle_rules(KB, Rules) :-
+    findall(Rule, firing_boxes(KB, 1, _, Rule, []), Found),
+    ranked_rules(Found, Rules).
+
+firing_boxes(kb(Sensors, _, Rules, _), Most, Space, Rule, Boxes) :-
+    state_space(Sensors, Rules, [], Space),
+    extent_box(Space, known, Known),
+    space_rule(Space, Number, Rule),
+    rule_masks(Space, Number, Premise),
+    stronger_rules(Space, Number, Rivals),
+    findall(Box,
+            (narrowed_box(Known, Premise, Own), limit(Most, unrivalled(Space, Own, Rivals, Box))),
+            Boxes).
+
+% Each further solution differs from those before on some axis.
+unrivalled(Space, Box0, Rivals, Box) :-
+    escape(Space, Box0, Rivals, Outcome),
+    Outcome = found(Found),
+    (   Box = Found
+    ;   box_corner(Found, Corner),
+        findall(Place-Mask, (nth1(Place, Corner, Cell), Mask is 1 << Cell), Masks),
+        outside_box(Box0, Masks, Rest, _),
+        unrivalled(Space, Rest, Rivals, Box)
+    ).
+
+%!  known_value(+Space, +Sensor, -Value) is nondet.
+%
+%   Value is a listed one or, in a known stretch that the rules tell apart and
+%   that has none, stands for it.
+
+known_value(Space, Name, Value) :-
+    space_axes(Space, Axes),
+    Axis = axis(sensor(Name, _, Domain), Points, _, _),
+    memberchk(Axis, Axes),
+    ( Domain = values(Listed) -> true ; Listed = [] ),
+    maplist(value_cell(Points), Listed, Cells),
+    indices_set([1|Cells], Represented),
+    axis_extent(known, Axis, Known),
+    Lacking is Known /\ \Represented,
+    findall(Own,
+            ( set_member(Cell, Lacking),
+              Mask is 1 << Cell,
+              mask_test(Axis, Mask, Test),
+              test_value(Axis, 2, Test, Own)
+            ),
+            Found, Listed),
+    sorted_values(Found, Values),
+    member(Value, Values).

@@ -1,0 +1,106 @@
+:- module(qlearn_arguments,
+          [ checked_state/3,
+            checked_conditions/3,
+            checked_action/3
+          ]).
+:- use_module('../core/conditions').
+:- use_module('../core/types').
+:- use_module('../core/values').
+:- use_module('../questions/space').
+:- use_module('../questions/states').
+
+/** <module> What a user types into a query, as the knowledge base has it
+*/
+
+%!  checked_state(+KB, +Given, -State) is nondet.
+%
+%   State is Given with each value as its sensor's type. An unbound value
+%   takes each known value in turn.
+
+checked_state(KB, Given, State) :-
+    (   is_list(Given),
+        maplist(subsumes_term(_=_), Given),
+        maplist(arg(1), Given, Names),
+        is_set(Names)
+    ->  checked_conditions(KB, Given, State)
+    ;   throw(error(qlearn(not_a_state(Given)), _))
+    ).
+
+%!  checked_conditions(+KB, +Given, -Conditions) is nondet.
+%
+%   As checked_state/3, for conditions of any kind.
+
+checked_conditions(KB, Given, Conditions) :-
+    must_be(list, Given),
+    KB = kb(Sensors, _, Rules, _),
+    (   ground(Given)
+    ->  true
+    ;   state_space(Sensors, Rules, [], Space)
+    ),
+    foldl(given_condition(KB, Space), Given, Conditions, []).
+
+given_condition(kb(Sensors, _, Rules, About), Space, Given, Conditions, Rest) :-
+    (   nonvar(Given),
+        condition(Given, Typed, Test0),
+        atomic(Typed),
+        ( ground(Test0) ; Test0 = is(Unbound), var(Unbound) )
+    ->  true
+    ;   throw(error(qlearn(not_a_condition(Given)), _))
+    ),
+    (   Sensor = sensor(Name, _, _),
+        member(Sensor, Sensors),
+        same_text(Typed, Name)
+    ->  (   \+ ground(Test0)
+        ->  known_value(Space, Name, Unbound),
+            Test = Test0
+        ;   mapped_test(given_value(Sensor, Rules), Test0, Test)
+        ->  true
+        ;   throw(error(qlearn(not_a_condition(Given)), _))
+        ),
+        condition(Condition, Name, Test),
+        Conditions = [Condition|Rest]
+    ;   memberchk(open=true, About)
+    ->  Conditions = Rest
+    ;   maplist(arg(1), Sensors, Names),
+        throw(error(qlearn(unknown_sensor(Typed, Names)), _))
+    ).
+
+given_value(Sensor, Rules, Given, Value) :-
+    (   ( atomic(Given), Given \== [] ; is_date(Given) ),
+        typed_values(Sensor, Rules, [Given], [Outcome]),
+        Outcome \== unfit
+    ->  arg(1, Outcome, Value)
+    ;   Sensor = sensor(Name, Type, _),
+        throw(error(qlearn(unfit_value(Name, Type, Given)), _))
+    ).
+
+same_text(One, Other) :-
+    \+ number(One), \+ number(Other),
+    atom_string(One, Text),
+    atom_string(Other, Text).
+
+%!  checked_action(+KB, ?Given, -Action) is det.
+
+checked_action(kb(_, Actions, _, _), Given, Action) :-
+    (   var(Given)
+    ->  Action = Given
+    ;   atomic(Given),
+        typed_values(sensor([], code, values(Actions)), [], [Given], [known(Action)])
+    ->  true
+    ;   throw(error(qlearn(unknown_action(Given, Actions)), _))
+    ).
+
+:- multifile prolog:error_message//1.
+
+prolog:error_message(qlearn(unfit_value(Name, Type, Given))) -->
+    [ 'The sensor ~q has the type ~w, so its value cannot be ~q'-[Name, Type, Given] ].
+prolog:error_message(qlearn(unknown_sensor(Name, Names))) -->
+    [ 'Unknown sensor ~q. The sensors are ~q'-[Name, Names] ].
+prolog:error_message(qlearn(unknown_action(Name, Names))) -->
+    [ 'Unknown action ~q. The actions are ~q'-[Name, Names] ].
+prolog:error_message(qlearn(not_a_state(Given))) -->
+    [ 'A state is a list of Sensor=Value that names no sensor twice, not ~p'-[Given] ].
+prolog:error_message(qlearn(not_a_condition(Given))) -->
+    [ 'Expected Sensor=Value or a bound such as Sensor>=Number, not ~p. '-[Given],
+      'Quote names that start with a capital'
+    ].

@@ -1,0 +1,54 @@
+:- module(qlearn_help,
+          [ show_rules/0,
+            kb_help/0
+          ]).
+:- use_module('../questions/space').
+:- use_module('../questions/states').
+:- use_module(current).
+:- use_module(queries).
+
+/** <module> What the shell prints
+*/
+
+%!  show_rules is det.
+%
+%   Prints the rules, level by level.
+
+show_rules :-
+    forall(kb_rule(Premise, Action, Weight), show_rule(Premise, Action, Weight)).
+
+show_rule(Premise, Action, Weight) :-
+    length(Premise, Level),
+    Indent is 2 + 2 * Level,
+    format('~t~*|~W -> ~q [~2f]~n',
+           [Indent, Premise, [quoted(true), spacing(next_argument)], Action, Weight]).
+
+%!  kb_help is det.
+%
+%   Prints a summary of the rules and some queries to try.
+
+kb_help :-
+    current_kb(kb(Sensors, Actions, Rules, _)),
+    maplist(arg(1), Sensors, Names),
+    length(Rules, Count),
+    format('~d rules. Sensors: ~q. Actions: ~q.~n', [Count, Names, Actions]),
+    forall(limit(12, kb_rule(Premise, Action, Weight)), show_rule(Premise, Action, Weight)),
+    (   Count > 12
+    ->  format('  ... show_rules. prints them all.~n')
+    ;   true
+    ),
+    state_space(Sensors, Rules, [], Space),
+    findall(Name=Value, (member(Name, Names), once(known_value(Space, Name, Value))), State),
+    last(Actions, Some),
+    format('Try:~n'),
+    forall(member(Query-Arguments,
+                  [ 'infer(~q, Action).'-[State],
+                    'why(~q, Action, Rule).'-[State],
+                    'why_not(~q, ~q, Reason).'-[State, Some],
+                    'what_changes(~q, Changes, Action).'-[State],
+                    'taken_in(~q, [], State).'-[Some],
+                    'ever(~q, [], Verdict).'-[Some],
+                    'exception_to(Rule, General).'-[],
+                    'never_fires(Rule).'-[]
+                  ]),
+           format('  ?- ~@~n', [format(Query, Arguments)])).

@@ -1,0 +1,73 @@
+"""``infer --states``: an answer for every row of a table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..formats.tables import csv_text
+from ..knowledge.answers import state_text
+from ..knowledge.values import Value, listing
+from ..knowledge_base import KnowledgeBase
+from .console import count, note, report
+
+if TYPE_CHECKING:
+    from ..tables.reading import Table
+
+_SHOWN = 5
+
+
+def answer_table(kb: KnowledgeBase, table: Table, *, why: bool, keep: bool, as_json: bool) -> None:
+    assert table.source is not None
+    size = len(next(iter(table.source.columns.values())))
+    states: Any = table.states or [{}] * size
+    if why and not keep:
+        explanations = kb.explain_many(states)
+        text = "\n".join(f"{state_text(each.state)}: {each}" for each in explanations)
+        return report(as_json, explanations, text)
+    if keep:
+        header, *rows = _with_columns(kb, table, states)
+        if as_json:
+            return report(as_json, [dict(zip(header, row, strict=True)) for row in rows], "")
+        return print(csv_text([header, *rows], "\n"), end="")
+    inferred = kb.infer_many(states)
+    counts = inferred.sum(axis=1)
+    ties = {row: _actions(kb, inferred[row]) for row in np.flatnonzero(counts > 1).tolist()}
+    firsts = np.where(counts, inferred.argmax(axis=1), -1).tolist()
+    if as_json:
+        actions = [*kb.actions, None]
+        return report(as_json, {"actions": [actions[first] for first in firsts], "ties": ties}, "")
+    cells = [csv_text([[action]], "") for action in [*kb.actions, ""]]
+    print("\n".join(map(cells.__getitem__, firsts)))
+    if ties:
+        note(f"note: in {count(len(ties), 'row')} the first of a tie is given; --keep adds all")
+        for row in list(ties)[:_SHOWN]:
+            note(f"  {table.source.place(row)}: {listing(ties[row])}")
+    if unanswered := firsts.count(-1):
+        note(f"note: no rule applies in {count(unanswered, 'row')}, and there is no top rule")
+
+
+def _actions(kb: KnowledgeBase, inferred: Sequence[bool]) -> list[Value]:
+    return [action for action, own in zip(kb.actions, inferred, strict=True) if own]
+
+
+def _with_columns(kb: KnowledgeBase, table: Table, states: Any) -> Iterator[Sequence[Any]]:
+    """The header, then each row as the file has it, with its action, rule and tie."""
+    assert table.source is not None
+    given = table.source.columns
+    added = ["action", "rule", "tie"]
+    while given.keys() & added:
+        added = [f"inferred_{name}" for name in added]
+    yield [*given, *added]
+    fired = kb.fired_many(states)
+    answers: dict[tuple[int, ...], tuple[Any, str, str]] = {(): ("", "", "")}
+    columns = [own.to_pylist() if hasattr(own, "to_pylist") else own for own in given.values()]
+    for cells, winners in zip(zip(*columns, strict=True), fired, strict=True):
+        if winners not in answers:
+            rules = [kb.rules[position] for position in winners]
+            first, *others = kb.in_order(rule.action for rule in rules)
+            tie = listing([first, *others], len(kb.actions)) if others else ""
+            answers[winners] = first, "; ".join(map(str, rules)), tie
+        yield [*cells, *answers[winners]]

@@ -1,0 +1,1 @@
+"""From weighted facts to rules: what is sent to Prolog, and with which options."""

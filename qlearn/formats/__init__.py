@@ -1,0 +1,56 @@
+"""Knowledge bases in files. A format is a module here, with a row in ``_FORMATS``."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from pathlib import Path
+
+from qlearn_bridge import InputError
+
+from ..files import PathLike, check_writable, naming, read_text, write_atomically
+from ..knowledge.rule_base import RuleBase
+
+MAX_BYTES = 32 << 20
+
+# The module of each format, with its reading and its writing function.
+_FORMATS = {
+    ".pl": ("prolog", "read", "write"),
+    ".rules": ("text", "read", "write"),
+    ".txt": ("text", "read", "write"),
+    ".json": ("json_rules", "read", "write"),
+    ".kb": ("intekrator", "read", "write"),
+    ".csv": ("tables", None, "write_csv"),
+    ".md": ("tables", None, "write_markdown"),
+}
+
+
+def _format(path: PathLike) -> tuple[str, str | None, str]:
+    if found := _FORMATS.get(Path(path).suffix.lower() or ".pl"):
+        return found
+    raise InputError(f"{path}: the name must end in one of {', '.join(_FORMATS)}")
+
+
+def check_target(path: PathLike) -> None:
+    """Fail now if rules could not be saved under this name."""
+    _format(path)
+    check_writable(path)
+
+
+def load(path: PathLike) -> RuleBase:
+    module, reader, _ = _format(path)
+    if reader is None:
+        raise InputError(f"{path}: tables of rules are only written; load a .pl or .rules file")
+    text = read_text(path, MAX_BYTES).replace("\r\n", "\n").replace("\r", "\n")
+    with naming(path):
+        if not text.strip():
+            raise InputError("the file is empty")
+        kb: RuleBase = getattr(import_module(f"{__name__}.{module}"), reader)(text)
+    return kb
+
+
+def save(kb: RuleBase, path: PathLike) -> None:
+    module, _, writer = _format(path)
+    text: str = getattr(import_module(f"{__name__}.{module}"), writer)(kb)
+    if len(data := text.encode()) > MAX_BYTES:
+        raise InputError(f"{path} would be over {MAX_BYTES >> 20} MB, too large to load again")
+    write_atomically(path, data)

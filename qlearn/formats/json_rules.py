@@ -1,0 +1,110 @@
+"""A knowledge base as JSON."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from qlearn_bridge import InputError, LimitError
+
+from ..knowledge.conditions import as_test, condition_from_data
+from ..knowledge.rule_base import RuleBase
+from ..knowledge.rules import Premise, Rule
+from ..knowledge.sensors import Domain, Span
+from ..knowledge.values import from_json, storable, storable_action, to_json
+from .text import parse_weight
+from .version import VERSION, check_version
+
+
+def rule_data(rule: Rule) -> dict[str, Any]:
+    return {
+        "premise": {sensor: as_test(each).data() for sensor, each in rule.premise.items()},
+        "action": rule.action,
+        "weight": rule.weight,
+        "exact_weight": str(rule.exact_weight),
+        "support": rule.support,
+    }
+
+
+def kb_data(kb: RuleBase) -> dict[str, Any]:
+    return {
+        "qlearn_format": VERSION,
+        "about": dict(kb.about),
+        "sensors": {sensor: _domain_data(domain) for sensor, domain in kb.domains.items()},
+        "types": dict(kb.types),
+        "actions": kb.actions,
+        "rules": list(map(rule_data, kb.rules)),
+    }
+
+
+def _domain_data(domain: Domain) -> Any:
+    if isinstance(domain, Span):
+        return {name: to_json(value) for name, value in vars(domain).items()}
+    return None if domain is None else list(map(to_json, domain))
+
+
+def write(kb: RuleBase) -> str:
+    return json.dumps(kb_data(kb), ensure_ascii=False, indent=1) + "\n"
+
+
+def read(text: str) -> RuleBase:
+    try:
+        data = json.loads(text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        raise InputError(f"line {error.lineno}: not whole, valid JSON ({error.msg})") from None
+    except RecursionError:
+        raise LimitError("the JSON is nested too deeply") from None
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    if not isinstance(data, dict) or "qlearn_format" not in data:
+        raise InputError('not a qlearn knowledge base: it has no "qlearn_format"')
+    check_version(data["qlearn_format"])
+    rules = []
+    for count, item in enumerate(_field(data, "rules", list), 1):
+        try:
+            rules.append(_rule(item))
+        except InputError as error:
+            raise InputError(f"rule {count}: {error}") from None
+    domains = {_name(s): _domain(d) for s, d in _field(data, "sensors", dict).items()}
+    actions = [storable_action(action) for action in _field(data, "actions", list, [])]
+    about = {_name(k): storable(v, k) for k, v in _field(data, "about", dict, {}).items()}
+    types = {sensor: _name(own) for sensor, own in _field(data, "types", dict, {}).items()}
+    return RuleBase.from_rules(rules, domains, actions, about, types)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        raise InputError("a JSON object has the same key twice")
+    return found
+
+
+def _name(text: str) -> str:
+    return str(storable(text, "a name"))
+
+
+def _field(item: Any, name: str, kind: Any, default: Any = None) -> Any:
+    value = item.get(name, default) if isinstance(item, dict) else None
+    if not isinstance(value, kind):
+        raise InputError(f'"{name}" is missing, or has the wrong type')
+    return value
+
+
+def _rule(item: Any) -> Rule:
+    premise = {_name(s): condition_from_data(c) for s, c in _field(item, "premise", dict).items()}
+    shown = _field(item, "weight", int | float, 1)
+    weight = parse_weight(_field(item, "exact_weight", str, repr(shown)))
+    if "weight" in item and float(weight) != shown:
+        raise InputError('"weight" and "exact_weight" disagree; remove one')
+    if (support := _field(item, "support", int, 0)) < 0:
+        raise InputError('"support" is negative')
+    return Rule(Premise(premise), storable_action(item.get("action")), weight, int(support))
+
+
+def _domain(domain: Any) -> Domain:
+    if domain is None or domain == []:
+        return None
+    if isinstance(domain, list):
+        return tuple(storable(from_json(value), "a known value") for value in domain)
+    ends = (_field(domain, end, int | float | dict) for end in ("low", "high"))
+    low, high = (storable(from_json(end), "the end of a span") for end in ends)
+    return Span(low, high, _field(domain, "integers", bool, False))

@@ -1,0 +1,175 @@
+"""What a knowledge base says when it is questioned."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from .conditions import Condition, Test, as_test
+from .rules import Premise, Rule
+from .values import Value, listing, spell
+
+State = dict[str, Value]
+
+
+def state_text(state: Mapping[str, Condition]) -> str:
+    """Values side by side, as a command takes them; joined by & if some are ranges."""
+    joint = " & " if any(isinstance(each, Test) for each in state.values()) else " "
+    return joint.join(Premise(state).conditions()) or "(no values)"
+
+
+def _lines(label: str, rules: Iterable[Rule]) -> list[str]:
+    return [f"  {label} {rule}" for rule in rules]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The rules that won in a state, and those that they overrode, strongest first."""
+
+    state: State
+    actions: tuple[Value, ...]
+    winners: tuple[Rule, ...]
+    overridden: tuple[Rule, ...]
+
+    def reasons(self) -> list[str]:
+        return _lines("because", self.winners) + _lines("overrides", self.overridden)
+
+    def __str__(self) -> str:
+        answer = listing(self.actions) if self.actions else "no rule applies"
+        return "\n".join([answer, *self.reasons()])
+
+
+@dataclass(frozen=True)
+class Objection:
+    """Why one rule does not fire: conditions that are not met, or rules that override it."""
+
+    rule: Rule
+    unmet: Premise
+    overridden_by: tuple[Rule, ...]
+
+    def __str__(self) -> str:
+        if not self.overridden_by:
+            return f"{self.rule} needs {self.unmet}"
+        return "\n".join([str(self.rule), *_lines("is overridden by", self.overridden_by)])
+
+
+@dataclass(frozen=True)
+class WhyNot:
+    """Why ``action`` is not inferred: an objection to each of its rules, the nearest first."""
+
+    action: Value
+    inferred: bool
+    objections: tuple[Objection, ...]
+
+    def __str__(self) -> str:
+        if self.inferred:
+            return f"{spell(self.action)} is inferred here"
+        return (
+            "\n".join(map(str, self.objections)) or f"no rule has the action {spell(self.action)}"
+        )
+
+
+@dataclass(frozen=True)
+class Change:
+    """New values for some sensors, the state that they give, and its actions."""
+
+    changes: State
+    state: State
+    actions: tuple[Value, ...]
+
+    def __str__(self) -> str:
+        what = state_text(self.changes) if self.changes else "no change"
+        return f"{what} gives {listing(self.actions)}"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Whether an action is ever taken; true if it is.
+
+    ``state`` is then one in which it is, with ``unseen`` set if that takes a value outside
+    the known ones. Otherwise ``proof`` says why each of the action's rules never fires.
+    """
+
+    action: Value
+    state: State | None
+    unseen: bool
+    proof: tuple[Objection, ...]
+
+    def __bool__(self) -> bool:
+        return self.state is not None
+
+    def __str__(self) -> str:
+        if self.state is None:
+            steps = [
+                str(step) if step.overridden_by else f"{step.rule} contradicts the conditions"
+                for step in self.proof
+            ]
+            return "\n".join(
+                ["never", *(steps or [f"no rule has the action {spell(self.action)}"])]
+            )
+        lead = "only with an unseen or missing value, as in" if self.unseen else "yes, in"
+        return f"{lead} {state_text(self.state)}"
+
+
+@dataclass(frozen=True)
+class ChangedState:
+    state: State
+    before: tuple[Value, ...]
+    after: tuple[Value, ...]
+
+    def __str__(self) -> str:
+        return f"{state_text(self.state)}: {listing(self.before)} -> {listing(self.after)}"
+
+
+@dataclass(frozen=True)
+class Region:
+    """The states that meet, for each sensor in ``conditions``, one of its conditions.
+
+    ``count`` is how many of them there are within the known values; None if they are endless.
+    """
+
+    conditions: dict[str, tuple[Condition, ...]]
+    before: tuple[Value, ...]
+    after: tuple[Value, ...]
+    count: int | None
+
+    def __str__(self) -> str:
+        parts = []
+        for sensor, alternatives in self.conditions.items():
+            text = " or ".join(as_test(each).describe(spell(sensor)) for each in alternatives)
+            parts.append(f"({text})" if len(alternatives) > 1 else text)
+        where = (" " if self.count == 1 else " & ").join(parts) or "everywhere"
+        size = f" ({self.count:,} states)" if self.count and self.count > 1 else ""
+        size += " (beyond the known values)" * (self.count == 0)
+        return f"{where}: {listing(self.before)} -> {listing(self.after)}{size}"
+
+
+@dataclass(frozen=True)
+class Difference:
+    """How two knowledge bases differ.
+
+    The answers differ in ``region_count`` regions, of which ``regions`` are the largest, and in
+    ``count`` states; None if those are endless. Unless ``counted``, both are lower bounds.
+    ``changed`` lists states one by one, and ``complete`` says whether they are all.
+    """
+
+    added: tuple[Rule, ...]
+    removed: tuple[Rule, ...]
+    regions: tuple[Region, ...]
+    region_count: int
+    count: int | None
+    counted: bool
+    changed: tuple[ChangedState, ...]
+    complete: bool
+
+    def __bool__(self) -> bool:
+        return bool(self.added or self.removed or self.regions)
+
+    def __str__(self) -> str:
+        least = "" if self.counted else "at least "
+        count = "endlessly many" if self.count is None else f"{least}{self.count:,}"
+        lines = [f"- {rule}" for rule in self.removed] + [f"+ {rule}" for rule in self.added]
+        lines += [f"states with another answer: {count}", *(f"  {r}" for r in self.regions)]
+        if more := self.region_count - len(self.regions):
+            lines.append(f"  and {least}{more:,} more regions; raise the limit to see them")
+        return "\n".join(lines)

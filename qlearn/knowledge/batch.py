@@ -1,0 +1,194 @@
+"""Asking Prolog about many states at once."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qlearn_bridge import InputError, QlearnWarning
+from qlearn_bridge.sets import from_set, planes
+from qlearn_bridge.terms import Term
+
+from .answers import State
+from .cells import FIRST_GAP, Cells
+from .coercion import TypedRules
+from .columns import Raw, Stored, encode
+from .sensors import NATIVE
+from .values import Value, finite, key, listing, spell
+
+_BITS = 1 << 27
+"""Rows times rules in one request."""
+
+_FEW = 32
+"""So many values keep codes of their own; more are first reduced to their cells."""
+
+
+@dataclass(frozen=True)
+class _Coded:
+    """Each row's code, below ``count``. ``cells`` has each code's cell, unless that is the code."""
+
+    codes: NDArray[Any]
+    count: int
+    cells: list[int] | None = None
+
+
+@dataclass(frozen=True)
+class Answers:
+    """``inferred[a, s]`` for the states that were asked, and which of them each row is."""
+
+    actions: Sequence[Value]
+    inferred: NDArray[np.bool_]
+    state_of_row: NDArray[Any] | None
+
+    def _by_row(self, by_state: NDArray[Any]) -> NDArray[Any]:
+        return by_state if self.state_of_row is None else by_state.take(self.state_of_row, axis=-1)
+
+    def matrix(self) -> NDArray[np.bool_]:
+        return self._by_row(self.inferred).T
+
+    def tuples(self) -> list[tuple[int, ...]]:
+        """For each row, the positions of its actions."""
+        found: list[tuple[int, ...]] = [()] * self.inferred.shape[1]
+        for position, members in enumerate(self.inferred):
+            for state in np.flatnonzero(members).tolist():
+                found[state] += (position,)
+        return (
+            found if self.state_of_row is None else [found[s] for s in self.state_of_row.tolist()]
+        )
+
+    def first(self) -> NDArray[Any]:
+        count = len(self.actions)
+        from_end = np.zeros(self.inferred.shape[1], np.min_scalar_type(count))
+        for number, members in enumerate(self.inferred):
+            np.maximum(from_end, members * from_end.dtype.type(count - number), out=from_end)
+        if not from_end.all() and not (by_row := self._by_row(from_end)).all():
+            raise InputError(f"no rule applies in row {by_row.argmin()}, and there is no top rule")
+        return self._by_row(_action_array([self.actions[0], *self.actions[::-1]]).take(from_end))
+
+
+def answers(kb: TypedRules, columns: Mapping[str, Raw], size: int) -> Answers:
+    """Where rows far outnumber the combinations of codes, Prolog is asked about those instead."""
+    coded = {}
+    for name, raw in columns.items() if size else ():
+        if name in kb.cells:
+            coded[name] = _coded(kb, name, raw)
+        elif name in kb.types and NATIVE[kb.types[name]] and not _is_native(kb, name, raw):
+            _typed_column(kb, name, raw)  # no rule reads it, but it must fit all the same
+    shape = [own.count for own in coded.values()]
+    state_of_row = None
+    if 4 * (count := math.prod(shape)) < size and coded:
+        state_of_row, size = np.zeros(size, np.min_scalar_type(count)), count
+        combinations, stride = np.arange(count), count
+        for name, own in coded.items():
+            state_of_row *= own.count
+            state_of_row += own.codes.astype(state_of_row.dtype, copy=False)
+            stride //= own.count
+            coded[name] = _Coded(combinations // stride % own.count, own.count, own.cells)
+    inferred = np.zeros((len(kb.actions), size), bool)
+    positions = {key(action): position for position, action in enumerate(kb.actions)}
+    block = _BITS // max(len(kb) + len(kb.actions), 256)
+    for start in range(0, size, block):
+        end = min(size, start + block)
+        terms = [
+            Term(
+                "cells",
+                name,
+                Term("v", *kb.cells[name].points),
+                own.cells or "same",
+                planes(own.codes[start:end], own.count - 1),
+            )
+            for name, own in coded.items()
+        ]
+        long = len(coded) * sum(shape) >= 10_000  # then it must be open to Ctrl-C
+        for action, members in kb.ask(Term("action_sets", end - start, terms), long=long):
+            inferred[positions[key(action)], start:end] = from_set(members, end - start)
+    return Answers(kb.actions, inferred, state_of_row)
+
+
+def typed_rows(kb: TypedRules, columns: Mapping[str, Raw], size: int) -> list[State]:
+    """The states one by one, each value as its sensor's type."""
+    states: list[State] = [{} for _ in range(size)]
+    for name in kb.sensors:
+        if name in columns and size:
+            values, codes = _typed_column(kb, name, columns[name])
+            for state, code in zip(states, codes.tolist(), strict=True):
+                if (value := values[code]) is not None:
+                    state[name] = finite(value)
+    return states
+
+
+def _typed_column(kb: TypedRules, name: str, raw: Raw) -> tuple[list[Value | None], NDArray[Any]]:
+    """A value of the sensor's type for each code, and each row's code."""
+    given: list[Value | None]
+    if isinstance(raw, np.ndarray) and raw.dtype == np.uint8 and (largest := int(raw.max())) < _FEW:
+        given, codes = list(range(largest + 1)), raw
+    else:
+        column = encode(raw, f"sensor {name!r}")
+        given, codes = [None, *column.values], column.codes
+    typed = kb.typed(name, given)
+    if typed.unfit and (rows := np.flatnonzero(np.isin(codes, typed.unfit))).size:
+        raise InputError(f"row {rows[0]}: {kb.misfit(name, given[codes[rows[0]]])}")
+    if typed.unseen and name in kb.cells and (found := codes[np.isin(codes, typed.unseen)]).size:
+        labels: list[Any] = [given[code] for code in np.unique(found)]
+        warnings.warn(
+            f"sensor {spell(name)} has an unseen value in {found.size:,} of {len(codes):,} rows "
+            f"({listing(labels, 5)}); no condition on it holds there",
+            QlearnWarning,
+            stacklevel=6,
+        )
+    for absent in typed.unfit:
+        typed.values[absent] = None
+    return typed.values, codes
+
+
+def _is_native(kb: TypedRules, name: str, raw: Raw) -> bool:
+    """Whether ``raw`` is an array of numbers, for a sensor that takes them."""
+    numeric = isinstance(raw, np.ndarray) and raw.dtype.kind in "iuf"
+    return numeric and float in NATIVE[kb.types[name]]
+
+
+def _coded(kb: TypedRules, name: str, raw: Raw) -> _Coded:
+    cells = kb.cells[name]
+    if isinstance(raw, Stored) and raw.picks is None:
+        raw = raw.items
+    if _is_native(kb, name, raw) and _compares_as_floats(array := np.asarray(raw), cells):
+        return _Coded(
+            _numeric_cells(np.ascontiguousarray(array, float), cells.numbers), cells.count
+        )
+    values, codes = _typed_column(kb, name, raw)
+    own = list(map(cells.of, values))
+    if len(own) <= _FEW:
+        return _Coded(codes, len(own), own)
+    return _Coded(np.array(own, np.min_scalar_type(cells.count))[codes], cells.count)
+
+
+def _compares_as_floats(array: NDArray[Any], cells: Cells) -> bool:
+    """Whether that is the quicker way, and gives what exact comparison would."""
+    few = array.dtype == np.uint8 and array.max() < _FEW
+    return not few and max(map(abs, cells.numbers)) < 2**53
+
+
+def _numeric_cells(array: NDArray[np.float64], points: Sequence[float]) -> NDArray[Any]:
+    present = ~np.isnan(array)
+    if len(points) > 40:
+        cells = FIRST_GAP + np.searchsorted(points, array) + np.searchsorted(points, array, "right")
+        return np.where(present, cells, 0)
+    codes: NDArray[np.uint8] = present * np.uint8(FIRST_GAP)
+    for point in points:
+        codes += (array >= point).view(np.uint8)
+        codes += (array > point).view(np.uint8)
+    return codes
+
+
+def _action_array(actions: Sequence[Value]) -> NDArray[Any]:
+    """The actions as an array of their own type, or of objects if that would change one."""
+    kinds = set(map(type, actions))
+    if len(kinds) == 1 and kinds != {str} and set(map(type, np.array(actions).tolist())) == kinds:
+        return np.array(actions)
+    return np.array(actions, dtype=object)

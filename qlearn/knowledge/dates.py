@@ -1,0 +1,84 @@
+"""Reading a column of dates, with or without the time of day."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import datetime, time, timedelta
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from .numerals import Found
+
+ORDERS = ("day-first", "month-first")
+
+_DAYS = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?",
+    r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d",
+    r"\d\d?(?:st|nd|rd|th|\.)?[- /][A-Za-z]{3,9}\.?,?[- /](?:\d{4}|\d\d)",
+    r"[A-Za-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}",
+)
+DATE = rf"^(?P<day>{'|'.join(_DAYS)})(?:(?:T|,? +)(?P<time>\d\d?:\d\d[-+\d:. A-Za-z]*))?$"
+
+_ANY_ORDER = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%d %b %y", "%b %d %Y", "%B %d %Y")
+_BY_ORDER = {"day-first": ("%d %m %Y", "%d %m %y"), "month-first": ("%m %d %Y", "%m %d %y")}
+_CLOCKS = [
+    clock + zone
+    for zone in ("", "%z")
+    for clock in ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M%p", "%I:%M:%S%p")
+]
+
+
+def read_dates(texts: Any, orders: Sequence[str]) -> dict[str, Found]:
+    """The readings under each of ``orders``. A time with a zone becomes UTC."""
+    for zone in (None, "UTC"):
+        with suppress(pa.ArrowInvalid):
+            moments = texts.cast(pa.timestamp("us", zone)).to_numpy()
+            if moments.min() >= np.datetime64("0001-01-01"):
+                return {"": (moments, np.ones(len(moments), bool))}
+    parts = pc.extract_regex(pa.chunked_array(getattr(texts, "chunks", [texts])), DATE)
+    times = _each_distinct(pc.struct_field(parts, "time"), _time, "m8[us]")
+    found = {}
+    for order in orders:
+        day = partial(_day, order=order, points_too=len(orders) == 1 or order == "day-first")
+        moments = _each_distinct(pc.struct_field(parts, "day"), day, "M8[us]") + times
+        found[order] = moments, ~np.isnat(moments)
+    return found
+
+
+def _each_distinct(texts: Any, read: Callable[[str], object], dtype: str) -> NDArray[Any]:
+    coded = texts.fill_null("").dictionary_encode().combine_chunks()
+    values = np.array(list(map(read, coded.dictionary.to_pylist())), dtype)
+    return values[coded.indices.to_numpy()]  # type: ignore[no-any-return]
+
+
+def _day(text: str, order: str, points_too: bool) -> datetime | None:
+    """Dates with points, such as 01.02.2024, are day first unless that is ruled out."""
+    words = " ".join(re.findall(r"\d+|[A-Za-z]{3,}", text)).replace("Sept ", "Sep ")
+    ordered = _BY_ORDER[order] if points_too or "." not in text else ()
+    return _parsed(words, [*_ANY_ORDER, *ordered])
+
+
+def _time(text: str) -> timedelta | None:
+    if not text:
+        return timedelta()
+    with suppress(ValueError):  # the usual form, many times quicker
+        if (clock := time.fromisoformat(text)).tzinfo is None:
+            return datetime.combine(datetime.min, clock) - datetime.min
+    short = re.sub(r"(\.\d{6})\d+", r"\1", text.replace(" ", "").replace("UTC", "Z"))
+    if (moment := _parsed(short, _CLOCKS)) is None:
+        return None
+    return moment.replace(tzinfo=None) - datetime(1900, 1, 1) - (moment.utcoffset() or timedelta())
+
+
+def _parsed(text: str, formats: Sequence[str]) -> datetime | None:
+    for each in formats:
+        with suppress(ValueError):
+            return datetime.strptime(text, each)
+    return None

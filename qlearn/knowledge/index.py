@@ -1,0 +1,73 @@
+"""The quick way to ask about one state: by its cells, through bridge/index.pl."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from qlearn_bridge import LimitError, engine
+from qlearn_bridge.terms import Term
+
+from .cells import Cells
+from .coercion import TypedRules
+from .sensors import NATIVE
+from .values import Value, plain
+
+_REMEMBERED = 1024
+_SURROGATES = range(0xD800, 0xE000)
+
+
+class Index:
+    """A state is named by one character for each sensor that the rules read.
+
+    It does not keep the rules themselves, so that they go as soon as their owner drops them.
+    """
+
+    def __init__(self, kb: TypedRules, number: int) -> None:
+        self._number, self._actions = number, kb.actions
+        self._answers: dict[int | None, tuple[Value, ...]] = {}
+        self._read: list[tuple[int, dict[type, dict[Any, str]], Cells, str, type | None]] = []
+        self._unread: list[tuple[int, set[type]]] = []
+        code, starts = 1, []
+        for position, sensor in enumerate(kb.sensors):
+            native = NATIVE[kb.types[sensor]]
+            if cells := kb.cells.get(sensor):
+                if code < _SURROGATES.stop and code + cells.count > _SURROGATES.start:
+                    code = _SURROGATES.stop
+                if code + cells.count > sys.maxunicode:
+                    raise LimitError("the rules mention more than 500,000 different values")
+                codes = "".join(map(chr, range(code, code + cells.count)))
+                self._read.append((position, {}, cells, codes, float if float in native else None))
+                starts.append([sensor, code])
+                code += cells.count
+            elif native:
+                self._unread.append((position, {type(None), *native}))
+        kb.ask(Term("index", starts), long=False)
+        self._answer = engine.answerer()
+
+    def infer(self, kb: TypedRules, values: Sequence[Any]) -> tuple[Value, ...] | None:
+        """The actions for a value per sensor; None if the index has no answer."""
+        name = ""
+        for position, seen, cells, codes, real in self._read:
+            value = values[position]
+            kind = type(value)
+            if kind is real:
+                name += codes[cells.of_float(value)]
+            elif kind in seen and (code := seen[kind].get(value)):
+                name += code
+            else:
+                name += (code := codes[cells.of(kb.typed_value(kb.sensors[position], value))])
+                if kind.__hash__ is not None and len(seen.get(kind, ())) < _REMEMBERED:
+                    seen.setdefault(kind, {})[value] = code
+        for position, fitting in self._unread:
+            if type(value := values[position]) not in fitting:
+                kb.typed_value(kb.sensors[position], value)
+                if (own := plain(value)) is not None and type(own) in fitting:
+                    fitting.add(type(value))  # such as a numpy scalar
+        answer = self._answer(self._number, name.encode())
+        if (actions := self._answers.get(answer)) is None and answer is not None:
+            chosen = -answer if answer < 0 else 1 << answer
+            actions = tuple(a for bit, a in enumerate(self._actions) if chosen >> bit & 1)
+            self._answers[answer] = actions
+        return actions

@@ -1,0 +1,147 @@
+"""Inference: the actions in one state or many, and the rules behind them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from qlearn_bridge import InputError
+from qlearn_bridge.terms import Term
+
+from .answers import Explanation, State
+from .coercion import TypedRules
+from .conditions import condition_terms
+from .index import Index
+from .rules import Rule
+from .values import Value, finite, key, listing, unknown, wrong_length
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from .batch import Answers
+    from .columns import Raw
+
+StateLike = Any
+"""A mapping from sensors to values, or the values in sensor order."""
+
+
+class Inference(TypedRules):
+    @cached_property
+    def _index(self) -> Index:
+        return Index(self, self._number)
+
+    def infer(self, state: StateLike) -> tuple[Value, ...]:
+        """All tied actions in ``state``. None, NaN or a sensor left out is a missing value."""
+        return self._index.infer(self, self._values(state)) or self.explain(state).actions
+
+    def act(self, state: StateLike) -> Value:
+        """The first of the inferred actions, so always the same one."""
+        if actions := self.infer(state):
+            return actions[0]
+        raise InputError("no rule applies in this state, and there is no top rule")
+
+    def act_many(self, states: Any) -> NDArray[Any]:
+        """:meth:`act` for each of ``states``: rows, mappings, a 2-D array or a data frame."""
+        return self._answers(states).first()
+
+    def infer_many(self, states: Any) -> NDArray[Any]:
+        """A boolean array: whether ``actions[j]`` is inferred in ``states[i]``."""
+        return self._answers(states).matrix()
+
+    def explain(self, state: StateLike) -> Explanation:
+        """The rules that win in ``state``, and those that they override."""
+        return self._explained([self._state(state)])[0]
+
+    def explain_many(self, states: Any) -> list[Explanation]:
+        """:meth:`explain` for each of ``states``, which are as for :meth:`act_many`."""
+        from .batch import typed_rows
+
+        return self._explained(typed_rows(self, *self.columns_of(states)))
+
+    def fired_many(self, states: Any) -> list[tuple[int, ...]]:
+        """For each of ``states``, the positions in ``rules`` of those that win there."""
+        # With its position for its action, each rule is inferred just where it fires.
+        rules = [replace(rule, action=position) for position, rule in enumerate(self.rules)]
+        twin = Inference(self.domains, range(len(rules)), rules, self.about, self.types)
+        return twin._answers(states).tuples()
+
+    def _explained(self, states: Sequence[State]) -> list[Explanation]:
+        question = Term("decide", list(map(condition_terms, states)))
+        explanations = []
+        for state, (won, lost) in zip(
+            states, self.ask(question, long=len(states) > 1), strict=True
+        ):
+            winners = self._rules_at(won)
+            actions = self.in_order(rule.action for rule in winners)
+            explanations.append(Explanation(state, actions, winners, self._rules_at(lost)))
+        return explanations
+
+    def _answers(self, states: Any) -> Answers:
+        from .batch import answers
+
+        return answers(self, *self.columns_of(states))
+
+    def columns_of(self, states: Any) -> tuple[dict[str, Raw], int]:
+        """The columns of a table of states, checked against the sensors, and their length."""
+        from .columns import is_table, split_columns
+
+        columns, size = split_columns(states, self._sensor_order)
+        if size:
+            self._check_sensors(columns)
+            lacking = [s for s in self.sensors if s in self.sensors_read and s not in columns]
+            if lacking and is_table(states):
+                raise InputError(
+                    f"the rules read {listing(lacking)}, but the columns are {listing(columns)}"
+                )
+        return columns, size
+
+    def _sensor_order(self, width: int) -> Sequence[str]:
+        """The sensors, if a row of ``width`` values can be a state."""
+        self._values([None] * width)
+        return self.sensors
+
+    def _values(self, state: StateLike) -> Sequence[Any]:
+        """A value or None for each sensor."""
+        kind = type(state)
+        if kind is tuple or kind is list:
+            if self.is_open:
+                raise InputError("these rules do not list their sensors, so give a mapping")
+            if len(state) != len(self.sensors):
+                raise wrong_length(len(state), self.sensors)
+            return state  # type: ignore[no-any-return]
+        if kind is dict and (state.keys() <= self.domains.keys()):
+            return list(map(state.get, self.sensors))
+        if hasattr(state, "keys"):
+            self._check_sensors(named := self._named(state))
+            return list(map(named.get, self.sensors))
+        if getattr(state, "ndim", None) == 1 and hasattr(state, "tolist"):
+            return self._values(list(state) if state.dtype.kind == "M" else state.tolist())
+        if isinstance(state, Sequence) and not isinstance(state, str | bytes):
+            return self._values(list(state))
+        raise InputError(
+            f"a state is a mapping, or a sequence with a value for each sensor "
+            f"({', '.join(self.sensors)}), not {kind.__name__}"
+        )
+
+    @staticmethod
+    def _named(state: Mapping[Any, Any]) -> dict[str, Any]:
+        return {str(name): state[name] for name in state.keys()}  # noqa: SIM118
+
+    def _check_sensors(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in self.domains and not self.is_open:
+                raise unknown("sensor", name, self.sensors)
+
+    def _state(self, state: StateLike) -> State:
+        typed = map(self.typed_value, self.sensors, self._values(state))
+        return {s: finite(v) for s, v in zip(self.sensors, typed, strict=True) if v is not None}
+
+    def _rules_at(self, positions: Iterable[int]) -> tuple[Rule, ...]:
+        return tuple(self.rules[position] for position in positions)
+
+    @staticmethod
+    def in_order(actions: Iterable[Value]) -> tuple[Value, ...]:
+        """Each of ``actions`` once, as ties are ordered."""
+        return tuple(action for _, action in sorted(set(map(key, actions))))

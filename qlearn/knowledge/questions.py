@@ -1,0 +1,194 @@
+"""Questions about all states, corrections and differences."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Mapping
+from functools import cached_property, partial
+from typing import Any, Self
+
+from qlearn_bridge import InputError, QlearnWarning
+from qlearn_bridge.terms import Term
+
+from .answers import Change, ChangedState, Difference, Objection, Region, State, Verdict, WhyNot
+from .conditions import Test, as_test, condition_terms, read_conditions
+from .inference import Inference, StateLike
+from .rules import Premise, Rule, read_premise
+from .syntax import parse_premise
+from .values import Value, key, listing, plain, storable, storable_action, unknown, whole
+
+Conditions = Mapping[str, Any] | str | None
+"""Sensors with a value or a Range each, or a premise as text: ``"y=0 & x < 7"``."""
+
+
+class Questions(Inference):
+    def why_not(self, state: StateLike, action: Value) -> WhyNot:
+        """Why ``action`` is not inferred in ``state``."""
+        action = self._action(action)
+        question = Term("objections", condition_terms(self._state(state)), action)
+        found = self.ask(question, long=False)
+        inferred = key(action) in map(key, self.infer(state))
+        return WhyNot(action, inferred, tuple(map(self._objection, found)))
+
+    def counterfactual(self, state: StateLike, action: Value | None = None) -> Change | None:
+        """The smallest change of ``state`` that gives ``action``, or any other action.
+
+        The fewest sensors change, and numbers move least. None if no change does it.
+        """
+        named = self._state(state)
+        targets = [] if action is None else [self._action(action)]
+        if not (found := self.ask(Term("smallest_change", condition_terms(named), targets))):
+            return None
+        changes = _read_state(found[0])
+        return Change(changes, self._state({**named, **changes}), self.in_order(found[1]))
+
+    def states_for(self, action: Value, when: Conditions = None, limit: int = 1000) -> list[State]:
+        """Up to ``limit`` states that meet ``when`` and give ``action``; a warning tells of more.
+
+        The ends of a stretch of more than ``limit`` values stand for it.
+        """
+        return list(map(_read_state, self._taking(action, when, "ends", limit)))
+
+    def regions_for(
+        self, action: Value, when: Conditions = None, limit: int = 1000
+    ) -> list[Premise]:
+        """As :meth:`states_for`, with such a stretch as a Range."""
+        return list(map(read_premise, self._taking(action, when, "ranges", limit)))
+
+    def _taking(self, action: Value, when: Conditions, form: str, limit: int) -> list[list[Term]]:
+        most = whole("the limit", limit, 1)
+        question = Term("states_taking", self._conditions(when), self._action(action), form, most)
+        found: list[list[Term]] = self.ask(question)
+        if len(found) > most:
+            message = f"there are more than {most:,} states; raise the limit to see them"
+            warnings.warn(message, QlearnWarning, stacklevel=3)
+        return found[:most]
+
+    def ever(self, action: Value, when: Conditions = None) -> Verdict:
+        """Is ``action`` taken in any state, seen or not, that meets ``when``?"""
+        action = self._action(action)
+        verdict = self.ask(Term("verdict", self._conditions(when), action))
+        if verdict.name == "never":
+            return Verdict(action, None, False, tuple(map(self._objection, verdict.args[0])))
+        return Verdict(action, _read_state(verdict.args[0]), verdict.name == "unseen", ())
+
+    def examples(self, most: int = 3) -> dict[Rule, list[State]]:
+        """For each rule, up to ``most`` states of known values in which it fires."""
+        found = dict(self.ask(Term("firing_states", whole("most", most, 1))))
+        return {rule: list(map(_read_state, found.get(i, []))) for i, rule in enumerate(self.rules)}
+
+    def never_fire(self) -> tuple[Rule, ...]:
+        """The rules that fire in no state of known values."""
+        return self._rules_at(self.ask("idle_rules"))
+
+    def known_values(self) -> dict[str, list[Value]]:
+        """Each sensor's listed values, and some from each stretch that the rules tell apart."""
+        return dict(zip(self.sensors, self.ask("known_values"), strict=True))
+
+    def revise(self, state: StateLike, action: Value) -> Self:
+        """A knowledge base that gives ``action`` in ``state``, and is the same in all others."""
+        return self.revise_many([(state, action)])
+
+    def revise_many(self, pairs: Iterable[tuple[StateLike, Value]]) -> Self:
+        """:meth:`revise` for each pair of a state and an action."""
+        pairs = list(pairs)
+        kb = self._naming_all(state for state, _ in pairs)
+        own = {key(action): action for action in self.actions}
+        told: dict[object, tuple[Premise, Value]] = {}
+        for given, wanted in pairs:
+            state, action = kb._complete(given), storable_action(wanted)
+            action = own.setdefault(key(action), action)
+            earlier = told.setdefault(state.identity(), (state, action))[1]
+            if key(earlier) != key(action):
+                raise InputError(f"{state} is given two actions: {listing([earlier, action])}")
+        terms = [Term("-", condition_terms(state), action) for state, action in told.values()]
+        return self.from_term(kb.ask(Term("revise", terms)))
+
+    def _naming_all(self, states: Iterable[StateLike]) -> Self:
+        """Rules that do not list their sensors, with all that ``states`` name among those."""
+        named = (s for state in states if hasattr(state, "keys") for s in self._named(state))
+        if not self.is_open or len(domains := dict.fromkeys([*self.sensors, *named])) == len(
+            self.sensors
+        ):
+            return self
+        return self.from_rules(
+            self.rules, {**domains, **self.domains}, self.actions, self.about, self.types
+        )
+
+    def _complete(self, given: StateLike) -> Premise:
+        state = self._state(given)
+        if missing := [sensor for sensor in self.sensors if sensor not in state]:
+            raise InputError(
+                f"a correction needs a value for every sensor, or it would change other "
+                f"states too; missing: {listing(missing)}"
+            )
+        return Premise(state)
+
+    def diff(self, new: Questions, limit: int = 1000) -> Difference:
+        """The rules that ``new`` adds and removes, and where its answers differ.
+
+        Up to ``limit`` regions and states are listed.
+        """
+        question = Term("difference", new._number, whole("the limit", limit, 1))
+        regions, total, size, states, counted = self.ask(question).args
+        changed = [ChangedState(_read_state(s), *map(self.in_order, both)) for s, *both in states]
+        shared = set(self.rules) & set(new.rules)
+        added, removed = (tuple(r for r in kb.rules if r not in shared) for kb in (new, self))
+        return Difference(
+            added=added,
+            removed=removed,
+            regions=tuple(map(self._region, regions)),
+            region_count=total,
+            count=_read_size(size),
+            counted=counted,
+            changed=tuple(changed),
+            complete=counted and size == len(changed),
+        )
+
+    def _region(self, term: Term) -> Region:
+        alternatives, before, after, size = term.args
+        read = map(read_conditions, alternatives)
+        conditions = {own[0][0]: tuple(condition for _, condition in own) for own in read}
+        return Region(conditions, self.in_order(before), self.in_order(after), _read_size(size))
+
+    @cached_property
+    def edges(self) -> tuple[tuple[int, int, str], ...]:
+        """The lattice's edges: the positions of the general and the specific rule, and the kind."""
+        return tuple(edge.args for edge in self.ask("edges"))
+
+    def _action(self, action: Value) -> Value:
+        wanted = plain(action)
+        for own in self.actions:
+            if wanted is not None and key(own) == key(wanted):
+                return own
+        raise unknown("action", action, self.actions)
+
+    def _conditions(self, when: Conditions) -> list[Term]:
+        given = parse_premise(when) if isinstance(when, str) else when or {}
+        self._check_sensors(given)
+        tests = {
+            sensor: as_test(
+                test if isinstance(test, Test) else storable(test, f"sensor {sensor!r}")
+            )
+            for sensor, test in given.items()
+            if sensor in self.domains
+        }
+        return condition_terms({s: t.mapped(partial(self._constant, s)) for s, t in tests.items()})
+
+    def _constant(self, sensor: str, value: Value) -> Value:
+        return storable(self.typed_value(sensor, value), f"sensor {sensor!r}")
+
+    def _objection(self, term: Term) -> Objection:
+        rule = self.rules[term.args[0]]
+        if term.name == "overridden":
+            return Objection(rule, Premise(), self._rules_at(term.args[1]))
+        unmet = read_premise(term.args[1]) if term.name == "unmet" else rule.premise
+        return Objection(rule, unmet, ())
+
+
+def _read_state(terms: Iterable[Term]) -> State:
+    return dict(term.args for term in terms)
+
+
+def _read_size(size: int | str) -> int | None:
+    return size if isinstance(size, int) else None

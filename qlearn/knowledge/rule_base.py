@@ -1,0 +1,134 @@
+"""A knowledge base's content, of which Prolog holds a copy."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from itertools import groupby
+from types import MappingProxyType
+from typing import Any, Self
+
+from qlearn_bridge import engine
+from qlearn_bridge.terms import Term
+
+from .conditions import condition_terms
+from .rules import Rule, read_rule, rule_term
+from .sensors import Domain, read_domain, sensor_term
+from .values import Value, key
+
+_NOTHING: Mapping[str, Any] = MappingProxyType({})
+
+
+def _kb_term(
+    domains: Mapping[str, Domain],
+    actions: Iterable[Value],
+    rules: Iterable[Rule],
+    about: Mapping[str, Value],
+    types: Mapping[str, str],
+) -> Term:
+    sensors = [sensor_term(name, types.get(name, "any"), own) for name, own in domains.items()]
+    return Term("kb", sensors, list(actions), list(map(rule_term, rules)), condition_terms(about))
+
+
+class RuleBase:
+    """Immutable. Prolog holds a copy from the first question until this object is dropped."""
+
+    def __init__(
+        self,
+        domains: Mapping[str, Domain],
+        actions: Iterable[Value],
+        rules: Iterable[Rule],
+        about: Mapping[str, Value],
+        types: Mapping[str, str] | None = None,
+    ) -> None:
+        """The parts are taken as they are; :meth:`from_rules` checks them."""
+        self.domains: Mapping[str, Domain] = MappingProxyType(dict(domains))
+        self.sensors = tuple(domains)
+        self.actions = tuple(sorted(actions, key=key))
+        self.rules = tuple(rules)
+        self.about: Mapping[str, Value] = MappingProxyType(dict(about))
+        if types is None:  # as in a pickle of format version 1
+            types = RuleBase.from_rules(self.rules, domains, self.actions, about).types
+        self.types: Mapping[str, str] = MappingProxyType(dict(types))
+        self.is_open = about.get("open") is True
+        """Whether a state may name sensors beyond ``sensors``."""
+
+    @classmethod
+    def from_term(cls, term: Term) -> Self:
+        sensors, actions, rules, about = term.args
+        domains = {sensor.args[0]: read_domain(sensor) for sensor in sensors}
+        types = {sensor.args[0]: sensor.args[1] for sensor in sensors}
+        return cls(domains, actions, map(read_rule, rules), dict(f.args for f in about), types)
+
+    @classmethod
+    def from_rules(
+        cls,
+        rules: Iterable[Rule],
+        domains: Mapping[str, Domain] | None = None,
+        actions: Iterable[Value] = (),
+        about: Mapping[str, Value] = _NOTHING,
+        types: Mapping[str, str] = _NOTHING,
+    ) -> Self:
+        """Check ``rules``, put them in order, and find the types that are not given.
+
+        Without ``domains`` the sensors are not known in full, so a state must be a mapping
+        and may name others.
+        """
+        rules = list(dict.fromkeys(rules))
+        if domains is None:
+            domains = dict.fromkeys(sensor for rule in rules for sensor in rule.premise)
+            about = {**about, "open": True}
+        named = {key(action): action for action in [*actions, *(rule.action for rule in rules)]}
+        term = _kb_term(domains, named.values(), rules, about, types)
+        return cls.from_term(engine.call(Term("checked", term)))
+
+    @classmethod
+    def copy_of(cls, other: RuleBase, **about: Value) -> Self:
+        """``other`` as this class, with more said ``about`` it."""
+        return cls(other.domains, other.actions, other.rules, {**other.about, **about}, other.types)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        parts = dict(self.domains), self.actions, self.rules, dict(self.about), dict(self.types)
+        return type(self), parts
+
+    @cached_property
+    def _number(self) -> int:
+        number = engine.new_number()
+        weakref.finalize(self, engine.drop, number)
+        term = _kb_term(self.domains, self.actions, self.rules, self.about, self.types)
+        engine.call(Term("hold", number, term))
+        return number
+
+    def ask(self, question: Term | str, *, long: bool = True) -> Any:
+        """Put a question of bridge/requests.pl to Prolog; for qlearn's own use."""
+        return (engine.run if long else engine.call)(Term("ask", self._number, question))
+
+    @cached_property
+    def sensors_read(self) -> frozenset[str]:
+        """The sensors that some rule has a condition on."""
+        return frozenset(sensor for rule in self.rules for sensor in rule.premise)
+
+    @property
+    def conditions(self) -> int:
+        """The number of conditions in all the rules."""
+        return sum(rule.level for rule in self.rules)
+
+    def __len__(self) -> int:
+        return len(self.rules)
+
+    def __eq__(self, other: object) -> bool:
+        same_kind = isinstance(other, RuleBase) and self.sensors == other.sensors
+        return same_kind and set(self.rules) == set(other.rules)  # type: ignore[attr-defined]
+
+    def __hash__(self) -> int:
+        return hash((self.sensors, frozenset(self.rules)))
+
+    def __str__(self) -> str:
+        lines = []
+        for level, rules in groupby(self.rules, lambda rule: rule.level):
+            lines += [f"level {level}", *(f"  {rule}" for rule in rules)]
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {len(self)} rules, {self.conditions} conditions>"

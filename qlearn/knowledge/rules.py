@@ -1,0 +1,85 @@
+"""Rules as plain Python data, and their Prolog terms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, NoReturn
+
+from qlearn_bridge.terms import Term
+
+from .conditions import Condition, as_test, condition_terms, read_conditions
+from .values import Value, key, spell
+
+
+class Premise(dict[str, Condition]):
+    """A read-only mapping from sensors to values or ranges. Its length is its level."""
+
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise TypeError("a premise cannot be changed")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Premise, (dict(self),)
+
+    def identity(self) -> frozenset[tuple[str, object]]:
+        """Equal for equal premises, telling ``True`` from ``1``."""
+        return frozenset((sensor, as_test(condition)) for sensor, condition in self.items())
+
+    def conditions(self) -> list[str]:
+        return [as_test(condition).describe(spell(sensor)) for sensor, condition in self.items()]
+
+    def __str__(self) -> str:
+        return " & ".join(self.conditions()) or "true"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Rule:
+    """``premise -> action [weight]``. ``support`` counts the given rows that match."""
+
+    premise: Premise
+    action: Value
+    exact_weight: Fraction = Fraction(1)
+    support: int = 0
+
+    @property
+    def weight(self) -> float:
+        return float(self.exact_weight)
+
+    @property
+    def level(self) -> int:
+        return len(self.premise)
+
+    def _identity(self) -> tuple[object, ...]:
+        return self.premise.identity(), key(self.action), self.exact_weight
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Rule) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def weight_text(self) -> str:
+        """Two decimals, with 1.00 kept for a rule that has no exception."""
+        return "0.99" if 0.99 < self.weight < 1 else f"{self.weight:.2f}"
+
+    def __str__(self) -> str:
+        return f"{self.premise} -> {spell(self.action)} [{self.weight_text()}]"
+
+    def __repr__(self) -> str:
+        return f"<Rule {self}>"
+
+
+def read_premise(terms: Iterable[Term]) -> Premise:
+    return Premise(read_conditions(terms))
+
+
+def rule_term(rule: Rule) -> Term:
+    return Term("rule", condition_terms(rule.premise), rule.action, rule.exact_weight, rule.support)
+
+
+def read_rule(term: Term) -> Rule:
+    premise, action, weight, support = term.args
+    return Rule(read_premise(premise), action, Fraction(weight), support)

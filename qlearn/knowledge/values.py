@@ -1,0 +1,171 @@
+"""The values that sensors and actions may have, and how they are spelt."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
+from difflib import get_close_matches
+from numbers import Integral
+from typing import Any
+
+from qlearn_bridge import InputError
+
+Value = bool | int | float | str | date
+"""A date has a time of day only after midnight, and no zone. An action is never a date."""
+
+_WORD = re.compile(r"[^\W\d]\w*(?:[-./]\w+)*")
+_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+ISO_DATE = r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?"
+_RESERVED = {"True", "False", "true", "and"}
+_HUGE = 10**300
+
+
+def plain(value: Any) -> Value | None:
+    """``value`` as a built-in type; None if it is missing (None, NaN or pandas' NA)."""
+    if hasattr(value, "dtype") and getattr(value, "shape", None) == ():
+        if value.dtype.kind == "M":
+            value = value.astype("M8[us]")
+        if value.dtype.kind != "m":
+            value = float(value) if value.dtype.kind == "f" else value.item()
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, int):
+        if abs(value) >= _HUGE:
+            raise InputError("integers of more than 300 digits cannot be used")
+        return int(value)
+    if isinstance(value, float):
+        return None if math.isnan(value) else float(value)
+    if isinstance(value, str):
+        try:
+            return value.encode().decode()
+        except UnicodeEncodeError:
+            raise InputError(f"{value!r} is not valid Unicode text") from None
+    if isinstance(value, datetime):
+        moment = value.astimezone(UTC) if value.tzinfo else value
+        day, clock = moment.date(), moment.time()
+        return day if clock == time() else datetime.combine(day, clock)
+    if isinstance(value, date):
+        return date(value.year, value.month, value.day)
+    if isinstance(value, Decimal):
+        return plain(int(value) if value.is_finite() and value == int(value) else float(value))
+    raise InputError(
+        f"a value must be text, a number, a boolean or a date, not {type(value).__name__}"
+    )
+
+
+def storable(value: Any, what: str) -> Value:
+    """``value`` as a rule can hold it: neither missing nor infinite."""
+    if (own := plain(value)) is None or own in (math.inf, -math.inf):
+        raise InputError(f"{what} cannot be {value!r}")
+    return own
+
+
+def storable_action(value: Any) -> Value:
+    if isinstance(action := storable(value, "an action"), date):
+        raise InputError(f"an action must be text, a number or a boolean, not the date {action}")
+    return action
+
+
+def whole(name: str, value: Any, least: int) -> int:
+    """``value`` as an int, or an error that names the option."""
+    integral = isinstance(value, Integral) and not isinstance(value, bool)
+    if not integral or not least <= int(value) < 2**63:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    return int(value)
+
+
+def finite(value: Any) -> Any:
+    """Infinity as the largest float, which every range treats alike."""
+    if isinstance(value, float) and math.isinf(value):
+        return math.copysign(sys.float_info.max, value)
+    return value
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def key(value: Value) -> tuple[int, Any]:
+    """Sorts values of any kinds, and tells ``True`` from ``1`` as ``==`` does not."""
+    if isinstance(value, date):
+        return 3, value.isoformat()
+    return (1 if isinstance(value, bool) else 2 if isinstance(value, str) else 0, value)
+
+
+def to_json(value: Any) -> Any:
+    return {"date": value.isoformat()} if isinstance(value, date) else value
+
+
+def from_json(data: Any) -> Any:
+    if not isinstance(data, dict):
+        return data
+    if (day := iso_date(str(data.get("date")))) is None:
+        raise InputError(
+            f'expected a value, or a date such as {{"date": "2024-07-01"}}: {data!r:.40}'
+        )
+    return day
+
+
+def spell(value: Value) -> str:
+    """``value`` as rule text has it: text is quoted unless it is a plain word."""
+    if not isinstance(value, str):
+        return value.isoformat() if isinstance(value, date) else repr(value)
+    if _WORD.fullmatch(value) and value not in _RESERVED:
+        return value
+    quoted = json.dumps(value, ensure_ascii=False)
+    if quoted.isprintable():
+        return quoted
+    return "".join(
+        c if c.isprintable() else f"\\u{ord(c):04x}" if c <= "\uffff" else json.dumps(c)[1:-1]
+        for c in quoted
+    )
+
+
+def number(text: str) -> int | float | None:
+    """The finite number that ``text`` spells, if any. ``007`` is a label, not a number."""
+    if len(text) > 300 or not _NUMBER.fullmatch(text) or re.match(r"[-+]?0\d", text):
+        return None
+    if text.lstrip("+-").isdigit():
+        return int(text)
+    return value if math.isfinite(value := float(text)) else None
+
+
+def iso_date(text: str) -> Value | None:
+    """The date that ``text`` spells as 2024-07-01 or 2024-07-01T12:30:00, if any."""
+    try:
+        return plain(datetime.fromisoformat(text)) if re.fullmatch(ISO_DATE, text) else None
+    except ValueError:
+        return None
+
+
+def parse(text: str) -> Value:
+    """An unquoted word as a number, a boolean or text."""
+    if text in ("True", "False"):
+        return text == "True"
+    return text if (value := number(text)) is None else value
+
+
+def unknown(kind: str, name: object, known: Iterable[Value]) -> InputError:
+    """The error for a name that is not among ``known``."""
+    names = {str(each).casefold(): each for each in known}
+    close = get_close_matches(str(name).casefold(), names, n=1)
+    hint = f" (did you mean {names[close[0]]!r}?)" if close else ""
+    return InputError(f"unknown {kind} {name!r}{hint}; the {kind}s are {listing(known)}")
+
+
+def wrong_length(length: int, sensors: Sequence[str]) -> InputError:
+    return InputError(
+        f"a state has {length} values, but there are {len(sensors)} sensors: {listing(sensors)}"
+    )
+
+
+def listing(values: Iterable[Value], most: int = 60) -> str:
+    spelt = [spell(value) for value in values]
+    return ", ".join(spelt[:most] + ["..."] * (len(spelt) > most)) or "none"

@@ -1,0 +1,50 @@
+"""The knowledge base that users hold: its questions, and its files and pictures."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from . import formats
+from .files import PathLike
+from .knowledge.questions import Questions
+from .pictures.outline import outline
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+class KnowledgeBase(Questions):
+    """Rules with exceptions. The most specific rule that holds wins, then the heaviest."""
+
+    def lattice(self) -> nx.DiGraph[int]:
+        """The Hasse diagram of the rules, from general to specific.
+
+        Node i is ``rules[i]``; each edge's ``kind`` is ``"exception"`` or ``"refinement"``.
+        """
+        from .pictures.lattice import lattice  # networkx is slow to import
+
+        return lattice(self)
+
+    def outline(self) -> str:
+        """The rules as an indented "normally ... except when ..." text."""
+        return outline(self)
+
+    def draw(self, path: PathLike) -> None:
+        """Write the lattice as .svg, .png, .pdf, .dot, .graphml or .html."""
+        from .pictures.lattice import draw
+
+        draw(self, path)
+
+    def save(self, path: PathLike) -> None:
+        """Write the rules, atomically, in the format that the extension names."""
+        formats.save(self, path)
+
+    def _repr_html_(self) -> str:
+        from .pictures.page import notebook_html
+
+        return notebook_html(self)
+
+
+def load(path: PathLike) -> KnowledgeBase:
+    """Read a .pl, .rules, .txt, .json or .kb file. No code in it is run."""
+    return KnowledgeBase.copy_of(formats.load(path))

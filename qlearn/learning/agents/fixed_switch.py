@@ -1,0 +1,99 @@
+"""Acting on rules from a given episode on: the paper's experiment."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...knowledge_base import KnowledgeBase
+from ..export import Choices, behaviour, one_sequence_tells_all
+from ..learner import Episode, Learner, without_loops
+from .rule_agent import RuleAgent
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One way to read the paper's "act on the extracted rules"."""
+
+    renews: bool = True
+    """Extract again after each better episode."""
+    cuts_loops: bool = True
+    guards: bool = True
+    """Let the Q-table act in a state that is visited twice in one episode."""
+
+
+READINGS = {
+    "literal": Reading(renews=False, cuts_loops=False, guards=False),
+    "loop-free": Reading(guards=False),
+    "guarded": Reading(),
+}
+
+
+class FixedSwitch(RuleAgent):
+    """Acts epsilon-greedily on rules after ``episode`` episodes, while Q-learning goes on."""
+
+    # Actions off the rules' path keep their optimistic start, and so look better than they are.
+    keeps_q = False
+
+    def __init__(
+        self,
+        learner: Learner,
+        episode: int,
+        method: str,
+        reading: Reading = READINGS["guarded"],
+        prior: KnowledgeBase | None = None,
+    ) -> None:
+        super().__init__(learner, method, prior)
+        self.episode, self.reading = episode, reading
+        self._source: Episode | None = None
+        self._path: Choices = {}
+
+    @property
+    def is_final(self) -> bool:
+        """Whether the present rules will stay to the end."""
+        return self._source is not None and not self.reading.renews
+
+    def choose(self, state: int, legal: tuple[int, ...]) -> int | None:
+        if not (actions := self.inferred(state)) or (self.reading.guards and self.in_loop(state)):
+            return None
+        return self.break_tie(actions)
+
+    def greedy(self, state: int) -> Sequence[int]:
+        return self.inferred(state) or self.learner.best_actions(state)
+
+    def review(self, episode: Episode) -> None:
+        super().review(episode)
+        learner = self.learner
+        if self.reading.cuts_loops and episode.terminated:
+            learner.keep_if_best(self._without_loops(episode))
+        best = learner.best
+        if len(learner.returns) < self.episode or best is None or self.is_final:
+            return
+        if self._source is None:
+            reason = "the chosen episode"
+        elif best is not self._source:
+            reason = "a better episode"
+        elif learner.steps > 2 * self.extracted_at and not one_sequence_tells_all(learner):
+            reason = "the Q-table has changed"
+        else:
+            return
+        self._source = best
+        if (choices := self._choices(best)) != self._path:
+            self._path = choices
+            self.extract(choices, reason)
+        self.extracted_at = learner.steps
+
+    def _without_loops(self, episode: Episode) -> Episode:
+        pairs, seen = list(without_loops(episode.pairs).items()), self.learner.memory.seen
+        tallies = (next(iter(seen[state][action].values())) for state, action in pairs)
+        return Episode(pairs, sum(paid / count for count, paid in tallies), True)
+
+    def _choices(self, best: Episode) -> Choices:
+        learner = self.learner
+        if not one_sequence_tells_all(learner):
+            return behaviour(learner)
+        pairs = without_loops(best.pairs).items() if self.reading.cuts_loops else best.pairs
+        choices: dict[int, list[int]] = {}
+        for state, action in dict.fromkeys(pairs):
+            choices.setdefault(state, []).append(action)
+        return choices

@@ -1,0 +1,82 @@
+"""The lattice laid out by Graphviz, which pygraphviz brings along."""
+
+from __future__ import annotations
+
+from html import escape
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from qlearn_bridge import LimitError
+
+from ..knowledge.rules import Rule
+from ..knowledge.values import key, spell
+from .style import COLOURS, colour, tint
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+MAX_RULES = 600
+_EDGES = {
+    "exception": f'color="{COLOURS[3]}" penwidth=1.3',
+    "refinement": 'color="#777777" style=dashed arrowhead=empty',
+}
+
+
+def render(graph: nx.DiGraph[int], kind: str) -> bytes:
+    source = _dot(graph)
+    if kind == "dot":
+        return source.encode()
+    if len(graph) > MAX_RULES:
+        raise LimitError(
+            f"a picture holds at most {MAX_RULES} rules; write .html, .dot or .graphml"
+        )
+    import pygraphviz
+
+    drawing = pygraphviz.AGraph(string=source)
+    if kind == "png":  # Cairo's bitmaps end at 32,767 pixels
+        drawing.graph_attr.update(dpi="150", size="100,100")
+    if len(graph) > 100:  # fewer refinements of the layout, which take minutes at this size
+        drawing.graph_attr.update(mclimit="0.1", nslimit="0.5", nslimit1="1", splines="line")
+    return bytes(drawing.draw(format=kind, prog="dot"))
+
+
+def _dot(graph: nx.DiGraph[int]) -> str:
+    """Nodes are numbers, and users' text stands only in escaped labels."""
+    rules: dict[int, Rule] = {node: data["rule"] for node, data in graph.nodes.items()}
+    actions = sorted({key(rule.action) for rule in rules.values()})
+    levels = sorted({rule.level for rule in rules.values()})
+    legend = (
+        f'<FONT COLOR="{COLOURS[3]}">solid: exception</FONT>'
+        '&#160;&#160;&#160;<FONT COLOR="#555555">dashed: refinement</FONT>'
+    )
+    lines = [
+        "digraph lattice {",
+        f"  graph [nodesep=0.15 ranksep={0.45 + min(len(graph), 60) / 100:.2f} pad=0.1]",
+        f"  graph [outputorder=edgesfirst fontname=Helvetica fontsize=10 label=<{legend}>]",
+        '  node [shape=box style="rounded,filled" fontname=Helvetica fontsize=11 margin=0.07]',
+        "  edge [arrowsize=0.7]",
+    ]
+    for level in levels:
+        heading = f'label="level {level}" shape=plaintext style="" fontcolor="#555555"'
+        lines.append(f"  {{ rank=same; level{level} [{heading}]")
+        for node, rule in rules.items():
+            if rule.level == level:
+                own = colour(actions.index(key(rule.action)))
+                lines.append(
+                    f'    {node} [label=<{_label(rule)}> color="{own}" fillcolor="{tint(own)}"]'
+                )
+        lines.append("  }")
+    lines += [f"  level{a} -> level{b} [style=invis weight=100]" for a, b in pairwise(levels)]
+    lines += [f"  {a} -> {b} [{_EDGES[edge['kind']]}]" for (a, b), edge in graph.edges.items()]
+    return "\n".join([*lines, "}\n"])
+
+
+def _label(rule: Rule) -> str:
+    conditions = [_text(condition) for condition in rule.premise.conditions() or ["true"]]
+    return "<BR/>".join([*conditions, f"<B>{_text(spell(rule.action))}</B> [{rule.weight_text()}]"])
+
+
+def _text(text: str) -> str:
+    """Graphviz expands backslash codes such as \\N even in an HTML label."""
+    short = text if len(text) <= 200 else text[:199] + "…"
+    return escape(short).replace("&#x27;", "'").replace("\\", "\\\\")

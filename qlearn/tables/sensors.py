@@ -1,0 +1,122 @@
+"""From states in memory to the columns that rules are extracted from."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from qlearn_bridge import InputError, LimitError, QlearnWarning
+
+from ..knowledge.columns import Column, Raw, Stored, encode, raw_column, split_columns
+from ..knowledge.values import plain, unknown, wrong_length
+
+MAX_SENSORS = 5000
+
+Categorical = bool | str | Iterable[str | int] | None
+
+
+def sensor_columns(
+    states: Any, sensors: Iterable[Any] | None, categorical: Categorical
+) -> tuple[dict[str, Column], set[str], int]:
+    """The columns, the names of the categorical ones, and the number of rows.
+
+    ``sensors`` names the columns of rows and arrays, and picks among named ones.
+    """
+    raw, size, picked = _named(states, sensors)
+    columns = {str(plain(name)): encode(own, f"sensor {name!r}") for name, own in raw.items()}
+    labels = categorical_sensors(categorical, list(columns))
+    unsettled = [name for name, own in raw.items() if not isinstance(own, Stored)]
+    if spelt := [n for n in unsettled if n not in labels and _may_be_spelt(columns[n].values)]:
+        from .cells import read_spelt  # Arrow is slow to import
+
+        columns |= read_spelt(columns, spelt)
+    asked_for = columns if picked else () if categorical is True else labels
+    return _without_names(columns, asked_for), labels, size
+
+
+def _named(states: Any, sensors: Iterable[Any] | None) -> tuple[dict[str, Raw], int, bool]:
+    if isinstance(sensors, str):
+        raise InputError(f"sensors must be a list of names, not the text {sensors!r}")
+    names = None if sensors is None else [str(name) for name in sensors]
+    unnamed = False
+
+    def order(width: int) -> Sequence[str]:
+        nonlocal unnamed
+        unnamed = True
+        if names is not None and len(names) != width:
+            raise wrong_length(width, names)
+        return names or [f"s{i + 1}" for i in range(width)]
+
+    columns, size = split_columns(states, order)
+    if not size:
+        raise InputError("there are no states to extract rules from")
+    if len(names or columns) > MAX_SENSORS:
+        raise LimitError(f"there are {len(columns):,} sensors; the limit is {MAX_SENSORS:,}")
+    if names is None or unnamed:
+        return columns, size, False
+    if len(set(names)) < len(names):
+        raise InputError(f"sensors names one twice: {names}")
+    if len(names) == len(columns) and columns.keys().isdisjoint(names):
+        return dict(zip(names, columns.values(), strict=True)), size, False
+    for name in set(names) - columns.keys():
+        raise unknown("column", name, columns)
+    return {name: columns[name] for name in names}, size, True
+
+
+def categorical_sensors(given: Categorical, sensors: Sequence[str]) -> set[str]:
+    """The sensors that the option ``categorical`` names, by name or by position."""
+    if given is None or isinstance(given, bool):
+        return set(sensors) if given else set()
+    chosen = set()
+    for name in [given] if isinstance(given, str) else given:
+        if str(name) in sensors:
+            chosen.add(str(name))
+        elif isinstance(name, int | np.integer) and 0 <= name < len(sensors):
+            chosen.add(sensors[name])
+        else:
+            raise unknown("sensor", name, sensors)
+    return chosen
+
+
+def _may_be_spelt(values: Sequence[Any]) -> bool:
+    """Whether there is text, and besides it something with a digit or a boolean."""
+    sample = values[:: len(values) // 200 + 1]
+    texts = [value for value in values if isinstance(value, str)]
+    if not texts or all(map(str.isdigit, texts)):
+        return False
+    return any(not isinstance(value, str) or re.search(r"\d", value) for value in sample)
+
+
+def _without_names(columns: dict[str, Column], asked_for: Collection[str]) -> dict[str, Column]:
+    """Text that nearly all differs names people or things. Rules on it would only list them."""
+    names = [name for name, own in columns.items() if name not in asked_for and _nearly_unique(own)]
+    if len(names) == len(columns):
+        return columns
+    for name in names:
+        warnings.warn(
+            f"{name!r} is left out of the rules, as its text differs in nearly every row; "
+            f"to use it, name it as categorical (--categorical {name!r})",
+            QlearnWarning,
+            stacklevel=4,
+        )
+    return columns | {name: Column([], np.zeros_like(columns[name].codes)) for name in names}
+
+
+def _nearly_unique(column: Column) -> bool:
+    count = len(column.values)
+    many = count > 16 and 10 * count > 9 * np.count_nonzero(column.codes)
+    return bool(many and 2 * sum(isinstance(value, str) for value in column.values) > count)
+
+
+def action_column(actions: Any, size: int) -> Column:
+    """One action for each of ``size`` rows, none of them missing."""
+    taken = encode(raw_column(actions), "the actions")
+    if len(taken.codes) != size:
+        raise InputError(f"there are {size:,} states but {len(taken.codes):,} actions")
+    if not taken.codes.all():
+        raise InputError(f"the action of row {int(taken.codes.argmin())} is missing")
+    return taken
