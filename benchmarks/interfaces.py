@@ -37,7 +37,7 @@ def measure(table: data.Table, folder: Path) -> tuple[int, dict[str, list[str]]]
         )
     words = [f"{sensor}={value}" for sensor, value in state.items()]
     term, out = f"[{','.join(words)}]", folder / "out"
-    fresh = partial(qlearn.KnowledgeBase, kb.domains, kb.actions, kb.rules, kb.about)
+    fresh = partial(qlearn.KnowledgeBase, kb.domains, kb.actions, kb.rules, kb.about, kb.types)
     features: dict[str, tuple[Callable[[], object] | None, list[object], str | None]] = {
         "start-up": (None, ["--help"], "true"),
         "load": (partial(qlearn.load, path), ["show", path], None),

@@ -24,7 +24,6 @@ Place = Callable[[str], str]
 """Names the line and column in which a text first stands."""
 
 _SAMPLE = 4000
-_SMALL = 1 << 20
 _MANY = 10
 """So many different numbers make a column a measurement, with any word in it a mistake."""
 
@@ -37,8 +36,6 @@ class TextColumn:
     ) -> None:
         self.name, self._place = name, place
         self.picks: NDArray[Any] | None = None
-        if cells.nbytes < _SMALL:  # then each piece would cost more than its text
-            cells = pa.chunked_array([cells.combine_chunks()])
         if len(cells) > _SAMPLE and 2 * len(pc.unique(cells[:_SAMPLE])) > _SAMPLE:
             texts = cells
         else:

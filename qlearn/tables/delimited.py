@@ -27,7 +27,7 @@ MAX_COLUMNS = 100_000
 _HEAD = 1 << 20
 _HEAD_ROWS = 100
 _BLOCK = 2 << 20
-"""Arrow parses so many bytes at a time, so no row can be much longer."""
+"""Arrow parses so many bytes at a time, more for wide tables. No row can be much longer."""
 
 Opener = Callable[[], BinaryIO]
 
@@ -86,7 +86,10 @@ def _arrow(
         file,
         # With threads, Arrow does not number the rows.
         arrow_csv.ReadOptions(
-            use_threads=False, block_size=_BLOCK, column_names=names, encoding=encoding
+            use_threads=False,
+            block_size=min(_BLOCK * (1 + width // 100), 16 * _BLOCK),
+            column_names=names,
+            encoding=encoding,
         ),
         arrow_csv.ParseOptions(
             delimiter="\x1f" if whole_lines else separator,

@@ -34,7 +34,8 @@ def read_grid(file: BinaryIO, wanted: str | None) -> Grid:
             names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         elif not (names := [n for n in book.sheet_names if n.casefold() == wanted.casefold()]):
             raise unknown("sheet", wanted, book.sheet_names)
-        sheets = [own for own in map(book.get_sheet_by_name, names) if own.start is not None]
+        loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        sheets = [own for own in loaded if own.start is not None]
         sheets.sort(key=lambda own: min(own.width, own.height) < 2)  # a cover sheet is no table
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"cannot be read as a workbook: {error}") from None
