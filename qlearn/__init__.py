@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from .distilling.distil import distil, distil_report
     from .experiments.compare import compare
     from .experiments.reproduce import reproduce
-    from .knowledge.conditions import Range
+    from .knowledge.conditions import Missing, NoneOf, OneOf, Range
+    from .knowledge.relations import Same, Sum
     from .knowledge.rules import Premise, Rule
     from .knowledge.sensors import Span
     from .knowledge_base import KnowledgeBase, load
@@ -38,14 +39,19 @@ __all__ = [
     "InputError",
     "KnowledgeBase",
     "LimitError",
+    "Missing",
     "MissingDependencyError",
+    "NoneOf",
+    "OneOf",
     "Premise",
     "QlearnError",
     "QlearnWarning",
     "Range",
     "Rule",
     "Run",
+    "Same",
     "Span",
+    "Sum",
     "compare",
     "distil",
     "distil_report",
@@ -65,7 +71,8 @@ _HOMES = {
     ".distilling.distil": ("distil", "distil_report"),
     ".experiments.compare": ("compare",),
     ".experiments.reproduce": ("reproduce",),
-    ".knowledge.conditions": ("Range",),
+    ".knowledge.conditions": ("Missing", "NoneOf", "OneOf", "Range"),
+    ".knowledge.relations": ("Same", "Sum"),
     ".knowledge.rules": ("Premise", "Rule"),
     ".knowledge.sensors": ("Span",),
     ".knowledge_base": ("KnowledgeBase", "load"),

@@ -3,7 +3,7 @@
 from fractions import Fraction
 from itertools import combinations
 
-from qlearn import Range
+from qlearn import Missing, NoneOf, OneOf, Range, Same, Sum
 
 
 def same(one, other):
@@ -11,6 +11,11 @@ def same(one, other):
 
 
 def passes(test, value):
+    if isinstance(test, Missing):
+        return value is None
+    if isinstance(test, OneOf | NoneOf):
+        listed = any(same(member, value) for member in test.members)
+        return value is not None and listed == isinstance(test, OneOf)
     if not isinstance(test, Range):
         return value is not None and same(test, value)
     if value is None or isinstance(value, str | bool):
@@ -20,8 +25,20 @@ def passes(test, value):
     return above and below
 
 
+def reading(sensor, state):
+    if isinstance(sensor, str):
+        return state.get(sensor)
+    values = [state.get(name) for name in sensor.operands]
+    if None in values:
+        return None
+    if isinstance(sensor, Same):
+        return same(*values)
+    assert isinstance(sensor, Sum)
+    return sum(own * value for (_, own), value in zip(sensor.parts, values, strict=True))
+
+
 def holds(premise, state):
-    return all(passes(test, state.get(sensor)) for sensor, test in premise.items())
+    return all(passes(test, reading(sensor, state)) for sensor, test in premise.items())
 
 
 def triples(kb):

@@ -193,7 +193,9 @@ def test_regret_returns_more_than_counting_wrong_states():
         )
     states, names = [divmod(s, 8) for s in table], (range(4), ["row", "column"])
     by_regret, by_count = (
-        qlearn.evaluate(qlearn.extract_q(states, values, *names, max_rules=5), env, 400).mean
+        qlearn.evaluate(
+            qlearn.extract_q(states, values, *names, max_rules=5, plain=True), env, 400
+        ).mean
         for values in (q, q >= q.max(axis=1, keepdims=True) - 1e-9)
     )
     assert by_regret > by_count + 0.05

@@ -190,7 +190,7 @@ def test_no_rows_or_names_are_saved(tmp_path):
 
 def test_rule_text_as_people_type_it(rules, river):
     kb = rules(
-        '# notes\n\nTRUE => wait\n age>=20 AND age<30, "full name" == "A B" -> go [0.5] # why\n'
+        '# notes\n\nTRUE => wait\n age>=20 AND age<30, "full name" = "A B" -> go [0.5] # why\n'
         "5 > n -> 0 [3/4]"
     )
     assert [(r.premise, r.action, r.exact_weight) for r in kb.rules] == [
@@ -209,8 +209,8 @@ def test_rule_text_as_people_type_it(rules, river):
         ("x=1 -> go on", "double quotes"),
         ("x=1 & x=2 -> go", "two conditions"),
         ("3 < x < 2 -> go", "no number satisfies"),
-        ("x > red -> go", "expected a number"),
-        ("x != 1 -> go", "after 'x'"),
+        ("x > red -> go", "unknown sensor 'red'"),
+        ("x ~ 1 -> go", "after 'x'"),
         ('x="a -> go', "not closed"),
         ("x=1 -> go [high]", "weight"),
         ("z=1 -> go", "unknown sensor 'z'"),

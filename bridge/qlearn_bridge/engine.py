@@ -262,6 +262,10 @@ def _error(error: Term | str) -> QlearnError:
             return InputError(f"line {line}: {cause}")
         case Term(name="bad_rule", args=[index, cause]):
             return RuleError(cause, index)
+        case Term(name="bad_background", args=[cause]):
+            return InputError(f"background knowledge: {cause}")
+        case "undecided":
+            return QlearnError("unknown: no such change was found, but none could be ruled out")
         case Term(name="inconsistent", args=[cause]):
             return InputError(cause)
         case "out_of_memory":

@@ -1,15 +1,17 @@
 :- module(qlearn_requests,
           [ request/2
           ]).
+:- use_module('../core/background').
 :- use_module('../core/bitsets').
 :- use_module('../core/cells').
 :- use_module('../core/progress').
 :- use_module('../core/reasoning').
 :- use_module(index).
-:- autoload('../core/knowledge_base', [checked_kb/2]).
+:- autoload('../core/knowledge_base', [checked_kb/2, checked_premise/3]).
 :- autoload('../core/table', [action_sets/3, rule_covers/4]).
 :- autoload('../core/types', [typed_values/4]).
 :- autoload('../extraction', [table_kb/4]).
+:- autoload('../files/value_rules', [value_rules/2]).
 :- autoload('../files/reader', [read_kb/2]).
 :- autoload('../files/writer', [kb_text/2, write_fact/1]).
 :- autoload('../questions/counterfactual', [smallest_change/5]).
@@ -17,7 +19,7 @@
 :- autoload('../questions/lattice', [lattice_edges/2]).
 :- autoload('../questions/objections', [objections/4]).
 :- autoload('../questions/revision', [revise_kb/3]).
-:- autoload('../questions/space', [state_space/4]).
+:- autoload('../questions/space', [state_space/3]).
 :- autoload('../questions/states', [firing_states/4, idle_rules/2, known_value/3, states_taking/6]).
 :- autoload('../questions/verdict', [verdict/4]).
 
@@ -44,6 +46,8 @@ request(facts_text(Facts), Text) :-
     with_output_to(string(Text), maplist(write_fact, Facts)).
 request(read(Text), KB) :-
     setup_call_cleanup(open_string(Text, Stream), read_kb(Stream, KB), close(Stream)).
+request(background(Text), Names) :-
+    background_sensors(Text, Names).
 request(checked(Given), KB) :-
     checked_kb(Given, KB).
 request(ask(Id, Question), Answer) :-
@@ -61,10 +65,18 @@ answer(index(Sensors), Id, kb(_, Actions, Rules, _), done) :-
     index_rules(Id, Rules, Actions, Sensors).
 answer(text, _, KB, Text) :-
     kb_text(KB, Text).
-answer(decide(States), _, kb(_, _, Rules, _), Decisions) :-
+answer(value_rules, _, KB, Plain) :-
+    value_rules(KB, Plain).
+answer(derived(States), _, KB, Derived) :-
+    definitions_read(KB, Definitions),
+    maplist(derived_state(Definitions), States, Derived).
+answer(decide(States), _, KB, Decisions) :-
+    KB = kb(_, _, Rules, _),
     positions(Rules, Book),
+    definitions_read(KB, Definitions),
     findall([Won, Lost],
-            ( member(State, States),
+            ( member(Given, States),
+              derived_state(Definitions, Given, State),
               decide(Rules, State, Winners, Overridden),
               maplist(numbered(Book), [Winners, Overridden], [Won, Lost])
             ),
@@ -76,8 +88,9 @@ answer(action_sets(Size, Columns), _, kb(_, _, Rules, _), Answers) :-
     findall([Action, set(Set)], member(Action-Set, Sets), Answers).
 answer(edges, _, kb(_, _, Rules, _), Edges) :-
     lattice_edges(Rules, Edges).
-answer(known_values, _, kb(Sensors, _, Rules, _), Lists) :-
-    state_space(Sensors, Rules, [], Space),
+answer(known_values, _, KB, Lists) :-
+    KB = kb(Sensors, _, _, _),
+    state_space(KB, [], Space),
     findall(Values,
             (member(sensor(Name, _, _), Sensors), findall(V, known_value(Space, Name, V), Values)),
             Lists).
@@ -87,10 +100,12 @@ answer(objections(State, Action), _, KB, Numbered) :-
 answer(smallest_change(State, Targets), _, KB, [Changes, Actions]) :-
     ignore(Targets = [Action]),
     smallest_change(KB, State, Action, Changes, Actions).
-answer(states_taking(Conditions, Action, Form, Most), _, KB, States) :-
+answer(states_taking(Given, Action, Form, Most), _, KB, States) :-
+    checked_premise(KB, Given, Conditions),
     Beyond is Most + 1,
     findall(State, limit(Beyond, states_taking(KB, Conditions, Form, Most, Action, State)), States).
-answer(verdict(Conditions, Action), _, KB, Numbered) :-
+answer(verdict(Given, Action), _, KB, Numbered) :-
+    checked_premise(KB, Given, Conditions),
     verdict(KB, Conditions, Action, Verdict),
     by_position(KB, Verdict, Numbered).
 answer(firing_states(Most), _, KB, Numbered) :-

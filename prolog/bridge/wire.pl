@@ -79,7 +79,7 @@ json(set(Set)) --> !,
 json(Term) --> { atomic(Term) }, !, { atom_codes(Term, Codes) }, ['{"text":'], json(Codes), ['}'].
 json(Term) -->
     { compound_name_arguments(Term, Name, Arguments) },
-    ['{"', Name, '":'], json(Arguments), ['}'].
+    ['{"'], ( { sub_atom(Name, 0, 1, _, \) } -> [\] ; [] ), [Name, '":'], json(Arguments), ['}'].
 
 items([]) --> [].
 items([Item|Items]) --> [','], json(Item), items(Items).

@@ -24,10 +24,11 @@ that falls as the work is used up. A budget is as in search.pl.
 
 %!  rules_cost(+Problem, +Budget, +Rules, -Cost) is det.
 
-rules_cost(_, exact, Rules, Cost) :- !,
+rules_cost(Problem, exact, Rules, Cost) :- !,
     rules_size(Rules, Size),
     length(Rules, Count),
-    tuned(rule_cost, PerRule),
+    fields(Problem, problem{vocabulary:Vocabulary}),
+    once(tuned(rule_cost(Vocabulary), PerRule)),
     Cost is Size + (PerRule - 1) * Count.
 rules_cost(Problem, within(_, Price), Rules, Cost) :-
     error_count(Problem, Rules, Errors),
@@ -42,17 +43,18 @@ rules_cost(Problem, within(_, Price), Rules, Cost) :-
 anneal(Search, Budget, Work, Rules0, Rules) :-
     fields(Search, search{problem:Problem}),
     rules_cost(Problem, Budget, Rules0, Cost),
-    temperature(Budget, Cost, Temperature),
+    temperature(Problem, Budget, Cost, Temperature),
     spent(Search, Start),
     End is Start + Work,
     fields(Schedule, schedule{budget:Budget, end:End, work:Work, temperature:Temperature}),
     steps(Search, Schedule, 0, Cost-Rules0, Cost-Rules0, _-Rules).
 
 % The mean rise in cost that is accepted at the start.
-temperature(exact, Cost, Temperature) :-
-    tuned(exact_temperature, Most-Scale),
+temperature(Problem, exact, Cost, Temperature) :-
+    fields(Problem, problem{vocabulary:Vocabulary}),
+    once(tuned(exact_temperature(Vocabulary), Most-Scale)),
     Temperature is min(Most, Scale / Cost).
-temperature(within(_, Price), Cost, Temperature) :-
+temperature(_, within(_, Price), Cost, Temperature) :-
     tuned(budget_temperature, Least-Divisor),
     Temperature is Least + Price + sqrt(Cost) / Divisor.
 

@@ -1,11 +1,13 @@
 :- module(qlearn_beam,
           [ best_rule/5
           ]).
+:- use_module('../core/bitsets').
 :- use_module(evaluation).
 :- use_module(literals).
 :- use_module(problem).
 :- use_module(records).
 :- use_module(rng).
+:- use_module(sets).
 :- use_module(tuning).
 :- use_module(work).
 :- set_prolog_flag(optimise, true).
@@ -105,8 +107,8 @@ start(Problem, Target, Literals0, Premise, Node, Best0, Best) :-
     consider(Problem, Target, Premise, Cover, Best0, Best).
 
 on_sensor_of(Premise, Literal) :-
-    fields(Literal, literal{interval:interval(Sensor, _, _)}),
-    memberchk(interval(Sensor, _, _), Premise).
+    fields(Literal, literal{interval:interval(Sensor, _, _, _)}),
+    memberchk(interval(Sensor, _, _, _), Premise).
 
 beam([], _, _, Best, Best) :- !.
 beam(Nodes, Search, Target, Best0, Best) :-
@@ -124,7 +126,8 @@ expand([Node|Nodes], Search, Target, Best0, Best, Candidates) :-
                           strategy:Strategy}),
     fields(Strategy, strategy{overhead:Overhead, penalty:Given, max_level:MaxLevel}),
     Level is max(Level0 + 1, MinLevel),
-    Level =< MaxLevel, !,
+    Level =< MaxLevel,
+    \+ finished(Search, Level0, MinLevel, Cover, Breakable), !,
     at_level(Tiers, Level, Correct, _),
     Positive is Cover /\ Fixable,
     Exposed is Cover /\ Breakable,
@@ -144,6 +147,14 @@ expand([Node|Nodes], Search, Target, Best0, Best, Candidates) :-
     expand(Nodes, Search, Target, Best1, Best, Rest).
 expand([_|Nodes], Search, Target, Best0, Best, Candidates) :-
     expand(Nodes, Search, Target, Best0, Best, Candidates).
+
+% With relations a premise could grow very long, so it stops once it breaks nothing and
+% has the level to win.
+finished(Search, Level, MinLevel, Cover, Breakable) :-
+    Level > MinLevel,
+    fields(Search, search{problem:Problem}),
+    fields(Problem, problem{vocabulary:rich}),
+    Cover /\ Breakable =:= 0.
 
 % `lift` ranks premises by how far their odds of fixing stand above those of all
 % states, so that a wide range does not win by its width alone.
@@ -202,7 +213,9 @@ consider(Problem, Target, Premise, Cover, best(Value0, _), best(Value, found(Pre
     Exposed is Cover /\ Breakable,
     Gain is popcount(Positives /\ Fixable /\ ErrorFree)
           - popcount(Exposed) + popcount(Exposed /\ Correct),
-    Value is Gain / float(Level + Overhead),
+    Gain > Value0 * (Level + Overhead) - 0.5,
+    premise_terms(Problem, Premise, Terms),
+    Value is Gain / float(Terms + Overhead),
     Value > Value0, !.
 consider(_, _, _, _, Best, Best).
 
@@ -213,7 +226,7 @@ survivors([candidate(_, Literal, Parent-Kept)|Candidates], Width, [Node|Nodes]) 
     narrowed(Interval, Premise0, Premise),
     length(Premise, Level),
     Cover is Cover0 /\ Set,
-    Interval = interval(Sensor, _, _),
+    Interval = interval(Sensor, _, _, _),
     remaining(Kept, Sensor, Side, Literals),
     fields(Node, node{premise:Premise, level:Level, cover:Cover, literals:Literals}),
     Left is Width - 1,
@@ -223,7 +236,7 @@ survivors(_, _, []).
 % After a bound, only the opposite bound is left of that sensor's literals.
 remaining([], _, _, []).
 remaining([Literal|Literals], Sensor, Side, Left) :-
-    (   fields(Literal, literal{side:Other, interval:interval(Sensor, _, _)}),
+    (   fields(Literal, literal{side:Other, interval:interval(Sensor, _, _, _)}),
         \+ opposite(Side, Other)
     ->  Left = Rest
     ;   Left = [Literal|Rest]
@@ -234,7 +247,8 @@ opposite(low, high).
 opposite(high, low).
 
 % The beam saw only a sample of the bounds of a sensor with many values, so
-% each such bound now moves in shrinking steps for as long as that gains.
+% each such bound now moves in shrinking steps for as long as that gains. Likewise
+% a set tries each value more or less.
 line_search(Search, Best0, Best) :-
     Best0 = best(_, found(Premise, _)),
     foldl(search_bounds(Search), Premise, Best0, Best1),
@@ -243,18 +257,35 @@ line_search(Search, Best0, Best) :-
     ;   foldl(search_bounds(Search), Premise, Best1, Best)
     ).
 
-search_bounds(Search, interval(Sensor, _, _), Best0, Best) :-
+search_bounds(Search, interval(Sensor, _, _, _), Best0, Best) :-
     fields(Search, search{problem:Problem}),
     problem_axis(Problem, Sensor, Axis),
     fields(Axis, axis{scale:Scale, count:Count}),
     tuned(all_bounds_up_to, Few),
-    (   Scale \== nominal, Count - 1 > Few
-    ->  Best0 = best(_, found(Premise, _)),
-        selectchk(interval(Sensor, _, _), Premise, Others),
-        premise_cover(Problem, Others, Cover),
+    Best0 = best(_, found(Premise, _)),
+    selectchk(interval(Sensor, Low, _, Holes), Premise, Others),
+    (   label_like(Axis)
+    ->  premise_cover(Problem, Others, Cover),
+        toggles(Search, Axis, Others, Cover, Best0, Best)
+    ;   Scale \== nominal, Count - 1 > Few, Low > 0, Holes =:= 0
+    ->  premise_cover(Problem, Others, Cover),
         tuned(first_line_step, Share),
         Step is floor(Count * Share),
         line_steps(Step, shift(Search, Axis, Others, Cover), Best0, Best)
+    ;   Best = Best0
+    ).
+
+toggles(Search, Axis, Others, Cover, Best0, Best) :-
+    fields(Axis, axis{sensor:Sensor, excludable:Excludable}),
+    findall(Code, set_member(Code, Excludable), Codes),
+    foldl(toggle(Search, Axis, Sensor, Others, Cover), Codes, Best0, Best).
+
+toggle(Search, Axis, Sensor, Others, Cover, Code, Best0, Best) :-
+    Best0 = best(_, found(Premise, _)),
+    Old = interval(Sensor, _, _, _),
+    memberchk(Old, Premise),
+    (   toggled(Axis, Code, Old, New)
+    ->  consider_with(Search, Others, Cover, New, Best0, Best)
     ;   Best = Best0
     ).
 
@@ -268,19 +299,23 @@ line_steps(Step, Shift, Best0, Best) :-
 
 shift(Search, Axis, Others, Cover0, Down-Up, Best0, Best) :-
     fields(Axis, axis{sensor:Sensor, count:Count}),
-    Best0 = best(_, found(Premise0, Target)),
-    memberchk(interval(Sensor, Low0, High0), Premise0),
+    Best0 = best(_, found(Premise0, _)),
+    memberchk(interval(Sensor, Low0, High0, 0), Premise0),
     (   ( Down =\= 0 -> Low0 > 1 ; High0 < Count ),
         Low is max(1, Low0 + Down),
         High is min(Count, High0 + Up),
         Low =< High,
         High - Low < Count - 1
-    ->  fields(Search, search{problem:Problem}),
-        interval_set(Problem, interval(Sensor, Low, High), Set),
-        Cover is Cover0 /\ Set,
-        narrowed(interval(Sensor, Low, High), Others, Premise),
-        tuned(work(bound), Rate),
-        spend(Search, Rate, 1),
-        consider(Problem, Target, Premise, Cover, Best0, Best)
+    ->  consider_with(Search, Others, Cover0, interval(Sensor, Low, High, 0), Best0, Best)
     ;   Best = Best0
     ).
+
+consider_with(Search, Others, Cover0, Interval, Best0, Best) :-
+    fields(Search, search{problem:Problem}),
+    interval_set(Problem, Interval, Set),
+    Cover is Cover0 /\ Set,
+    narrowed(Interval, Others, Premise),
+    tuned(work(bound), Rate),
+    spend(Search, Rate, 1),
+    Best0 = best(_, found(_, Target)),
+    consider(Problem, Target, Premise, Cover, Best0, Best).

@@ -8,6 +8,7 @@
 :- use_module(problem).
 :- use_module(records).
 :- use_module(rng).
+:- use_module(sets).
 :- use_module(tuning).
 :- use_module(work).
 :- set_prolog_flag(optimise, true).
@@ -23,11 +24,11 @@ right_actions(Problem, Seed, Actions) :-
 
 %!  elementary_premise(+Problem, +Seed, -Premise) is det.
 %
-%   Premise names every value that Seed has.
+%   Premise names every given value that Seed has.
 
 elementary_premise(Problem, Seed, Premise) :-
-    fields(Axis, axis{planes:Planes}),
-    findall(interval(Sensor, Code, Code),
+    fields(Axis, axis{planes:Planes, given:true}),
+    findall(interval(Sensor, Code, Code, 0),
             (problem_axis(Problem, Sensor, Axis), code_at(Planes, Seed, Code), Code > 0),
             Premise).
 
@@ -39,7 +40,11 @@ seed_literals(Search, Seed, Literals) :-
     fields(Search, search{problem:Problem, rng:Rng}),
     fields(Problem, problem{axes:Term}),
     compound_name_arguments(Term, _, Axes),
-    axes_literals(Axes, Problem, Rng, Seed, Listed),
+    axes_literals(Axes, Problem, Rng, Seed, Bounds),
+    (   fields(Problem, problem{vocabulary:rich})
+    ->  foldl(rich_literals(Problem, Rng, Seed), Axes, Listed, Bounds)
+    ;   Listed = Bounds
+    ),
     shuffled(Rng, Listed, Literals),
     length(Literals, Count),
     tuned(work(literals), Rate),
@@ -52,9 +57,9 @@ axes_literals([Axis|Axes], Problem, Rng, Seed, Literals) :-
     (   Code =:= 0
     ->  Literals = Rest
     ;   ( Scale == nominal ; Count =< 2 )
-    ->  literal(Problem, both, interval(Sensor, Code, Code), Literals, Rest)
+    ->  literal(Problem, both, interval(Sensor, Code, Code, 0), Literals, Rest)
     ;   (   Scale == whole, Code > 1, Code < Count
-        ->  literal(Problem, both, interval(Sensor, Code, Code), Literals, Bounds)
+        ->  literal(Problem, both, interval(Sensor, Code, Code, 0), Literals, Bounds)
         ;   Literals = Bounds
         ),
         Below is Code - 1,
@@ -65,6 +70,33 @@ axes_literals([Axis|Axes], Problem, Rng, Seed, Literals) :-
         foldl(upper_bound(Problem, Axis, Code), Ups, Uppers, Rest)
     ),
     axes_literals(Axes, Problem, Rng, Seed, Rest).
+
+% That the value is missing, is not some other one, or lies on one side among ordered labels.
+rich_literals(Problem, Rng, Seed, Axis, Literals, Rest) :-
+    fields(Axis, axis{sensor:Sensor, count:Count, planes:Planes, terms:Terms,
+                      excludable:Excludable, runs:Runs}),
+    code_at(Planes, Seed, Code),
+    (   Code =:= 0, Terms =:= 1
+    ->  literal(Problem, both, interval(Sensor, 0, 0, 0), Literals, Rest)
+    ;   ( Code =:= 0 ; Excludable =:= 0 ; Terms =:= 1, \+ label_like(Axis) )
+    ->  Literals = Rest
+    ;   findall(Codes,
+                (   member(Codes, Runs)
+                ;   set_member(Other, Excludable),
+                    Codes is ((2 << Count) - 2) xor (1 << Other)
+                ),
+                Sets),
+        convlist(holding_interval(Axis, Code), Sets, Intervals),
+        shuffled(Rng, Intervals, Shuffled),
+        tuned(sampled_sets, Most),
+        findall(Interval, limit(Most, member(Interval, Shuffled)), Sample),
+        foldl(literal(Problem, both), Sample, Literals, Rest)
+    ).
+
+holding_interval(Axis, Code, Codes, Interval) :-
+    getbit(Codes, Code) =:= 1,
+    fields(Axis, axis{sensor:Sensor}),
+    codes_interval(Axis, Sensor, Codes, Interval).
 
 % How far from the seed's value to put a bound: everywhere, or a sample.
 offsets(Room, _, Offsets) :-
@@ -86,7 +118,7 @@ lower_bound(Problem, Axis, Code, Offset, Literals, Rest) :-
     ->  Low = Code
     ;   Low is (Code - Offset - 1) // Stride * Stride + 1
     ),
-    literal(Problem, low, interval(Sensor, Low, Count), Literals, Rest).
+    literal(Problem, low, interval(Sensor, Low, Count, 0), Literals, Rest).
 
 upper_bound(Problem, Axis, Code, Offset, Literals, Rest) :-
     fields(Axis, axis{sensor:Sensor, count:Count, stride:Stride}),
@@ -94,7 +126,7 @@ upper_bound(Problem, Axis, Code, Offset, Literals, Rest) :-
     ->  High = Code
     ;   High is min(Count, (Code + Offset + Stride - 1) // Stride * Stride)
     ),
-    literal(Problem, high, interval(Sensor, 1, High), Literals, Rest).
+    literal(Problem, high, interval(Sensor, 1, High, 0), Literals, Rest).
 
 literal(Problem, Side, Interval, Literals, Rest) :-
     interval_set(Problem, Interval, Set),
@@ -110,8 +142,8 @@ literal(Problem, Side, Interval, Literals, Rest) :-
 
 narrowed(Interval, [], [Interval]) :- !.
 narrowed(Interval, [First|Intervals], Premise) :-
-    First = interval(Other, Low0, High0),
-    Interval = interval(Sensor, Low1, High1),
+    First = interval(Other, Low0, High0, Holes0),
+    Interval = interval(Sensor, Low1, High1, Holes1),
     (   Other < Sensor
     ->  Premise = [First|Rest],
         narrowed(Interval, Intervals, Rest)
@@ -119,5 +151,9 @@ narrowed(Interval, [First|Intervals], Premise) :-
     ->  Premise = [Interval, First|Intervals]
     ;   Low is max(Low0, Low1),
         High is min(High0, High1),
-        Premise = [interval(Sensor, Low, High)|Intervals]
+        (   ( Holes0 \/ Holes1 =:= 0 ; Low > High )
+        ->  Holes = 0
+        ;   Holes is (Holes0 \/ Holes1) /\ ((2 << High) - (1 << Low))
+        ),
+        Premise = [interval(Sensor, Low, High, Holes)|Intervals]
     ).

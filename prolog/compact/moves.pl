@@ -7,6 +7,7 @@
 :- use_module(problem).
 :- use_module(records).
 :- use_module(rng).
+:- use_module(sets).
 :- use_module(tuning).
 :- use_module(work).
 :- set_prolog_flag(optimise, true).
@@ -20,7 +21,9 @@ search try one that pays off only together with its exceptions.
 %!  ruin(+Search, +Rules0, -Rules) is semidet.
 
 ruin(Search, Rules0, Rules) :-
-    draw(Search, moves, Move),
+    fields(Search, search{problem:Problem}),
+    fields(Problem, problem{vocabulary:Vocabulary}),
+    draw(Search, moves(Vocabulary), Move),
     append(Specific, [Top], Rules0), !,
     move(Move, Search, Specific, Top, Rules).
 
@@ -56,6 +59,21 @@ move(alter, Search, Specific, Top, Rules) :-
     random_item(Rng, [Rest, [First|Rest]], Kept),
     foldl(narrowed, [Interval|Kept], [], Premise),
     planted(Search, Old, Premise, Action, Specific, Top, Rules).
+% Put one rule in the place of two with the same action.
+move(merge, Search, Specific, Top, Rules) :-
+    fields(Search, search{problem:Problem, rng:Rng}),
+    random_item(Rng, Specific, Old),
+    fields(Old, rule{action:Action, premise:Premise0}),
+    fields(Ally, rule{action:Action}),
+    include(subsumes_term(Ally), Specific, Allies0),
+    exclude(same_term(Old), Allies0, Allies),
+    without_related(Search, Old, 1, Allies, Farther),
+    member(Ally, Allies),
+    \+ ( member(Far, Farther), same_term(Far, Ally) ), !,
+    fields(Ally, rule{premise:Other}),
+    convlist(joined_with(Problem, Other), Premise0, Premise),
+    exclude(same_term(Ally), Specific, Others),
+    planted(Search, Old, Premise, Action, Others, Top, Rules).
 % Plant a rule made of some conditions of another.
 move(borrow, Search, Specific, Top, Rules) :-
     fields(Search, search{rng:Rng}),
@@ -76,6 +94,13 @@ move(top, Search, Specific, Top, Rules) :-
     any_right_action(Search, Seed, Action),
     \+ fields(Top, rule{action:Action}),
     planted(Search, none, [], Action, Specific, Top, Rules).
+
+joined_with(Problem, Premise, One, Interval) :-
+    One = interval(Sensor, _, _, _),
+    Other = interval(Sensor, _, _, _),
+    memberchk(Other, Premise),
+    problem_axis(Problem, Sensor, Axis),
+    joined(Axis, One, Other, Interval).
 
 literal_interval(Literal, Interval) :-
     fields(Literal, literal{interval:Interval}).

@@ -1,10 +1,12 @@
 :- module(qlearn_problem,
-          [ table_problem/4,
+          [ table_problem/5,
+            richer/1,
             problem_axis/3,
             problem_class/3,
             problem_size/2,
             interval_set/3,
             premise_cover/3,
+            premise_terms/3,
             cover_counts/6,
             cover_rank/6,
             make_rule/4,
@@ -13,15 +15,21 @@
 :- use_module('../core/bitsets').
 :- use_module('../core/rank').
 :- use_module(records).
+:- use_module(sets).
 :- use_module(tuning).
 :- set_prolog_flag(optimise, true).
 
 /** <module> What the compact search works on, and its rules
 */
 
-%!  table_problem(+Table, +Scales, +MinSupport, -Problem) is det.
+%!  table_problem(+Table, +Traits, +Vocabulary, +MinSupport, -Problem) is det.
+%
+%   Traits has a list for each column: scale(Scale), as in types.pl; terms(N)
+%   and slack(Slack) for a relation; derived(true) for a sensor of background
+%   knowledge; order(Codes) for ordered labels; and sets(true) if a condition
+%   may list its values.
 
-table_problem(table(Size, Columns, Actions, Planes, _), Scales, MinSupport, Problem) :-
+table_problem(table(Size, Columns, Actions, Planes, _), Traits, Vocabulary, MinSupport, Problem) :-
     full_set(Size, All),
     ( Planes == [All] -> Rows = one_each ; Rows = Planes ),
     code_sum(Planes, All, Total),
@@ -29,14 +37,15 @@ table_problem(table(Size, Columns, Actions, Planes, _), Scales, MinSupport, Prob
     tuned(cached_cuts, Least-Most),
     tuned(cache_bits, Bits),
     Cached is max(Least, min(Most, Bits // (Size * max(Width, 1)))),
-    foldl(column_axis(All, Cached), Columns, Scales, AxisList, 1, _),
+    foldl(column_axis(All, Cached, Vocabulary), Columns, Traits, AxisList, 1, _),
     compound_name_arguments(Axes, axes, AxisList),
     maplist(action_class(All), Actions, ClassList),
     compound_name_arguments(Classes, classes, ClassList),
     fields(Problem, problem{all:All, axes:Axes, classes:Classes, rows:Rows, total:Total,
-                            min_support:MinSupport}).
+                            min_support:MinSupport, vocabulary:Vocabulary}).
 
-column_axis(All, Cached, column(_, Values, Planes), Scale, Axis, Sensor, Next) :-
+column_axis(All, Cached, Vocabulary, Column, Traits, Axis, Sensor, Next) :-
+    Column = column(_, Values, Planes),
     Next is Sensor + 1,
     compound_name_arity(Values, _, Count),
     Stride is Count // Cached + 1,
@@ -48,8 +57,42 @@ column_axis(All, Cached, column(_, Values, Planes), Scale, Axis, Sensor, Next) :
             ),
             Sets),
     compound_name_arguments(Cuts, cuts, Sets),
-    fields(Axis, axis{sensor:Sensor, scale:Scale, count:Count, planes:Planes, stride:Stride,
+    option(scale(Scale), Traits),
+    option(terms(Terms), Traits, 1),
+    option(slack(Slack), Traits, 0),
+    ( ( Terms > 1 ; option(derived(true), Traits) ) -> Given = false ; Given = true ),
+    ( Vocabulary == rich, excludable(Column, Traits, Codes) -> Excludable = Codes ; Excludable = 0 ),
+    option(order(Order), Traits, []),
+    findall(Run, (Excludable =\= 0, ordered_run(Order, Run)), Runs),
+    fields(Axis, axis{sensor:Sensor, scale:Scale, count:Count, planes:Planes, terms:Terms,
+                      given:Given, slack:Slack, excludable:Excludable, runs:Runs, stride:Stride,
                       cuts:Cuts}).
+
+% Of a difference only 0 can be excluded, which says that two sensors differ.
+excludable(column(Name, Values, _), Traits, Codes) :-
+    compound_name_arity(Values, _, Count),
+    Count > 2,
+    (   option(sets(true), Traits)
+    ->  Codes is (2 << Count) - 2
+    ;   Name = One-Other, atomic(One), atomic(Other),
+        option(scale(whole), Traits),
+        once(arg(Zero, Values, 0)),
+        Codes is 1 << Zero
+    ).
+
+ordered_run(Order, Run) :-
+    append([_, [First, Second|More], _], Order),
+    indices_set([First, Second|More], Run).
+
+%!  richer(+Problem) is semidet.
+%
+%   Problem allows some condition that is not plain.
+
+richer(Problem) :-
+    fields(Problem, problem{all:All}),
+    problem_axis(Problem, _, Axis),
+    fields(Axis, axis{terms:Terms, excludable:Excludable, cuts:Cuts}),
+    ( Terms > 1 ; Excludable =\= 0 ; arg(1, Cuts, Present), Present =\= All, Present =\= 0 ), !.
 
 action_class(All, action(_, Right, Hits), Class) :-
     Wrong is All xor Right,
@@ -75,11 +118,28 @@ problem_size(Problem, Size) :-
 
 %!  interval_set(+Problem, +Interval, -Set) is det.
 
-interval_set(Problem, interval(Sensor, Low, High), Set) :-
+interval_set(Problem, interval(Sensor, Low, High, Holes), Set) :-
     fields(Problem, problem{all:All, axes:Axes}),
     arg(Sensor, Axes, Axis),
+    (   Holes =:= 0
+    ->  run_set(Axis, All, Low, High, Set)
+    ;   interval_codes(interval(Sensor, Low, High, Holes), Codes),
+        runs_set(Codes, Axis, All, 0, Set)
+    ).
+
+runs_set(0, _, _, Set, Set) :- !.
+runs_set(Codes, Axis, All, Set0, Set) :-
+    Low is lsb(Codes),
+    Carried is Codes + (1 << Low),
+    High is lsb(Carried) - 1,
+    run_set(Axis, All, Low, High, Run),
+    Set1 is Set0 \/ Run,
+    Rest is Codes /\ Carried,
+    runs_set(Rest, Axis, All, Set1, Set).
+
+run_set(Axis, All, Low, High, Set) :-
     fields(Axis, axis{count:Count, planes:Planes, stride:Stride, cuts:Cuts}),
-    cut(Low, Stride, Cuts, Planes, All, From),
+    ( Low =:= 0 -> From = All ; cut(Low, Stride, Cuts, Planes, All, From) ),
     (   High =:= Count
     ->  Set = From
     ;   Next is High + 1,
@@ -105,6 +165,23 @@ restrict([Interval|Intervals], Problem, Cover0, Cover) :-
     interval_set(Problem, Interval, Set),
     Cover1 is Cover0 /\ Set,
     restrict(Intervals, Problem, Cover1, Cover).
+
+%!  premise_terms(+Problem, +Premise, -Terms) is det.
+
+premise_terms(Problem, Premise, Terms) :-
+    fields(Problem, problem{axes:Axes, vocabulary:Vocabulary}),
+    (   Vocabulary == plain
+    ->  length(Premise, Terms)
+    ;   add_terms(Premise, Axes, 0, Terms)
+    ).
+
+add_terms([], _, Terms, Terms).
+add_terms([Interval|Intervals], Axes, Terms0, Terms) :-
+    arg(1, Interval, Sensor),
+    arg(Sensor, Axes, Axis),
+    interval_terms(Axis, Interval, Own),
+    Terms1 is Terms0 + Own,
+    add_terms(Intervals, Axes, Terms1, Terms).
 
 %!  cover_counts(+Problem, +Class, +Cover, +Positives, -Hits, -Support) is det.
 %
@@ -145,18 +222,19 @@ make_rule(Problem, Premise, Action, Rule) :-
     length(Premise, Level),
     cover_rank(Problem, Class, Level, Cover, Positives, Rank),
     Consistent is All xor Cover xor Positives,
-    fields(Rule, rule{rank:Rank, level:Level, action:Action, premise:Premise, positives:Positives,
-                      consistent:Consistent, parents:known(_)}).
+    premise_terms(Problem, Premise, Terms),
+    fields(Rule, rule{rank:Rank, level:Level, terms:Terms, action:Action, premise:Premise,
+                      positives:Positives, consistent:Consistent, parents:known(_)}).
 
 %!  rules_size(+Rules, -Size) is det.
 %
-%   Size counts rules and conditions.
+%   Size counts rules and terms.
 
 rules_size(Rules, Size) :-
     rules_size(Rules, 0, Size).
 
 rules_size([], Size, Size).
 rules_size([Rule|Rules], Size0, Size) :-
-    fields(Rule, rule{level:Level}),
-    Size1 is Size0 + 1 + Level,
+    fields(Rule, rule{terms:Terms}),
+    Size1 is Size0 + 1 + Terms,
     rules_size(Rules, Size1, Size).

@@ -6,8 +6,9 @@
 /** <module> The terms of the compact search
 
 Sensors and actions are numbered from 1. A condition is interval(Sensor, Low,
-High), on the codes of that sensor's values, and a premise is an ordered set of
-intervals. Sets are sets of states, as in bitsets.pl.
+High, Holes): the codes from Low to High, less those in the set Holes. Code 0
+alone says that the value is missing. A premise is an ordered set of intervals.
+Other sets are sets of states, as in bitsets.pl.
 */
 
 :- record
@@ -19,11 +20,17 @@ intervals. Sets are sets of states, as in bitsets.pl.
             classes,
             rows,               % the planes of each state's rows, or `one_each`
             total,              % the number of rows
-            min_support),
+            min_support,
+            vocabulary),        % `plain`, or `rich` with relations, sets and missing values
     axis(sensor,
          scale,                 % nominal, whole or continuous
          count,                 % of its values
          planes,
+         terms,                 % what naming it costs
+         given,                 % whether it is neither a relation nor derived
+         slack,                 % see sum_column/4
+         excludable,            % the set of the codes that may be holes
+         runs,                  % of ordered labels: the sets of codes that are ranges
          stride,
          cuts),                 % the states with a code from 1, 1 + Stride, 1 + 2 Stride...
     class(right,                % the states in which the action is right
@@ -31,6 +38,7 @@ intervals. Sets are sets of states, as in bitsets.pl.
           hits),                % the planes of the rows that take it
     rule(rank,                  % see packed_rank/5
          level,
+         terms,
          action,
          premise,
          positives,             % the states that it covers and is right in

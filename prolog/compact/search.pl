@@ -27,35 +27,120 @@ weighted: a weight is the share of the matching rows that take the action.
 One greedy pass finds such rules; more effort looks for fewer.
 
 A budget is `exact`, or within(Most, Price): at most Most rules, of which each,
-and each condition, must fix more than Price errors to be worth having.
+and each term, must fix more than Price errors to be worth having.
 */
 
-%!  compact_rules(+Table, +Scales, +Options, -Rules) is det.
+%!  compact_rules(+Table, +Traits, +Options, -Rules) is det.
 %
-%   Scales has the scale of each column, as in types.pl. Options are
-%   effort(quick|normal|thorough) and seed(N); work(Factor) multiplies the
-%   effort. With max_rules(N) or min_support(N), Rules have as little regret
-%   as was found possible; price(Errors) then gives up that many for a rule or
-%   a condition less.
+%   Traits are those of each column, as in problem.pl; the columns of relations
+%   come last. Options are effort(quick|normal|thorough), seed(N) and plain(true);
+%   work(Factor) multiplies the effort. With max_rules(N) or min_support(N), Rules
+%   have as little regret as was found possible; price(Errors) then gives up that
+%   many for a rule or a term less.
 
-compact_rules(Table, Scales, Options, Rules) :-
+compact_rules(Table, Traits, Options, Rules) :-
     option(effort(Effort), Options, normal),
-    must_be(oneof([quick, normal, thorough]), Effort),
     option(seed(Seed), Options, 0),
     option(min_support(MinSupport), Options, 1),
     maplist(must_be(nonneg), [Seed, MinSupport]),
     budget(Options, MinSupport, Budget),
     ( Budget == exact -> Costed = Table ; regret_table(Table, Costed) ),
-    table_problem(Costed, Scales, MinSupport, Problem),
-    new_search(Problem, Seed, Search),
+    without_relations(Costed, Traits, Narrow, Own),
+    table_problem(Narrow, Own, plain, MinSupport, PlainProblem),
+    new_search(PlainProblem, Seed, Plain),
     option(work(Factor), Options, 1),
     tuned(normal_work, Normal),
     Work is truncate(Normal * Factor),
-    search(Budget, Effort-Work, Search, Found),
+    (   \+ option(plain(true), Options),
+        table_problem(Costed, Traits, rich, MinSupport, RichProblem),
+        richer(RichProblem)
+    ->  new_search(RichProblem, Seed, Rich),
+        plain_or_rich(Budget, Effort-Work, Plain, Rich, Search-Found)
+    ;   search(Budget, Effort-Work, Plain, Found),
+        Search = Plain
+    ),
     Table = table(_, Columns, _, _, _),
     simplified(Columns, Search, Found, Simple),
+    fields(Search, search{problem:Problem}),
     maplist(named_rule(Table, Problem), Simple, Named),
     ranked_rules(Named, Rules).
+
+without_relations(table(Size, Columns0, Actions, Rows, Q), Traits0,
+                  table(Size, Columns, Actions, Rows, Q), Traits) :-
+    exclude(of_relation, Traits0, Traits),
+    same_length(Traits, Columns),
+    append(Columns, _, Columns0), !.
+
+of_relation(Traits) :-
+    memberchk(terms(_), Traits).
+
+% Plain rules are searched for as if there were no others, and stay unless richer ones cost
+% less. The richer search starts afresh, and then goes on from the better of the two lists.
+plain_or_rich(Budget, quick-Work, _, Rich, Rich-Rules) :-
+    fields(Rich, search{problem:Problem}),
+    problem_size(Problem, Size),
+    tuned(both_passes_states, Few),
+    Size > Few, !,
+    search(Budget, quick-Work, Rich, Rules).
+plain_or_rich(Budget, Effort-Work, Plain, Rich, Best) :-
+    attempt(search(Budget, quick-Work), Rich, Greedy),
+    plain_rules(Budget, Effort-Work, Plain, Greedy, First, Usual),
+    maplist(spent, [Plain, Rich], [Used1, Used2]),
+    tuned(rich_work, Least-Most),
+    Half is truncate(max(Least * Usual, Most * Usual - Used1 - Used2) / 2),
+    richer_rules(Effort, Budget, Half, Rich, Greedy, Second),
+    cheaper(Budget, 1, First, Second, Better),
+    richer_rules(Effort, Budget, Half, Rich, Better, Third),
+    cheaper(Budget, 1, Better, Third, Best),
+    ( Best = _-_ -> true ; throw(Best) ).
+
+% Usual is the work that plain rules alone would get. They are not refined if they lie far behind.
+plain_rules(exact, Effort-Work, Plain, Rival, Outcome, Usual) :- !,
+    attempt(search(exact, quick-Work), Plain, Greedy),
+    spent(Plain, Spent),
+    allowance(Plain, Work, Allowed),
+    Usual is Spent + Allowed,
+    tuned(far_behind, Share),
+    (   cheaper(exact, Share, Greedy, Rival, _-Start),
+        Greedy = _-Own,
+        same_term(Start, Own)
+    ->  refine(Effort-Work, Plain, exact, Own, Rules),
+        Outcome = Plain-Rules
+    ;   Outcome = Greedy
+    ).
+plain_rules(Budget, Effort, Plain, _, Plain-Rules, Usual) :-
+    search(Budget, Effort, Plain, Rules),
+    spent(Plain, Usual).
+
+richer_rules(Effort, Budget, Work, Rich, _-Rules0, Rich-Rules) :-
+    Effort \== quick, !,
+    (   Effort == thorough
+    ->  tuned(normal_work, Normal),
+        Each is Normal // 2,
+        refine(thorough-Each, Rich, Budget, Rules0, Rules)
+    ;   anneal(Rich, Budget, Work, Rules0, Rules)
+    ).
+richer_rules(_, _, _, _, Outcome, Outcome).
+
+% An outcome is Search-Rules, or the error that exact rules would be too many.
+attempt(Goal, Search, Outcome) :-
+    Error = error(qlearn(too_many_rules(_, _)), _),
+    catch(( call(Goal, Search, Rules), Outcome = Search-Rules ), Error, Outcome = Error).
+
+% Other wins if it costs less than that Share of One, and has no more exact rules.
+cheaper(Budget, Share, One, Other, Best) :-
+    (   Other = Search-Rules,
+        (   One = _-Rules0
+        ->  fields(Search, search{problem:Problem}),
+            maplist(rules_cost(Problem, Budget), [Rules0, Rules], [Cost0, Cost]),
+            Cost < Share * Cost0,
+            maplist(length, [Rules0, Rules], [Count0, Count]),
+            ( Budget == exact -> Count =< Count0 ; true )
+        ;   true
+        )
+    ->  Best = Other
+    ;   Best = One
+    ).
 
 new_search(Problem, Seed, Search) :-
     new_rng(Seed, Rng),

@@ -7,14 +7,15 @@
 :- use_module(naming).
 :- use_module(problem).
 :- use_module(records).
+:- use_module(sets).
 :- use_module(tuning).
 :- set_prolog_flag(optimise, true).
 
 /** <module> Conditions that are easier to read
 
-No change here turns a rightly answered state into a wrong one. A range gives
-way to one value, or to one bound, where that does as well, and each bound
-that is left goes to the roundest value that serves. A _place_ is where one
+No change here turns a rightly answered state into a wrong one. A range or a set
+gives way to one value, one bound or a shorter list where that does as well, and
+each bound that is left goes to the roundest value that serves. A _place_ is where one
 interval stands: place(Site, Action, Others), with the rule's other intervals.
 */
 
@@ -38,7 +39,8 @@ moved(Move, Problem, Site, Rule, Premise) :-
     foldl(move_interval(Move, Problem, Site, Action), Intervals, Premise0, Premise),
     Premise \== Premise0.
 
-is_range(Problem, interval(Sensor, Low, High)) :-
+is_range(Problem, interval(Sensor, Low, High, _)) :-
+    Low > 0,
     problem_axis(Problem, Sensor, Axis),
     ( fields(Axis, axis{scale:continuous}) ; Low < High ), !.
 
@@ -50,11 +52,11 @@ move_interval(Move, Problem, Site, Action, Interval0, Premise0, Premise) :-
     ).
 
 serves(Problem, place(Site, Action, Others), Interval) :-
-    Interval = interval(Sensor, Low, High),
+    Interval = interval(Sensor, Low, High, Holes),
     problem_axis(Problem, Sensor, Axis),
     fields(Axis, axis{count:Count}),
     Low =< High,
-    High - Low < Count - 1,
+    High - Low - popcount(Holes) < Count - 1,
     fields(Site, site{unique:Unique}),
     interval_set(Problem, Interval, Set),
     Unique /\ Set =:= Unique,
@@ -62,46 +64,58 @@ serves(Problem, place(Site, Action, Others), Interval) :-
     fields(Rule, rule{rank:Rank, positives:Positives, consistent:Consistent}),
     harmless(Site, Rank, Positives, Consistent).
 
-simpler(Problem, Place, interval(Sensor, Low, High), Interval) :-
+% A comparison stays one, as x < y carries over to larger worlds and x - y = -1 does not.
+simpler(Problem, Place, Interval0, Interval) :-
+    Interval0 = interval(Sensor, Low, High, Holes),
     problem_axis(Problem, Sensor, Axis),
-    fields(Axis, axis{scale:Scale, count:Count, planes:Planes}),
-    (   Scale == whole,
+    fields(Axis, axis{scale:Scale, count:Count, planes:Planes, terms:Terms, excludable:Excludable}),
+    (   Scale \== continuous,
+        Terms =:= 1,
         Place = place(Site, _, _),
         fields(Site, site{unique:Unique}),
         Unique =\= 0,
         State is lsb(Unique),
         code_at(Planes, State, Code),
-        Interval = interval(Sensor, Code, Code)
-    ;   Low > 1, High < Count,
-        member(Interval, [interval(Sensor, 1, High), interval(Sensor, Low, Count)])
+        Interval = interval(Sensor, Code, Code, 0)
+    ;   Scale \== nominal, Holes =:= 0, Low > 1, High < Count,
+        member(Interval, [interval(Sensor, 1, High, 0), interval(Sensor, Low, Count, 0)])
+    ;   interval_terms(Axis, Interval0, Before),
+        Before > Terms,
+        set_member(Code, Excludable),
+        toggled(Axis, Code, Interval0, Interval),
+        interval_terms(Axis, Interval, After),
+        After < Before
     ),
     serves(Problem, Place, Interval), !.
 
 % A bound is known by its cut: the first code on its upper side.
-rounder(Columns, Problem, Place, interval(Sensor, Low0, High0), interval(Sensor, Low, High)) :-
+rounder(Columns, Problem, Place, interval(Sensor, Low0, High0, 0), interval(Sensor, Low, High, 0)) :-
+    problem_axis(Problem, Sensor, Axis),
+    \+ fields(Axis, axis{scale:nominal}),
     nth1(Sensor, Columns, column(_, Values, _)),
-    round_cut(low_serves(Problem, Place, Sensor, High0), Values, Low0, Low),
+    round_cut(low_serves(Problem, Place, Sensor, High0), Axis, Values, Low0, Low),
     Cut0 is High0 + 1,
-    round_cut(high_serves(Problem, Place, Sensor, Low), Values, Cut0, Cut),
+    round_cut(high_serves(Problem, Place, Sensor, Low), Axis, Values, Cut0, Cut),
     High is Cut - 1.
 
 low_serves(Problem, Place, Sensor, High, Cut) :-
-    serves(Problem, Place, interval(Sensor, Cut, High)).
+    serves(Problem, Place, interval(Sensor, Cut, High, 0)).
 
 high_serves(Problem, Place, Sensor, Low, Cut) :-
     High is Cut - 1,
-    serves(Problem, Place, interval(Sensor, Low, High)).
+    serves(Problem, Place, interval(Sensor, Low, High, 0)).
 
-round_cut(Serves, Values, Cut0, Cut) :-
+round_cut(Serves, Axis, Values, Cut0, Cut) :-
     compound_name_arity(Values, _, Count),
     Cut0 > 1, Cut0 =< Count,
     farthest(Serves, Cut0, 2, First),
     farthest(Serves, Cut0, Count, Last),
-    threshold(Values, First, Last, Threshold),
+    threshold(Axis, Values, First, Last, Bound),
+    arg(1, Bound, Threshold),
     value_cell(Values, Threshold, Cell),
-    Cut is Cell >> 1,
+    ( Bound = from(_) -> Cut is Cell >> 1 ; Cut is (Cell + 1) >> 1 ),
     call(Serves, Cut), !.
-round_cut(_, _, Cut, Cut).
+round_cut(_, _, _, Cut, Cut).
 
 % Bisects for the last cut towards End that still serves.
 farthest(_, End, End, End) :- !.

@@ -22,7 +22,8 @@ tuned_strategy(covering, Strategy) :-
 %!  tuned(?Name, ?Value) is nondet.
 
 % What is minimised.
-tuned(rule_cost, 4).                % in conditions; at 1, premises are padded to win rank
+tuned(rule_cost(plain), 4).         % in terms; at 1, premises are padded to win rank
+tuned(rule_cost(rich), 8).          % the same in comparisons, which have two terms each
 tuned(least_price, 1.0e-5).         % under a budget, size only breaks ties between equal errors
 
 % Work, in units of about one literal tried.
@@ -36,6 +37,29 @@ tuned(work(candidate), 7-0).
 tuned(work(bound), 14-0).
 tuned(work(distances), 0-5).
 tuned(work(step), 50-0).
+
+% Relations and sets.
+tuned(shortlist, 12).               % sensors that are related; their pairs are 66
+tuned(compared_labels, 300).        % pairs of labels, each a few operations on sets
+tuned(few_values, 64).              % up to here, the sums of two sensors are quick to list
+tuned(all_pairs_states, 50-50_000). % on fewer, a sum fits by chance; on more, all pairs are slow
+tuned(screened_states, 1200).       % in the sample, which settles a coefficient to a few percent
+tuned(split_states, 300).           % of those, for choosing the operands
+tuned(screened_actions, 8).
+tuned(screening(quick), 3-3).       % Splits-Sums: how many are tried, and how many kept
+tuned(screening(normal), 16-8).
+tuned(screening(thorough), 40-16).
+tuned(most_operands, 4).            % a longer sum cannot be read
+tuned(operand_gain, 0.12-0.5).      % of the impurity; more with few values, where sums fit by chance
+tuned(operand_chance, 12).          % chi squared, as some hundred sums are tried
+tuned(many_states, 50_000-4).       % from so many states, only so many sums are kept
+tuned(coefficient_gain, 0.03).      % of the impurity; less is no reason for a less round number
+tuned(few_integers, 8).             % with more values, a whole sensor gets a set only by merging rules
+tuned(set_values, 256).             % and with more than these, no sensor gets one
+tuned(sampled_sets, 8).             % for a seed; the line search then finds the others
+tuned(both_passes_states, 10_000).  % up to here `quick` tries plain conditions alone, too
+tuned(rich_work, 0.15-1.8).         % of a plain search's: Least for annealing, Most for all passes
+tuned(far_behind, 0.85).            % of the cost of the plain first pass
 
 % The level-wise pass.
 tuned(significance, 4).             % standard deviations; thousands of premises are tried
@@ -70,13 +94,15 @@ tuned(keep_parents_below, 20_000).  % states; larger sets would fill the memory
 tuned(rounding_passes, 3).          % bounds can push each other on for ever
 
 % Annealing. A list is drawn from, so a repeated item is likelier.
-tuned(exact_temperature, 3-600).    % min(Most, Scale / Cost): a long list has many ways to worsen
+tuned(exact_temperature(plain), 3-600).     % min(Most, Scale / Cost): a long list has many ways
+tuned(exact_temperature(rich), 6-2000).     % to worsen
 tuned(budget_temperature, 0.3-8).   % Least + sqrt(Cost) / Divisor: errors vary like counts
 tuned(last_temperature, 0.2).       % of the first; never frozen, since the best is kept anyway
 tuned(patience, 8-20).              % steps: Factor * Size^2 + Least covers the pairs of changes
 tuned(patience_per_state, 25).      % a tiny table has few lists to try
 tuned(regrowth_slack, 14).          % rules and conditions; pruning seldom takes back more
-tuned(moves, [remove, remove, remove, remove, widen, widen, alter, borrow, plant, plant, top]).
+tuned(moves(plain), [remove, remove, remove, remove, widen, widen, alter, borrow, plant, plant, top]).
+tuned(moves(rich), [merge, merge|Plain]) :- tuned(moves(plain), Plain).
 tuned(removed_rules, [1, 2, 2, 3, 3, 4, 5, 7]).     % small changes succeed more often
 tuned(displaced_rules, [0, 0, 1, 2, 3]).            % to make room for a planted one
 tuned(planted_level, [1, 1, 2, 2, 3]).              % covering finds the long rules itself

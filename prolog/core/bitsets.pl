@@ -84,8 +84,20 @@ codes_planes(Codes, Planes) :-
     findall(Plane, (between(0, Top, Bit), plane(Codes, Bit, Plane)), Planes).
 
 plane(Codes, Bit, Plane) :-
-    findall(Index, (nth0(Index, Codes, Code), getbit(Code, Bit) =:= 1), Indices),
-    indices_set(Indices, Plane).
+    plane_words(Codes, Bit, 0, 0, 0, Pieces),
+    pieces_set(Pieces, Plane).
+
+% Bits are gathered in small integers first, which cost no memory.
+plane_words([], _, Offset, _, Word, [Offset-Word]).
+plane_words([Code|Codes], Bit, Offset, Used, Word0, Pieces) :-
+    Word is Word0 \/ ((Code >> Bit) /\ 1) << Used,
+    (   Used < 49
+    ->  More is Used + 1,
+        plane_words(Codes, Bit, Offset, More, Word, Pieces)
+    ;   Pieces = [Offset-Word|Rest],
+        Next is Offset + 50,
+        plane_words(Codes, Bit, Next, 0, 0, Rest)
+    ).
 
 %!  code_at(+Planes, +Index, -Code) is det.
 

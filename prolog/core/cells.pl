@@ -30,11 +30,12 @@ All values in one cell pass the same tests, so a test is a _mask_: a set of cell
 rule_points(Rules, Pairs) :-
     findall(C, (member(rule(Premise, _, _, _), Rules), member(C, Premise)), Conditions),
     sort(Conditions, Distinct),
-    findall(Sensor-Value, rule_constant([rule(Distinct, _, _, _)], Sensor, Value), Found),
+    findall(Sensor-Test, (member(C, Distinct), condition(C, Sensor, Test)), Found),
     keysort(Found, Sorted),
     group_pairs_by_key(Sorted, Groups),
     findall(Sensor-Points,
-            ( member(Sensor-Values, Groups),
+            ( member(Sensor-Tests, Groups),
+              findall(Value, (member(Test, Tests), test_constant(Test, Value)), Values),
               sorted_values(Values, Ascending),
               compound_name_arguments(Points, v, Ascending)
             ),
@@ -78,9 +79,19 @@ bisect(Low, High, Points, Key, Cell) :-
 
 %!  test_cells(+Points, +Test, -First, -Last) is nondet.
 %
-%   The points in the cells from First to Last pass Test, for each of its
-%   stretches. So do the other values there, if its constants are points.
+%   The points in the cells from First to Last pass Test. So do the other
+%   values there, if its constants are points.
 
+test_cells(_, missing, First, Last) :- !,
+    First-Last = 0-0.
+test_cells(Points, none_of(Values), First, Last) :- !,
+    maplist(value_cell(Points), Values, Cells),
+    findall(Cell, (member(Cell, Cells), Cell > 1, Cell mod 2 =:= 1), Excluded),
+    cell_count(Points, Count),
+    sort([0, Count|Excluded], Ends),
+    nextto(Before, After, Ends),
+    First is Before + 1,
+    Last is After - 1.
 test_cells(Points, Test, First, Last) :-
     test_stretch(Test, From, To),
     end_cell(From, 1, To, Points, First),

@@ -6,8 +6,10 @@
             mapped_test/3,
             test_constant/2,
             rule_constant/3,
+            rule_operand/2,
             satisfies/2
           ]).
+:- use_module(relations).
 :- use_module(values).
 :- set_prolog_flag(optimise, true).
 
@@ -15,11 +17,12 @@
 
 A premise is a list with at most one condition per sensor, so its length is
 its level. A state is a list of Sensor=Value. A sensor that a state leaves out
-is missing, and satisfies no condition.
+is missing, and satisfies no condition but missing(Sensor).
 
-A condition is a sensor and a _test_ of its value. Each kind of test has a
-section below, with a clause for each of the next five predicates. Tables,
-the index, the lattice and all questions work from those alone.
+A condition is a sensor, or a relation between sensors, and a _test_ of its
+value. Each kind of test has a section below, with its clauses for the next
+five predicates. Tables, the index, the lattice and all questions work from
+those, and from test_cells/4.
 */
 
 %!  condition(+Condition, -Sensor, -Test) is semidet.
@@ -35,8 +38,8 @@ the index, the lattice and all questions work from those alone.
 
 %!  test_stretch(+Test, -From, -To) is nondet.
 %
-%   The values that pass Test are those in its stretches. Each end is `none`,
-%   closed(Value) or open(Value).
+%   The stretches hold the values that pass Test or, for none_of/1, those that
+%   fail it. Each end is `none`, closed(Value) or open(Value).
 
 %!  mapped_test(:Goal, +Test0, -Test) is semidet.
 %
@@ -45,8 +48,10 @@ the index, the lattice and all questions work from those alone.
 :- meta_predicate mapped_test(2, +, -).
 :- discontiguous condition/3, passes/2, implies/2, test_stretch/3, mapped_test/3.
 
-% One value: is(Value), written x=7.
+% One value: is(Value), written x=7. Two labels are compared as a==b or a\==b.
 
+condition(One==Other, same(One, Other), is(true)) :- !.
+condition(One\==Other, same(One, Other), is(false)) :- !.
 condition(Sensor=Value, Sensor, is(Value)) :- !.
 
 passes(is(Wanted), Value) :-
@@ -80,9 +85,11 @@ passes(range(From, To), Value) :-
     above_end(From, Position),
     below_end(To, Position).
 
-implies(range(From, To), range(WiderFrom, WiderTo)) :-
+implies(range(From, To), range(WiderFrom, WiderTo)) :- !,
     end_inside(above_end, From, WiderFrom),
     end_inside(below_end, To, WiderTo).
+implies(range(From, To), none_of(Values)) :-
+    \+ ( member(Value, Values), passes(range(From, To), Value) ).
 
 test_stretch(range(From, To), From, To).
 
@@ -118,6 +125,48 @@ mapped_end(Goal, End0, End) :-
     position(New, _),
     End =.. [Kind, New].
 
+% A set: one_of(Values), written in(sky, [rain, snow]).
+
+condition(in(Sensor, Values), Sensor, one_of(Values)) :- !.
+
+passes(one_of(Values), Value) :-
+    member(Wanted, Values),
+    passes(is(Wanted), Value), !.
+
+implies(one_of(Values), Wider) :-
+    maplist(passes(Wider), Values).
+
+test_stretch(one_of(Values), closed(Value), closed(Value)) :-
+    member(Value, Values).
+
+mapped_test(Goal, one_of(Old), one_of(New)) :- !,
+    maplist(Goal, Old, New).
+
+% Any other value: none_of(Values), written day\=sunday or not_in(day, [saturday, sunday]).
+
+condition(Sensor\=Value, Sensor, none_of([Value])) :- !.
+condition(not_in(Sensor, Values), Sensor, none_of(Values)) :- !.
+
+passes(none_of(Values), Value) :-
+    \+ passes(one_of(Values), Value).
+
+implies(none_of(Values), none_of(Fewer)) :-
+    maplist(passes(one_of(Values)), Fewer).
+
+test_stretch(none_of(Values), From, To) :-
+    test_stretch(one_of(Values), From, To).
+
+mapped_test(Goal, none_of(Old), none_of(New)) :- !,
+    maplist(Goal, Old, New).
+
+% No value at all: `missing`, written missing(income).
+
+condition(missing(Sensor), Sensor, missing) :- !.
+
+implies(missing, missing).
+
+mapped_test(_, missing, missing).
+
 % What follows serves every kind.
 
 %!  test_constant(+Test, -Value) is nondet.
@@ -138,6 +187,17 @@ rule_constant(Rules, Sensor, Value) :-
     condition(Condition, Sensor, Test),
     test_constant(Test, Value).
 
+%!  rule_operand(+Rules, ?Name) is nondet.
+%
+%   A condition reads the sensor Name, alone or in a relation.
+
+rule_operand(Rules, Name) :-
+    member(rule(Premise, _, _, _), Rules),
+    member(Condition, Premise),
+    condition(Condition, Sensor, _),
+    operands(Sensor, Names),
+    member(Name, Names).
+
 %!  satisfies(+State, +Premise) is semidet.
 
 satisfies(State, Premise) :-
@@ -145,5 +205,7 @@ satisfies(State, Premise) :-
 
 holds_in(State, Condition) :-
     condition(Condition, Sensor, Test),
-    memberchk(Sensor=Value, State),
-    passes(Test, Value).
+    (   reading(State, Sensor, Value)
+    ->  passes(Test, Value)
+    ;   Test == missing
+    ).

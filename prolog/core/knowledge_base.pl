@@ -1,9 +1,12 @@
 :- module(qlearn_knowledge_base,
-          [ checked_kb/2
+          [ checked_kb/2,
+            checked_premise/3
           ]).
+:- use_module(background).
 :- use_module(cells).
 :- use_module(conditions).
 :- use_module(rank).
+:- use_module(relations).
 :- use_module(types).
 :- use_module(values).
 
@@ -23,23 +26,43 @@ types.pl and rules as in reasoning.pl. About is a list of Key=Value on its origi
 
 checked_kb(kb(Sensors0, Actions, Rules0, About), kb(Sensors, Actions, Rules, About)) :-
     rule_points(Rules0, Points),
-    maplist(typed_sensor(Rules0, Points, About), Sensors0, Sensors),
-    (   flaw(Sensors, Actions, Rules0, Format, Arguments)
+    maplist(typed_sensor(Rules0, Points, About), Sensors0, Alone),
+    pairs_keys(Points, Read),
+    include(compound, Read, Relations),
+    related_types(Relations, Alone, Sensors),
+    with_derived(About, Sensors, All),
+    (   flaw(All, Actions, Rules0, Format, Arguments)
     ->  format(string(Cause), Format, Arguments),
         throw(error(qlearn(inconsistent(Cause)), _))
     ;   true
     ),
-    findall(Name-Type, member(sensor(Name, Type, _), Sensors), Pairs),
-    list_to_assoc(Pairs, Types),
+    sensor_types(All, Types),
     foldl(checked_rule(Types, Actions), Rules0, Checked, 0, _),
     ranked_rules(Checked, Rules).
+
+%!  checked_premise(+KB, +Conditions0, -Conditions) is det.
+%
+%   Conditions0 could be the premise of a rule of KB, which would have it as Conditions.
+
+checked_premise(kb(Sensors, _, _, About), Conditions0, Conditions) :-
+    with_derived(About, Sensors, All),
+    sensor_types(All, Types),
+    maplist(checked_condition(Types, 0), Conditions0, Conditions, _).
+
+with_derived(About, Sensors, All) :-
+    about_definitions(About, Definitions),
+    findall(sensor(Name, any, any), member(defined(Name, _, _), Definitions), All, Sensors).
+
+sensor_types(Sensors, Types) :-
+    findall(Name-Type, member(sensor(Name, Type, _), Sensors), Pairs),
+    list_to_assoc(Pairs, Types).
 
 typed_sensor(Rules, Points, About, sensor(Name, Given, Domain0), sensor(Name, Type, Domain)) :-
     (   Given \== any
     ->  Type = Given
     ;   domain_values(Domain0, Values), Values \== []
     ->  values_type(Values, Type)
-    ;   memberchk(Name-Term, Points)
+    ;   memberchk(Name-Term, Points), arg(1, Term, _)
     ->  compound_name_arguments(Term, _, Constants),
         values_type(Constants, Shown),
         unlisted_type(Shown, Name, Rules, About, Type)
@@ -49,6 +72,24 @@ typed_sensor(Rules, Points, About, sensor(Name, Given, Domain0), sensor(Name, Ty
     ->  maplist(own_value(Type), Listed0, Listed),
         Domain = values(Listed)
     ;   Domain = Domain0
+    ).
+
+% A sensor of which nothing else is known measures what those beside it in a relation do.
+related_types(Relations, Sensors0, Sensors) :-
+    (   member(Unmeasured, [none, number]),
+        member(Relation, Relations),
+        operands(Relation, Names),
+        member(Name, Names),
+        select(sensor(Name, any, Domain), Sensors0, sensor(Name, Type, Domain), Sensors1),
+        (   member(Other, Names),
+            memberchk(sensor(Other, Beside, _), Sensors0),
+            type_measure(Beside, Measure)
+        ;   Relation \= same(_, _),
+            Measure = Unmeasured
+        ),
+        memberchk(Measure-Type, [number-real, time-datetime])
+    ->  related_types(Relations, Sensors1, Sensors)
+    ;   Sensors = Sensors0
     ).
 
 domain_values(any, []).
@@ -98,16 +139,53 @@ checked_rule(Types, Actions, rule(Premise0, Action, Weight, Support),
     ;   true
     ).
 
-checked_condition(Types, Index, Given, Condition, Name) :-
-    condition(Given, Name, Test0),
-    (   \+ get_assoc(Name, Types, _)
-    ->  refuse_rule(Index, "a rule reads the undeclared sensor ~q", [Name])
-    ;   get_assoc(Name, Types, Type),
-        mapped_test(held_value(Type), Test0, Test)
-    ->  condition(Condition, Name, Test)
-    ;   get_assoc(Name, Types, Type),
-        refuse_rule(Index, "the sensor ~q has the type ~w, so ~q can never hold",
-                    [Name, Type, Given])
+checked_condition(Types, Index, Given, Condition, Sensor) :-
+    measured_condition(Types, Given, Sensor, Test0),
+    operands(Sensor, Names),
+    maplist(operand_type(Types, Index), Names, Own),
+    (   atomic(Sensor)
+    ->  Own = [Type]
+    ;   relation_type(Sensor, Own, Type)
+    ->  true
+    ;   refuse_rule(Index, "the sensors ~q have the types ~w, so ~q cannot relate them",
+                    [Names, Own, Given])
+    ),
+    (   mapped_test(held_value(Type), Test0, Test)
+    ->  condition(Condition, Sensor, Test)
+    ;   Test0 = is(Other), get_assoc(Other, Types, _)
+    ->  refuse_rule(Index, "= is followed by a value; to compare sensors, write ~w == ~w",
+                    [Sensor, Other])
+    ;   refuse_rule(Index, "the sensor ~q has the type ~w, so ~q can never hold",
+                    [Sensor, Type, Given])
+    ).
+
+% Numbers and dates are the same where their difference is 0.
+measured_condition(Types, Given, Sensor, Test) :-
+    condition(Given, Written, Test0),
+    (   Written = same(One, Other),
+        get_assoc(One, Types, Type),
+        \+ type_measure(Type, none)
+    ->  Sensor = One-Other,
+        ( Test0 == is(true) -> Test = is(0) ; Test = none_of([0]) )
+    ;   Sensor-Test = Written-Test0
+    ).
+
+operand_type(Types, Index, Name, Type) :-
+    (   get_assoc(Name, Types, Type)
+    ->  true
+    ;   refuse_rule(Index, "a rule reads the undeclared sensor ~q", [Name])
+    ).
+
+% Only what background knowledge derives still has the type `any` in a sum.
+relation_type(Relation, Types, Type) :-
+    exclude(==(any), Types, Known),
+    maplist(type_measure, Known, Measures),
+    (   Relation = same(_, _)
+    ->  Type = boolean,
+        maplist(=(none), Measures)
+    ;   Type = real,
+        maplist(=(_), Measures),
+        \+ memberchk(none, Measures)
     ).
 
 held_value(Type, Value, Own) :-

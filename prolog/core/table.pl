@@ -54,9 +54,13 @@ condition_set(Columns, All, Condition, Condition-Set) :-
         arg(Last, Column, Planes),
         maplist(run_set(Planes, All), Runs, Sets),
         union_of(Sets, Set)
+    ;   Test == missing
+    ->  Set = All
     ;   Set = 0
     ).
 
+passing_codes(column(_, _, _), missing, Low, High) :- !,
+    Low-High = 0-0.
 passing_codes(column(_, Values, _), Test, Low, High) :-
     test_cells(Values, Test, First, Last),
     Low is max(1, First >> 1),

@@ -3,6 +3,7 @@
             values_type/2,
             type_holds/2,
             common_type/3,
+            type_measure/2,
             typed_values/4
           ]).
 :- use_module(conditions).
@@ -22,6 +23,7 @@ passes through typed_values/4 before a rule sees it.
 
 sensor_type(label, nominal).
 sensor_type(code, nominal).         % labels in which letter case matters
+sensor_type(ordinal, nominal).      % labels whose domain lists them in order
 sensor_type(boolean, nominal).
 sensor_type(integer, whole).
 sensor_type(real, continuous).
@@ -55,12 +57,23 @@ values_type(Values, Type) :-
 
 type_holds(label, Value) :- atomic(Value).
 type_holds(code, Value) :- atomic(Value).
+type_holds(ordinal, Value) :- atomic(Value).
 type_holds(boolean, Value) :- memberchk(Value, [true, false]).
 type_holds(integer, Value) :- number(Value).
 type_holds(real, Value) :- number(Value).
 type_holds(date, Value) :- compound(Value).
 type_holds(datetime, Value) :- compound(Value).
 type_holds(any, _).
+
+%!  type_measure(+Type, -Measure) is det.
+%
+%   Measure is `number`, `time` or `none`. Sensors of one measure can be compared.
+
+type_measure(Type, Measure) :-
+    (   memberchk(Type-Own, [integer-number, real-number, date-time, datetime-time])
+    ->  Measure = Own
+    ;   Measure = none
+    ).
 
 %!  common_type(+One, +Other, -Type) is det.
 %
@@ -85,7 +98,7 @@ typed_values(sensor(Name, Type, Domain), Rules, Givens, Outcomes) :-
     (   Domain = values(Listed),
         subset(Values, Listed)
     ->  findall(known(Value), member(Value, Values), Outcomes)
-    ;   memberchk(Type, [label, code])
+    ;   memberchk(Type, [label, code, ordinal])
     ->  label_book(sensor(Name, Type, Domain), Rules, Book),
         maplist(typed_label(Book), Values, Outcomes)
     ;   maplist(typed_value(Type, Domain), Values, Outcomes)

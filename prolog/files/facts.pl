@@ -3,6 +3,7 @@
           ]).
 :- use_module('../core/bitsets').
 :- use_module('../core/values').
+:- use_module('../relating/columns').
 
 /** <module> Weighted facts, written one by one, as a table
 
@@ -69,15 +70,9 @@ described_state(Pairs, _-Entries, state(Values, Best, Weights)) :-
     ),
     Best \== [].
 
-first_column(Sensor, column(Sensor, Term, Planes), Rows, Rests) :-
+first_column(Sensor, Column, Rows, Rests) :-
     maplist(head_and_tail, Rows, Cells, Rests),
-    exclude(==([]), Cells, Present),
-    sorted_values(Present, Values),
-    compound_name_arguments(Term, v, Values),
-    findall(Key-Code, (nth0(Code, [[]|Values], Value), cell_key(Value, Key)), Coded),
-    list_to_assoc(Coded, Book),
-    findall(Code, (member(Cell, Cells), cell_key(Cell, Key), get_assoc(Key, Book, Code)), Codes),
-    codes_planes(Codes, Planes).
+    cells_column(Sensor, Cells, Column).
 
 head_and_tail([Head|Tail], Head, Tail).
 

@@ -1,8 +1,10 @@
 :- module(qlearn_reader,
           [ read_kb/2
           ]).
+:- use_module('../core/background').
 :- use_module('../core/conditions').
 :- use_module('../core/knowledge_base').
+:- use_module('../core/relations').
 :- use_module('../core/values').
 
 /** <module> Loading a saved knowledge base
@@ -19,7 +21,9 @@ read_kb(Stream, KB) :-
     read_facts(Stream, Facts),
     findall(sensor(Name, Type, Domain), member(kb_sensor(Name, Type, Domain), Facts), Sensors),
     findall(Action, member(kb_action(Action), Facts), Actions),
-    findall(Key=Value, member(kb_about(Key, Value), Facts), About),
+    findall(Key=Value, member(kb_about(Key, Value), Facts), Said),
+    findall(Line, member(kb_background(Line), Facts), Lines),
+    about_lines(About, Said, Lines),
     findall(rule(P, A, W, S), member(kb_entry(P, A, W, S), Facts), Rules),
     checked_kb(kb(Sensors, Actions, Rules, About), KB).
 
@@ -56,6 +60,8 @@ valid_fact(qlearn_format(Version)) :-
 valid_fact(kb_about(Key, Value)) :-
     atom(Key),
     undated(Value).
+valid_fact(kb_background(Line)) :-
+    atom(Line).
 valid_fact(kb_sensor(Name, Type, Domain)) :-
     text(Name),
     atom(Type),
@@ -90,5 +96,8 @@ domain(between(Min, Max)) :-
 
 valid_condition(Condition) :-
     condition(Condition, Sensor, Test),
-    text(Sensor),
+    operands(Sensor, Names),
+    maplist(text, Names),
+    forall(( sum_parts(Sensor, Parts), member(Coefficient-_, Parts) ), is_value(Coefficient)),
+    mapped_test(=, Test, _),
     forall(test_constant(Test, Value), is_value(Value)).

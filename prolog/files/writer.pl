@@ -2,6 +2,7 @@
           [ kb_text/2,
             write_fact/1
           ]).
+:- use_module('../core/background').
 
 /** <module> Saving a knowledge base
 
@@ -19,7 +20,9 @@ write_kb(kb(Sensors, Actions, Rules, About)) :-
     format('% A qlearn knowledge base. Open it with swipl, then ask infer(State, Action).~n'),
     write_declaration(kb(Sensors, Actions, Rules, About)),
     format('qlearn_format(2).~n~n'),
-    forall(member(Key=Value, About), write_fact(kb_about(Key, Value))),
+    about_lines(About, Said, Lines),
+    forall(member(Key=Value, Said), write_fact(kb_about(Key, Value))),
+    forall(member(Line, Lines), write_fact(kb_background(Line))),
     forall(member(sensor(Name, Type, Domain), Sensors), write_fact(kb_sensor(Name, Type, Domain))),
     forall(member(Action, Actions), write_fact(kb_action(Action))),
     format('~n% kb_entry(Premise, Action, Weight, Support)~n'),
@@ -56,11 +59,14 @@ write_declaration(KB) :-
 
 % These are copied into one module, so their private names must differ too.
 query_module(core/Name) :-
-    member(Name, [bitsets, values, conditions, types, rank, reasoning, rounding, cells]).
-query_module(questions/Name) :-
-    member(Name, [ lattice, objections, rule_index, stretches, axis, space, boxes, escape, regions,
-                   verdict, states, counterfactual
+    member(Name, [ bitsets, values, relations, conditions, types, rank, reasoning, rounding, cells,
+                   purity, background, knowledge_base
                  ]).
+query_module(questions/Name) :-
+    member(Name, [ lattice, objections, rule_index, stretches, axis, space, solving, ties, boxes,
+                   listing, escape, regions, verdict, states, counterfactual
+                 ]).
+:- use_module('../core/background').
 query_module(shell/Name) :-
     member(Name, [current, arguments, queries, help]).
 
@@ -70,6 +76,7 @@ write_fact(Fact) :-
     write_term(Fact, [ quoted(true), spacing(next_argument), fullstop(true), nl(true),
                        module(system)
                      ]).
+:- use_module('../core/background').
 
 module_export(Module, Export) :-
     module_source(Module, Source),

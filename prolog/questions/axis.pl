@@ -1,5 +1,6 @@
 :- module(qlearn_axis,
-          [ sensor_axis/5,
+          [ sensor_axis/6,
+            derived_axis/3,
             axis_extent/3
           ]).
 :- use_module('../core/bitsets').
@@ -22,27 +23,68 @@ An axis is axis(Sensor, Points, Index, Extents). Each extent is a mask of cells:
   - typed: the known labels, or every number.
   - all: whatever a state may hold, with unseen, missing and fractional values.
   - empty: the cells with no value that is `typed`.
+
+Where a condition asks whether the sensor is missing, that counts as a known value.
 */
 
-%!  sensor_axis(+Sensor, +Users, +Further, -Axis, -Masks) is det.
+%!  sensor_axis(+Sensor, +Users, +Further, +Tied, -Axis, -Masks) is det.
 %
 %   Users has Test-Rules for each distinct test on Sensor, and Masks the mask
-%   of each. Axis tells apart all that they and the Further tests do.
+%   of each. Axis tells apart all that they and the Further tests do. Tied is
+%   `true` if a relation or background knowledge reads Sensor.
 
-sensor_axis(Sensor, Users, Further, axis(Sensor, Points, Index, Extents), Masks) :-
+sensor_axis(Sensor, Users, Further, Tied, axis(Sensor, Points, Index, Extents), Masks) :-
     pairs_keys_values(Users, Tests, Sets),
     landmarks(Sensor, Landmarks),
     findall(Value, (member(Test, Tests), test_constant(Test, Value)), Mentioned, Landmarks),
     sorted_values(Mentioned, Own),
     findall(Value, (member(Test, Further), test_constant(Test, Value)), Asked, Own),
-    ( Further == [] -> Values = Own ; sorted_values(Asked, Values) ),
+    ( Further == [] -> Values0 = Own ; sorted_values(Asked, Values0) ),
+    Sensor = sensor(_, Type, _),
+    (   Values0 == [], ( Tied == true ; Tests \== [] ; Further \== [] )
+    ->  some_value(Type, Some),
+        Values = [Some]
+    ;   Values = Values0
+    ),
     compound_name_arguments(Points, v, Values),
     maplist(test_mask(Points), Tests, Masks),
     pairs_keys_values(Pairs, Masks, Sets),
     condition_index(Pairs, Index),
-    Sensor = sensor(_, Type, _),
     sensor_type(Type, Scale), !,
-    extents(Scale, Sensor, Points, Index, Landmarks-Own, Extents).
+    extents(Scale, Sensor, Points, Index, Landmarks-Own, Present),
+    (   ( memberchk(missing, Tests) ; memberchk(missing, Further) )
+    ->  maplist(with_missing, Present, Extents)
+    ;   Extents = Present
+    ).
+
+% An axis needs a point for any of its values to be named.
+some_value(Type, Value) :-
+    type_measure(Type, Measure),
+    other_label(Label),
+    memberchk(Measure-Value, [number-0, time-date(2000, 1, 1), none-Label]).
+
+with_missing(Name-Mask0, Name-Mask) :-
+    ( Name == empty -> Mask = Mask0 ; Mask is Mask0 \/ 1 ).
+
+%!  derived_axis(+Operands, +Axis0, -Axis) is det.
+%
+%   A derived sensor has whatever value the axes Operands give it, so it starts
+%   with every cell. A relation is missing only where an operand can be.
+
+derived_axis(Operands, axis(Sensor, Points, Index, Extents0), axis(Sensor, Points, Index, Extents)) :-
+    memberchk(all-Typed, Extents0),
+    ( Sensor = sensor(Defined, _, _), atomic(Defined) -> All is Typed \/ 0b11 ; All = Typed ),
+    findall(Name-Mask,
+            ( member(Name-Own, Extents0),
+              (   Name == empty
+              ->  Mask = Own
+              ;   Sensor = sensor(Relation, _, _), compound(Relation),
+                  forall(member(Operand, Operands), (axis_extent(Name, Operand, Cells), Cells /\ 1 =:= 0))
+              ->  Mask is All /\ \1
+              ;   Mask = All
+              )
+            ),
+            Extents).
 
 landmarks(sensor(_, boolean, any), [false, true]) :- !.
 landmarks(sensor(_, _, any), []).

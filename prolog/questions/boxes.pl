@@ -6,22 +6,19 @@
             rules_in_box/4,
             rules_at/4,
             box_corner/2,
-            corner_state/3,
-            box_conditions/4,
-            box_state/4,
-            box_size/3
+            possible_box/2
           ]).
-:- use_module('../core/conditions').
 :- use_module(axis).
 :- use_module(rule_index).
 :- use_module(space).
-:- use_module(stretches).
+:- use_module(ties).
 :- set_prolog_flag(optimise, true).
 
 /** <module> Boxes of states
 
 A box is a list with a mask of cells for each axis of a space, none of them
-empty. It holds the states whose values all lie in those cells.
+empty. It holds the states whose values all lie in those cells. Where there
+are relations, that may be none.
 */
 
 %!  extent_box(+Space, +Extent, -Box) is det.
@@ -101,74 +98,9 @@ box_corner([Mask|Box], [Cell|Cells]) :-
     Cell is lsb(Mask),
     box_corner(Box, Cells).
 
-%!  corner_state(+Space, +Box, -State) is det.
+%!  possible_box(+Space, +Box) is semidet.
 %
-%   State lies in the corner of Box.
+%   Some state of Box can exist.
 
-corner_state(Space, Box, State) :-
-    space_axes(Space, Axes),
-    pairs_keys_values(Pairs, Axes, Box),
-    findall(Name=Value,
-            ( member(Axis-Cells, Pairs),
-              Axis = axis(sensor(Name, _, _), _, _, _),
-              Cell is lsb(Cells),
-              cell_sample(Axis, Cell, Value)
-            ),
-            State).
-
-%!  box_conditions(+Space, +Box, +Most, -Conditions) is nondet.
-%
-%   Each solution is a state of Box, but that a stretch of more than Most
-%   values stands in it as a range. A sensor of which nothing is known is left out.
-
-box_conditions(Space, Box, Most, Conditions) :-
-    space_axes(Space, Axes),
-    foldl(axis_condition(ranges, Most), Axes, Box, Conditions, []).
-
-%!  box_state(+Space, +Box, +Most, -State) is nondet.
-%
-%   As box_conditions/4, with the ends of each range in its place.
-
-box_state(Space, Box, Most, State) :-
-    space_axes(Space, Axes),
-    foldl(axis_condition(ends, Most), Axes, Box, State, []).
-
-axis_condition(_, _, axis(_, Points, _, _), _, Rest, Rest) :-
-    \+ arg(1, Points, _), !.
-axis_condition(Form, Most, Axis, Cells, Conditions, Rest) :-
-    Axis = axis(sensor(Name, _, _), _, _, _),
-    mask_test(Axis, Cells, Stretch),
-    (   Stretch == range(none, none), Form == ranges
-    ->  Conditions = Rest
-    ;   Conditions = [Condition|Rest],
-        shown_test(Form, Most, Axis, Cells, Stretch, Test),
-        condition(Condition, Name, Test)
-    ).
-
-shown_test(ranges, Most, Axis, _, Test, Test) :-
-    test_size(Axis, Test, Size),
-    ( Size == endless ; Size > Most ), !.
-shown_test(_, _, Axis, Cells, range(none, none), is(Value)) :- !,
-    Cell is lsb(Cells),
-    cell_sample(Axis, Cell, Value).
-shown_test(_, Most, Axis, _, Test, is(Value)) :-
-    test_value(Axis, Most, Test, Value).
-
-%!  box_size(+Space, +Box, -Size) is det.
-%
-%   Size is the number of the states in Box, or `endless`.
-
-box_size(Space, Box, Size) :-
-    space_axes(Space, Axes),
-    maplist(axis_size, Axes, Box, Sizes),
-    (   memberchk(endless, Sizes)
-    ->  Size = endless
-    ;   foldl(times, Sizes, 1, Size)
-    ).
-
-axis_size(Axis, Cells, Size) :-
-    findall(Own, (mask_test(Axis, Cells, Test), test_size(Axis, Test, Own)), Sizes),
-    ( memberchk(endless, Sizes) -> Size = endless ; sum_list(Sizes, Size) ).
-
-times(Factor, Product0, Product) :-
-    Product is Product0 * Factor.
+possible_box(Space, Box) :-
+    ( untied(Space) -> true ; tied_state(Space, Box, _) ).

@@ -1,6 +1,7 @@
 :- module(qlearn_counterfactual,
           [ smallest_change/5
           ]).
+:- use_module('../core/background').
 :- use_module('../core/bitsets').
 :- use_module('../core/cells').
 :- use_module('../core/reasoning').
@@ -10,6 +11,7 @@
 :- use_module(escape).
 :- use_module(space).
 :- use_module(stretches).
+:- use_module(ties).
 :- set_prolog_flag(optimise, true).
 
 /** <module> The smallest change of a state that changes the action
@@ -24,14 +26,19 @@ the rival. So the first nearest state without a rival is the best of all.
 %
 %   Changes gives new values to as few sensors as possible, and moves numbers
 %   least for their sensors' widths, so that Actions are inferred: Action among
-%   them or, if it is unbound, none of those inferred in State.
+%   them or, if it is unbound, none of those inferred in State. The new value
+%   `[]` leaves a sensor out.
+%
+%   @error qlearn(undecided) if there may be such a change, but none was found.
 
-smallest_change(kb(Sensors, All, Rules, _), State, Action, Changes, Actions) :-
-    state_space(Sensors, Rules, State, Space),
-    space_axes(Space, Axes),
-    maplist(origin(State), Axes, Origins, Whole),
+smallest_change(KB, State, Action, Changes, Actions) :-
+    KB = kb(_, All, _, _),
+    state_space(KB, State, Space),
+    given_axes(Space, Axes),
+    maplist(origin(State), Axes, Origins, Reach),
+    reachable_box(Space, Reach, Whole),
     (   var(Action)
-    ->  inferred(Rules, State, Now),
+    ->  kb_inferred(KB, State, Now),
         subtract(All, Now, Wanted),
         action_rules(Space, Now, Unwanted),
         Contest = to_oust(Unwanted)
@@ -45,11 +52,41 @@ smallest_change(kb(Sensors, All, Rules, _), State, Action, Changes, Actions) :-
             (set_member(Number, Candidates), least_changes(Space, ByPlace, Number, Count)),
             Starts),
     list_to_heap(Starts, Heap),
-    cheapest(Heap, quest(Space, Origins, Whole, Contest), Changes),
+    (   cheapest(Heap, quest(Space, State-Origins, Whole, Contest), Changes)
+    ->  changed_state(State, Changes, Changed),
+        kb_inferred(KB, Changed, Actions)
+    ;   doubted(Space),
+        throw(error(qlearn(undecided), _))
+    ).
+
+kb_inferred(KB, Given, Actions) :-
+    KB = kb(_, _, Rules, _),
+    kb_state(KB, Given, State),
+    inferred(Rules, State, Actions).
+
+changed_state(State, Changes, Changed) :-
     findall(Sensor=Value,
-            (member(Sensor=Value, State), \+ memberchk(Sensor=_, Changes)),
-            Changed, Changes),
-    inferred(Rules, Changed, Actions).
+            (   member(Sensor=Value, Changes), Value \== []
+            ;   member(Sensor=Value, State), \+ memberchk(Sensor=_, Changes)
+            ),
+            Changed).
+
+% A number in a relation may also stop anywhere between its own value and the known ones.
+reachable_box(Space, Reach, Box) :-
+    space_ties(Space, ties(Links, _, _, _)),
+    space_axes(Space, Axes),
+    findall(Cells,
+            ( nth1(Place, Axes, Axis),
+              (   nth1(Place, Reach, Own)
+              ->  (   member(_-Places, Links), memberchk(Place, Places), Own > 3
+                  ->  axis_extent(typed, Axis, Typed),
+                      Cells is Own \/ (Typed /\ ((2 << msb(Own)) - (1 << lsb(Own >> 2 << 2))))
+                  ;   Cells = Own
+                  )
+              ;   axis_extent(all, Axis, Cells)
+              )
+            ),
+            Box).
 
 % origin(Axis, Value, Cell), with [] for a missing value.
 origin(State, Axis, origin(Axis, Value, Cell), Cells) :-
@@ -104,10 +141,54 @@ contest_rivals(to_be_taken(Allies), Space, Number, Rivals) :-
     stronger_rules(Space, Number, Ranks),
     Rivals is Ranks /\ \Allies.
 
-queued(quest(_, Origins, _, _), Age-Number-Box, Heap0, Heap) :-
-    foldl(nearest_cell, Origins, Box, Nearest, 0-Changes, Distance-[]),
-    length(Changes, Count),
-    add_to_heap(Heap0, cost(Count, Distance, Changes), box(Age, Number, Box, Nearest), Heap).
+queued(quest(Space, Start, _, _), Age-Number-Box, Heap0, Heap) :-
+    (   nearest_in_box(Space, Start, Box, Nearest, Distance-Changes)
+    ->  length(Changes, Count),
+        add_to_heap(Heap0, cost(Count, Distance, Changes), box(Age, Number, Box, Nearest), Heap)
+    ;   Heap = Heap0
+    ).
+
+nearest_in_box(Space, _-Origins, Box, Nearest, Distance-Changes) :-
+    untied(Space), !,
+    foldl(nearest_cell, Origins, Box, Nearest, 0-Changes, Distance-[]).
+nearest_in_box(Space, State-Origins, Box, Nearest, Distance-Changes) :-
+    tied_groups(Space, Box, Groups),
+    maplist(group_moves(Space, State), Groups, PerGroup),
+    append(PerGroup, Moves),
+    same_length(Origins, Masks),
+    append(Masks, _, Box),
+    foldl(tied_or_nearest(Moves), Origins, Masks, 0-Changes, Distance-[]),
+    changed_state(State, Changes, Changed),
+    state_cells(Space, Changed, Nearest).
+
+% Moves has move(Name, Value, Distance) for each given sensor of the group.
+group_moves(Space, State, Group, Moves) :-
+    nearest_state(Space, State, Group, States),
+    Group = group(Given, _),
+    findall(Total-Own,
+            ( member(New, States),
+              maplist(sensor_move(State, New), Given, Own),
+              aggregate_all(sum(Distance), member(move(_, _, Distance), Own), Total)
+            ),
+            Costed),
+    keysort(Costed, [_-Moves|_]).
+
+sensor_move(State, Changed, Axis-_, move(Name, New, Distance)) :-
+    Axis = axis(sensor(Name, _, _), _, _, _),
+    ( memberchk(Name=Own, State) -> Old = Own ; Old = [] ),
+    ( memberchk(Name=Value, Changed) -> New = Value ; New = [] ),
+    (   ( Old == New ; number(Old), number(New), Old =:= New )
+    ->  Distance = 0
+    ;   value_distance(Axis, Old, New, Distance)
+    ).
+
+tied_or_nearest(Moves, Origin, Cells, Sum0-Changes, Sum-Rest) :-
+    Origin = origin(axis(sensor(Name, _, _), _, _, _), _, _),
+    (   memberchk(move(Name, New, Distance), Moves)
+    ->  Sum is Sum0 + Distance,
+        ( Distance =:= 0 -> Changes = Rest ; Changes = [Name=New|Rest] )
+    ;   nearest_cell(Origin, Cells, _, Sum0-Changes, Sum-Rest)
+    ).
 
 nearest_cell(origin(Axis, Old, Own), Cells, Cell, Sum0-Changes, Sum-Rest) :-
     (   getbit(Cells, Own) =:= 1
@@ -134,7 +215,7 @@ neighbour_cell(Cells, Own, Cell) :-
     ;   Cell is Own + lsb(Cells >> Own)
     ).
 
-% A label is as far as a sensor is wide, and one that has no name is farther.
+% A label is as far as a sensor is wide, and one that has no name, or none at all, is farther.
 value_distance(axis(_, Points, _, _), Old, New, Distance) :-
     compound_name_arity(Points, _, Count),
     arg(1, Points, Min),
@@ -142,7 +223,12 @@ value_distance(axis(_, Points, _, _), Old, New, Distance) :-
     (   maplist(position, [Old, New, Min, Max], [From, To, Low, High]),
         Low < High
     ->  Distance is abs(rational(To) - rational(From)) rdiv (rational(High) - rational(Low))
-    ;   other_label(New)
+    ;   ( other_label(New) ; New == [] )
     ->  Distance = 2
     ;   Distance = 1
     ).
+
+:- multifile prolog:error_message//1.
+
+prolog:error_message(qlearn(undecided)) -->
+    [ 'Unknown: no such change was found, but none could be ruled out' ].

@@ -1,17 +1,20 @@
 :- module(qlearn_difference,
           [ difference/4,
-            rules_differ/3,
+            rules_differ/4,
             united_sensor/3
           ]).
+:- use_module('../core/background').
 :- use_module('../core/conditions').
 :- use_module('../core/types').
 :- use_module('../core/values').
 :- use_module(axis).
 :- use_module(boxes).
+:- use_module(listing).
 :- use_module(regions).
 :- use_module(rule_index).
 :- use_module(space).
 :- use_module(stretches).
+:- use_module(ties).
 
 /** <module> Where two knowledge bases answer differently
 */
@@ -25,21 +28,20 @@
 %       each sensor that matters. They speak of all numbers, seen or not.
 %     - A size counts the states in the extent `counted`, or is `endless`.
 %     - States are up to Most [State, Before, After] from those.
-%     - Whole is `false` if the regions were too many to go through. Total and
-%       Size are then lower bounds.
+%     - Whole is `false` if the regions were too many to go through, or some
+%       were in doubt. Total and Size are then lower bounds.
 
-difference(kb(Sensors0, _, Old, _), kb(Sensors1, _, New, _), Most,
+difference(kb(Sensors0, _, Old, About0), kb(Sensors1, _, Rules, About1), Most,
            difference(Regions, Total, Size, States, Whole)) :-
     foldl(add_sensor, Sensors1, Sensors0, Sensors),
-    joint_space(Sensors, Old, New, Space),
+    joint_definitions(About0, About1, Rules, New, Definitions),
+    joint_space(Sensors, Definitions, Old, New, Space),
     Enough is max(10_000, Most),
     Beyond is Enough + 1,
     findall(Answers-Box, limit(Beyond, changed_box(Space, typed, Box, Answers)), Found),
     (   length(Found, Beyond)
-    ->  Whole = false,
-        Boxes = Found
-    ;   Whole = true,
-        merged_boxes(Space, Found, Boxes)
+    ->  Boxes = Found
+    ;   merged_boxes(Space, Found, Boxes)
     ),
     length(Boxes, Total),
     extent_box(Space, counted, Counted),
@@ -53,20 +55,47 @@ difference(kb(Sensors0, _, Old, _), kb(Sensors1, _, New, _), Most,
     findall([State, Before, After],
             limit(Most, ( member(_-([Before, After]-Box), Ordered),
                           narrowed_box(Box, Masks, Part),
-                          box_state(Space, Part, Most, State)
+                          box_states(Space, Part, ends, Most, State)
                         )),
-            States).
+            States),
+    ( ( length(Found, Beyond) ; doubted(Space) ) -> Whole = false ; Whole = true ).
 
-%!  rules_differ(+Sensors, +Old, +New) is semidet.
+%!  rules_differ(+Sensors, +About, +Old, +New) is semidet.
 %
-%   The two lists of rules answer differently in some state, whatever its values.
+%   The two lists of rules may answer differently in some state, whatever its values.
 
-rules_differ(Sensors, Old, New) :-
-    joint_space(Sensors, Old, New, Space),
-    changed_box(Space, all, _, _), !.
+rules_differ(Sensors, About, Old, New) :-
+    about_definitions(About, Definitions),
+    joint_space(Sensors, Definitions, Old, New, Whole),
+    with_fractions(Whole, Space),
+    \+ free_of_doubt(Space, \+ changed_box(Space, all, _, _)).
+
+% Where the two have different background knowledge, the new one's sensors get names of their own.
+joint_definitions(About0, About1, Rules0, Rules, Definitions) :-
+    maplist(about_definitions, [About0, About1], [Old, New]),
+    (   ( Old == New ; Old == [] )
+    ->  Rules-Definitions = Rules0-New
+    ;   findall(defined(Alias, Module, Name),
+                (member(defined(Name, Module, _), New), atom_concat('new ', Name, Alias)),
+                Aliased),
+        append(Old, Aliased, Definitions),
+        findall(rule(Premise, Action, Weight, Support),
+                ( member(rule(Given, Action, Weight, Support), Rules0),
+                  maplist(aliased_condition(Aliased), Given, Premise)
+                ),
+                Rules)
+    ).
+
+aliased_condition(Aliased, Condition0, Condition) :-
+    condition(Condition0, Sensor0, Test),
+    mapsubterms(alias(Aliased), Sensor0, Sensor),
+    condition(Condition, Sensor, Test).
+
+alias(Aliased, Name, Alias) :-
+    memberchk(defined(Alias, _, Name), Aliased).
 
 % In place of its support, each rule says which side has it: old, new or both.
-joint_space(Sensors, Old, New, Space) :-
+joint_space(Sensors, Definitions, Old, New, Space) :-
     maplist(behaviours, [Old, New], [One, Other]),
     ord_intersection(One, Other, Both, OnlyNew),
     ord_subtract(One, Both, OnlyOld),
@@ -75,7 +104,7 @@ joint_space(Sensors, Old, New, Space) :-
               member(Premise-Action-Weight, Own)
             ),
             Rules),
-    state_space(Sensors, Rules, [], Space).
+    defined_space(Sensors, Definitions, Rules, [], Space).
 
 behaviours(Rules, Set) :-
     findall(Premise-Action-Weight,
@@ -88,7 +117,8 @@ changed_box(Space, Extent, Box, [Before, After]) :-
     Altered is Old xor New,
     extent_box(Space, Extent, Whole),
     box_region(Space, Whole, [Old, New], Altered, Box, [Before, After]),
-    Before \== After.
+    Before \== After,
+    possible_box(Space, Box).
 
 on_side(Sides, rule(_, _, _, Side)) :-
     memberchk(Side, Sides).

@@ -1,10 +1,12 @@
 :- module(qlearn_escape,
           [ escape/4,
+            found_state/3,
             tightest_rival/4
           ]).
 :- use_module('../core/bitsets').
 :- use_module(boxes).
 :- use_module(space).
+:- use_module(ties).
 :- set_prolog_flag(optimise, true).
 
 /** <module> Is there a state in a box in which none of some rules holds?
@@ -12,20 +14,31 @@
 This is a satisfiability problem, solved by backtracking with backjumping. Try
 the box's corner. If a rival holds there, go on in each part of the box that
 fails one of its conditions. Only the rivals that get in the way are ever
-looked at, so the time hardly grows with the number of rules.
+looked at, so the time hardly grows with the number of rules. Where sensors are
+tied, the corner may not exist, so a state that does is tried before success.
 */
 
 %!  escape(+Space, +Box, +Rivals, -Outcome) is det.
 %
-%   Outcome is found(Part), where none of the set Rivals holds in the corner of
-%   that part of Box. Or it is blocked(Core, Places): one of the rivals in the list
-%   Core holds in each state of Box, and they read only the axes in the set Places.
+%   Outcome is found(Cells, Where), for a state of Box in which none of the set
+%   Rivals holds. Or it is blocked(Core, Places): one of the rivals in the list Core holds
+%   in each state of Box, for reasons that lie on the axes in the set Places.
 
 escape(Space, Box, Rivals, Outcome) :-
     box_corner(Box, Corner),
-    rules_at(Space, Corner, Rivals, Holding),
+    rules_at(Space, Corner, Rivals, AtCorner),
+    (   ( AtCorner =\= 0 ; untied(Space) )
+    ->  escape_from(found(Corner, Box), AtCorner, Space, Box, Rivals, Outcome)
+    ;   tied_state(Space, Box, State),
+        state_cells(Space, State, Cells)
+    ->  rules_at(Space, Cells, Rivals, Holding),
+        escape_from(found(Cells, state(State)), Holding, Space, Box, Rivals, Outcome)
+    ;   Outcome = blocked([], -1)
+    ).
+
+escape_from(Found, Holding, Space, Box, Rivals, Outcome) :-
     (   Holding =:= 0
-    ->  Outcome = found(Box)
+    ->  Outcome = Found
     ;   tightest_rival(Space, Box, Holding, Rival-Open),
         rule_masks(Space, Rival, Masks),
         masks_places(Masks, Places),
@@ -49,6 +62,13 @@ escape_any([Narrowed-Part|Parts], Space, Rivals, blocked(Core0, Places0), Outcom
 masks_places(Masks, Places) :-
     pairs_keys(Masks, List),
     indices_set(List, Places).
+
+%!  found_state(+Space, +Found, -State) is det.
+%
+%   State is the one that escape/4 has found.
+
+found_state(Space, found(_, Where), State) :-
+    ( Where = state(State) -> true ; tied_state(Space, Where, State) ).
 
 %!  tightest_rival(+Space, +Box, +Holding, -Rival) is det.
 %

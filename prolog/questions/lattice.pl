@@ -3,6 +3,7 @@
           ]).
 :- use_module('../core/bitsets').
 :- use_module('../core/conditions').
+:- use_module('../core/relations').
 
 /** <module> The order of rules by generality
 
@@ -22,7 +23,7 @@ lattice_edges(Rules, Edges) :-
             ( nth0(Index, Rules, rule(Premise, _, _, _)),
               Bit is 1 << Index,
               member(Condition, Premise),
-              condition(Condition, Sensor, Test)
+              normal_condition(Condition, Sensor, Test)
             ),
             Mentions),
     grouped(Mentions, BySensor0),
@@ -35,6 +36,25 @@ lattice_edges(Rules, Edges) :-
     compound_name_arguments(Below, sets, BelowList),
     compound_name_arguments(Indexed, rules, Rules),
     findall(Edge, hasse_edge(Indexed, Below, Edge), Edges).
+
+% A relation may be written either way round, and with any scale.
+normal_condition(Condition, Key, Test) :-
+    condition(Condition, Sensor, Written),
+    (   atomic(Sensor)
+    ->  Key-Test = Sensor-Written
+    ;   sum_parts(Sensor, Parts)
+    ->  sort(2, @=<, Parts, [Unit-First|Others]),
+        findall(Ratio-Name, (member(Own-Name, Others), in_units(Unit, Own, Ratio)), Rest),
+        Key = [First|Rest],
+        mapped_test(in_units(Unit), Written, Scaled),
+        ( Unit < 0, Scaled = range(From, To) -> Test = range(To, From) ; Test = Scaled )
+    ;   operands(Sensor, Names),
+        msort(Names, Key),
+        Test = Written
+    ).
+
+in_units(Unit, Number, Ratio) :-
+    Ratio is rationalize(Number) rdiv rationalize(Unit).
 
 grouped(Pairs, Groups) :-
     keysort(Pairs, Sorted),
@@ -49,7 +69,7 @@ implying_rules(BySensor, All, rule(Premise, _, _, _), Set) :-
     foldl(implying_condition(BySensor), Premise, All, Set).
 
 implying_condition(BySensor, Condition, Set0, Set) :-
-    condition(Condition, Sensor, Wider),
+    normal_condition(Condition, Sensor, Wider),
     memberchk(Sensor-Users, BySensor),
     aggregate_all(sum(Bits), (member(Test-Bits, Users), implies(Test, Wider)), Implying),
     Set is Set0 /\ Implying.

@@ -1,6 +1,7 @@
 :- module(qlearn_objections,
           [ objections/4
           ]).
+:- use_module('../core/background').
 :- use_module('../core/conditions').
 :- use_module('../core/reasoning').
 
@@ -13,7 +14,9 @@
 %   first, overridden(Rule, Winners) or unmet(Rule, Conditions). Empty if
 %   Action is inferred, or has no rule.
 
-objections(kb(_, _, Rules, _), State, Action, Objections) :-
+objections(KB, Given, Action, Objections) :-
+    KB = kb(_, _, Rules, _),
+    kb_state(KB, Given, State),
     decide(Rules, State, Winners, _),
     findall(Count-Objection,
             ( \+ memberchk(rule(_, Action, _, _), Winners),

@@ -2,17 +2,20 @@
           [ revise_kb/3
           ]).
 :- use_module('../core/bitsets').
+:- use_module('../core/conditions').
 :- use_module('../core/knowledge_base').
 :- use_module('../core/types').
 :- use_module('../core/values').
 :- use_module(boxes).
 :- use_module(difference).
 :- use_module(space).
+:- use_module(ties).
 
 /** <module> Corrections
 
 A correction needs none of the data behind the rules. It is a state's own,
 _elementary_ rule, and so changes the answer there and in no other state, seen or not.
+Where a rule with relations is longer still, the correction takes on its relations too.
 */
 
 %!  revise_kb(+Pairs, +KB0, -KB) is det.
@@ -21,12 +24,13 @@ _elementary_ rule, and so changes the answer there and in no other state, seen o
 %   sensor. KB infers just that action there, with at most one more rule for each.
 
 revise_kb(Pairs, KB0, KB) :-
-    KB0 = kb(Sensors0, Actions0, Rules0, About0),
+    KB0 = kb(Sensors0, Actions0, _, About0),
     pairs_keys(Pairs, States),
     append(States, Conditions),
-    state_space(Sensors0, Rules0, Conditions, Space),
-    length(Sensors0, Width),
-    maplist(rules_with(Space), [ground, elementary(Width), unbeatable(Width)], Kinds),
+    state_space(KB0, Conditions, Space),
+    maplist(arg(1), Sensors0, Names),
+    length(Names, Width),
+    maplist(rules_with(Space), [ground, elementary(Names), unbeatable(Width)], Kinds),
     convlist(needed_change(Space, Kinds), Pairs, Changes),
     (   Changes == []
     ->  KB = KB0
@@ -36,38 +40,60 @@ revise_kb(Pairs, KB0, KB) :-
         findall(Action, member(change(_, Action, _, _), Changes), Wanted),
         append(Actions0, Wanted, Mentioned),
         list_to_set(Mentioned, Actions),
-        revised_rules(Sensors, Space, Changes, Rules),
+        revised_rules(Sensors-About0, Space, Changes, Rules),
         exclude(outdated, About0, About),
         checked_kb(kb(Sensors, Actions, Rules, [revised=true|About]), KB)
     ).
 
-elementary(Width, rule(Premise, _, _, _)) :-
-    length(Premise, Width),
-    maplist(subsumes_term(_=_), Premise).
+elementary(Names, rule(Premise, _, _, _)) :-
+    forall(member(Name, Names), memberchk(Name=_, Premise)).
 
 % A correction of weight 1 would not outrank this rule.
 unbeatable(Width, rule(Premise, _, Weight, _)) :-
-    length(Premise, Width),
+    length(Premise, Level),
+    Level >= Width,
     Weight >= 1.
 
 outdated(Key=_) :-
     memberchk(Key, [revised, fidelity, wrong]).
 
-% change(State, Action, Dropped, Rivals): the state's old elementary rules go. Rivals is
+% change(Premise, Action, Dropped, Rivals): the state's old elementary rules go. Rivals is
 % `none` if that is enough, and else the set of the rules that a new one does not outrank.
 needed_change(Space, [All, Elementary, Unbeatable], State-Action,
-              change(State, Action, Dropped, Rivals)) :-
-    premise_masks(Space, State, Masks),
-    pairs_values(Masks, Box),
-    box_corner(Box, Cells),
+              change(Premise, Action, Dropped, Rivals)) :-
+    (   state_cells(Space, State, Cells)
+    ->  true
+    ;   throw(error(qlearn(bad_background("it gives no answer in a corrected state")), _))
+    ),
     rules_at(Space, Cells, All, Holding),
     \+ gives_only(Space, Holding, Action),
     Dropped is Holding /\ Elementary,
     Left is Holding xor Dropped,
     (   gives_only(Space, Left, Action)
-    ->  Rivals = none
-    ;   action_rules(Space, [Action], Allies),
-        Rivals is Left /\ Unbeatable /\ \Allies
+    ->  Premise-Rivals = State-none
+    ;   long_enough(Space, Left, State, Premise),
+        length(Premise, Level),
+        action_rules(Space, [Action], Allies),
+        Heavy is Left /\ Unbeatable /\ \Allies,
+        aggregate_all(sum(1 << Number),
+                      ( set_member(Number, Heavy),
+                        space_rule(Space, Number, rule(Own, _, _, _)),
+                        length(Own, Level)
+                      ),
+                      Rivals)
+    ).
+
+long_enough(Space, Holding, State, Premise) :-
+    (   Holding =\= 0,
+        Strongest is lsb(Holding),
+        space_rule(Space, Strongest, rule(Longest, _, _, _)),
+        maplist(length, [State, Longest], [Width, Level]),
+        Level > Width
+    ->  findall(Condition,
+                (member(Condition, Longest), condition(Condition, Name, _), \+ memberchk(Name=_, State)),
+                Derived),
+        append(State, Derived, Premise)
+    ;   Premise = State
     ).
 
 gives_only(Space, Holding, Action) :-
@@ -79,7 +105,7 @@ gives_only(Space, Holding, Action) :-
 
 % Each corrected state counts against its rivals, which lowers their weights. Should that
 % change an answer elsewhere, the corrections outweigh them instead.
-revised_rules(Sensors, Space, Changes, Rules) :-
+revised_rules(Sensors-About, Space, Changes, Rules) :-
     aggregate_all(sum(Dropped), member(change(_, _, Dropped, _), Changes), Gone),
     findall(Number, (member(change(_, _, _, Set), Changes), integer(Set), set_member(Number, Set)),
             Contradicted),
@@ -97,7 +123,7 @@ revised_rules(Sensors, Space, Changes, Rules) :-
     with_corrections(Changes, Above, Kept, Heavy),
     (   Counts \== [],
         with_corrections(Changes, Above, Lowered, Trial),
-        \+ rules_differ(Sensors, Heavy, Trial)
+        \+ rules_differ(Sensors, About, Heavy, Trial)
     ->  with_corrections(Changes, 1, Lowered, Rules)
     ;   Rules = Heavy
     ).

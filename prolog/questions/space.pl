@@ -1,6 +1,11 @@
 :- module(qlearn_space,
-          [ state_space/4,
+          [ state_space/3,
+            defined_space/5,
+            with_fractions/2,
             space_axes/2,
+            given_axes/2,
+            space_ties/2,
+            untied/1,
             space_rule/3,
             rules_with/3,
             action_rules/3,
@@ -10,10 +15,13 @@
             premise_masks/3,
             rule_masks/3
           ]).
+:- use_module('../core/background').
 :- use_module('../core/bitsets').
 :- use_module('../core/cells').
 :- use_module('../core/conditions').
 :- use_module('../core/rank').
+:- use_module('../core/relations').
+:- use_module('../core/types').
 :- use_module(axis).
 :- set_prolog_flag(optimise, true).
 
@@ -22,13 +30,25 @@
 A space has an axis for each sensor, and the rules numbered from 0, strongest
 first, so that a set of rules is an integer. In it a premise is an ordered list
 of Place-Mask: the place of an axis, counted from 1, and the cells that pass.
+
+After the given sensors come those that background knowledge defines, and then
+the relations. They are tied to the others by ties(Links, Definitions, Grain,
+Doubt). Links has Place-Places for each, with all that it depends on. Grain is
+`whole` while whole sensors take whole values only, and else `any`. Doubt is
+doubt(Flag), which solving.pl sets.
 */
 
-%!  state_space(+Sensors, +Rules, +Conditions, -Space) is det.
+%!  state_space(+KB, +Conditions, -Space) is det.
 %
-%   Space tells apart all that Rules and the further Conditions do.
+%   Space tells apart all that the rules of KB and the further Conditions do.
 
-state_space(Sensors, Rules, Conditions, space(Axes, Placed, ByAction)) :-
+state_space(kb(Sensors, _, Rules, About), Conditions, Space) :-
+    about_definitions(About, Definitions),
+    defined_space(Sensors, Definitions, Rules, Conditions, Space).
+
+%!  defined_space(+Sensors, +Definitions, +Rules, +Conditions, -Space) is det.
+
+defined_space(Given, Known, Rules, Conditions, space(Axes, Placed, ByAction, Ties)) :-
     reserve_stack(Rules),
     rule_tiers(Rules, Tiers),
     append(Tiers, Ordered),
@@ -39,12 +59,66 @@ state_space(Sensors, Rules, Conditions, space(Axes, Placed, ByAction)) :-
     maplist(sensor_user, Users, Used),
     findall(Name-Test, (member(Condition, Conditions), condition(Condition, Name, Test)), Asked),
     maplist(by_sensor, [Used, Asked], [UsedBy, AskedBy]),
-    foldl(laid_out(UsedBy, AskedBy), Sensors, Axes, 1-Booked, _-[]),
+    append(Used, Asked, Both),
+    pairs_keys(Both, Keys),
+    sort(Keys, Read),
+    include(compound, Read, Relations),
+    derived_sensors(Known, Read, [rule(Conditions, _, _, _)|Rules], Definitions, Defined),
+    maplist(relation_sensor, Relations, Related),
+    append([Given, Defined, Related], Sensors),
+    findall(Link, sensor_link(Sensors, Given, Defined, Related, Link), Links),
+    foldl(laid_out(UsedBy, AskedBy, Links), Sensors, Own, 1-Booked, _-[]),
+    foldl(linked_axis, Links, Own, Axes),
+    duplicate_term(doubt(false), Doubt),
+    Ties = ties(Links, Definitions, whole, Doubt),
     list_to_assoc(Booked, Book),
     foldl(placed_tier(Book), Tiers, 0-List, _-[]),
     compound_name_arguments(Placed, rules, List),
     findall(Action-Number, nth0(Number, Ordered, rule(_, Action, _, _)), Actions),
     rule_sets(Actions, ByAction).
+
+% Only its conditions tell the type of a defined sensor. One in a sum is a number or a date.
+derived_sensors(Known, Read, Rules, Definitions, Sensors) :-
+    findall(defined(Name, Module, Own)-sensor(Name, Type, any),
+            ( member(defined(Name, Module, Own), Known),
+              once(( member(Sensor, Read), operands(Sensor, Names), memberchk(Name, Names) )),
+              findall(Value, rule_constant(Rules, Name, Value), Values),
+              values_type(Values, Shown),
+              (   type_measure(Shown, time)
+              ->  Type = datetime
+              ;   (   type_measure(Shown, number)
+                  ;   member(Sum, Read), compound(Sum), sum_parts(Sum, Parts), memberchk(_-Name, Parts)
+                  )
+              ->  Type = real
+              ;   Type = code
+              )
+            ),
+            Pairs),
+    pairs_keys_values(Pairs, Definitions, Sensors).
+
+relation_sensor(Relation, sensor(Relation, Type, any)) :-
+    ( Relation = same(_, _) -> Type = boolean ; Type = real ).
+
+sensor_link(Sensors, Given, Defined, Related, Place-Places) :-
+    ( member(sensor(Name, _, _), Defined) ; member(sensor(Name, _, _), Related) ),
+    once(nth1(Place, Sensors, sensor(Name, _, _))),
+    operands(Name, Names),
+    findall(Other,
+            (   member(Operand, Names), nth1(Other, Sensors, sensor(Operand, _, _))
+            ;   once(( member(Operand, Names), memberchk(sensor(Operand, _, _), Defined) )),
+                nth1(Other, Given, _)
+            ),
+            Found),
+    sort(Found, Places).
+
+linked_axis(Place-Places, Axes0, Axes) :-
+    maplist(axis_at(Axes0), Places, Operands),
+    nth1(Place, Axes0, Axis0, Others),
+    derived_axis(Operands, Axis0, Axis),
+    nth1(Place, Axes, Axis, Others).
+
+axis_at(Axes, Place, Axis) :-
+    nth1(Place, Axes, Axis).
 
 % A search may go as deep as there are rules, and each time that the local stack grows,
 % all the sets on the global one are moved. So it grows once, by enough.
@@ -69,12 +143,13 @@ by_sensor(Pairs, Assoc) :-
     group_pairs_by_key(Sorted, Groups),
     ord_list_to_assoc(Groups, Assoc).
 
-laid_out(UsedBy, AskedBy, Sensor, Axis, Place-Booked, Next-Rest) :-
+laid_out(UsedBy, AskedBy, Links, Sensor, Axis, Place-Booked, Next-Rest) :-
     Next is Place + 1,
     Sensor = sensor(Name, _, _),
     ( get_assoc(Name, UsedBy, Users) -> true ; Users = [] ),
     ( get_assoc(Name, AskedBy, Further) -> true ; Further = [] ),
-    sensor_axis(Sensor, Users, Further, Axis, Masks),
+    ( member(_-Places, Links), memberchk(Place, Places) -> Tied = true ; Tied = false ),
+    sensor_axis(Sensor, Users, Further, Tied, Axis, Masks),
     foldl(booked_mask(Name, Place), Users, Masks, Booked, Rest).
 
 booked_mask(Name, Place, Test-_, Mask, [Condition-(Place-Mask)|Rest], Rest) :-
@@ -94,7 +169,7 @@ placed_rule(Book, First, Next, Rule, [placed(Rule, Masks, First, Next)|Rest], Re
 booked(Book, Key, Value) :-
     get_assoc(Key, Book, Value).
 
-placed_at(space(_, Placed, _), Number, Entry) :-
+placed_at(space(_, Placed, _, _), Number, Entry) :-
     (   var(Number)
     ->  arg(Argument, Placed, Entry),
         Number is Argument - 1
@@ -104,7 +179,30 @@ placed_at(space(_, Placed, _), Number, Entry) :-
 
 %!  space_axes(+Space, -Axes) is det.
 
-space_axes(space(Axes, _, _), Axes).
+space_axes(space(Axes, _, _, _), Axes).
+
+%!  given_axes(+Space, -Axes) is det.
+
+given_axes(space(All, _, _, ties(Links, _, _, _)), Axes) :-
+    same_length(Links, Derived),
+    append(Axes, Derived, All), !.
+
+%!  space_ties(+Space, -Ties) is det.
+
+space_ties(space(_, _, _, Ties), Ties).
+
+%!  untied(+Space) is semidet.
+%
+%   Every state of every box can exist.
+
+untied(space(_, _, _, ties([], _, _, _))).
+
+%!  with_fractions(+Space0, -Space) is det.
+%
+%   In Space, a whole sensor may also take what lies between its values.
+
+with_fractions(space(Axes, Placed, ByAction, ties(Links, Definitions, _, Doubt)),
+               space(Axes, Placed, ByAction, ties(Links, Definitions, any, Doubt))).
 
 %!  space_rule(+Space, ?Number, ?Rule) is nondet.
 
@@ -142,21 +240,21 @@ rules_with(Space, Goal, Set) :-
 
 %!  action_rules(+Space, +Actions, -Set) is det.
 
-action_rules(space(_, _, ByAction), Actions, Set) :-
+action_rules(space(_, _, ByAction, _), Actions, Set) :-
     aggregate_all(sum(Own), (member(Action, Actions), memberchk(Action-Own, ByAction)), Set).
 
 %!  set_actions(+Space, +Set, -Actions) is det.
 %
 %   Actions is the ordered set of the actions of the rules in Set.
 
-set_actions(space(_, _, ByAction), Set, Actions) :-
+set_actions(space(_, _, ByAction, _), Set, Actions) :-
     findall(Action, (member(Action-Own, ByAction), Own /\ Set =\= 0), Actions).
 
 %!  premise_masks(+Space, +Conditions, -Masks) is det.
 %
 %   Space must tell apart what Conditions do.
 
-premise_masks(space(Axes, _, _), Conditions, Masks) :-
+premise_masks(space(Axes, _, _, _), Conditions, Masks) :-
     findall(Place-Mask,
             ( nth1(Place, Axes, axis(sensor(Name, _, _), Points, _, _)),
               member(Condition, Conditions),

@@ -11,9 +11,11 @@
 :- use_module(axis).
 :- use_module(boxes).
 :- use_module(escape).
+:- use_module(listing).
 :- use_module(regions).
 :- use_module(space).
 :- use_module(stretches).
+:- use_module(ties).
 
 /** <module> The states in which an action is taken, or a rule fires
 */
@@ -25,8 +27,9 @@
 %   ends if it is `ends`. Values are known ones, except where a rule or one of
 %   Conditions reaches beyond those.
 
-states_taking(kb(Sensors, Actions, Rules, _), Conditions, Form, Most, Action, State) :-
-    state_space(Sensors, Rules, Conditions, Space),
+states_taking(KB, Conditions, Form, Most, Action, State) :-
+    KB = kb(_, Actions, _, _),
+    state_space(KB, Conditions, Space),
     premise_masks(Space, Conditions, Masks),
     extent_box(Space, typed, Typed),
     narrowed_box(Typed, Masks, Asked),
@@ -36,10 +39,7 @@ states_taking(kb(Sensors, Actions, Rules, _), Conditions, Form, Most, Action, St
     member(Action, Actions),
     action_rules(Space, [Action], Own),
     box_region(Space, Whole, [All], Own, Box, _),
-    (   Form == ranges
-    ->  box_conditions(Space, Box, Most, State)
-    ;   box_state(Space, Box, Most, State)
-    ).
+    box_states(Space, Box, Form, Most, State).
 
 preferred_cells(Asked, Relevant, Cells) :-
     ( Asked /\ Relevant =:= 0 -> Cells = Asked ; Cells is Asked /\ Relevant ).
@@ -47,39 +47,39 @@ preferred_cells(Asked, Relevant, Cells) :-
 %!  firing_states(+KB, +Most, -Rule, -States) is nondet.
 %
 %   For each Rule, up to Most states of known values in which it fires; none
-%   only if there is none.
+%   only if none was found.
 
 firing_states(KB, Most, Rule, States) :-
-    firing_boxes(KB, Most, Space, Rule, Boxes),
-    maplist(corner_state(Space), Boxes, States).
+    state_space(KB, [], Space),
+    space_rule(Space, Number, Rule),
+    findall(State, (limit(Most, firing(Space, Number, Found)), found_state(Space, Found, State)), States).
 
 %!  idle_rules(+KB, -Rules) is det.
 %
-%   Rules fire in no state of known values.
+%   Rules are sure to fire in no state of known values.
 
 idle_rules(KB, Rules) :-
-    findall(Rule, firing_boxes(KB, 1, _, Rule, []), Found),
+    state_space(KB, [], Space),
+    findall(Rule,
+            (space_rule(Space, Number, Rule), free_of_doubt(Space, \+ firing(Space, Number, _))),
+            Found),
     ranked_rules(Found, Rules).
 
-firing_boxes(kb(Sensors, _, Rules, _), Most, Space, Rule, Boxes) :-
-    state_space(Sensors, Rules, [], Space),
+firing(Space, Number, Found) :-
     extent_box(Space, known, Known),
-    space_rule(Space, Number, Rule),
     rule_masks(Space, Number, Premise),
     stronger_rules(Space, Number, Rivals),
-    findall(Box,
-            (narrowed_box(Known, Premise, Own), limit(Most, unrivalled(Space, Own, Rivals, Box))),
-            Boxes).
+    narrowed_box(Known, Premise, Box),
+    unrivalled(Space, Box, Rivals, Found).
 
 % Each further solution differs from those before on some axis.
-unrivalled(Space, Box0, Rivals, Box) :-
-    escape(Space, Box0, Rivals, Outcome),
-    Outcome = found(Found),
-    (   Box = Found
-    ;   box_corner(Found, Corner),
-        findall(Place-Mask, (nth1(Place, Corner, Cell), Mask is 1 << Cell), Masks),
-        outside_box(Box0, Masks, Rest, _),
-        unrivalled(Space, Rest, Rivals, Box)
+unrivalled(Space, Box, Rivals, Found) :-
+    escape(Space, Box, Rivals, First),
+    First = found(Cells, _),
+    (   Found = First
+    ;   findall(Place-Mask, (nth1(Place, Cells, Cell), Mask is 1 << Cell), Masks),
+        outside_box(Box, Masks, Rest, _),
+        unrivalled(Space, Rest, Rivals, Found)
     ).
 
 %!  known_value(+Space, +Sensor, -Value) is nondet.
@@ -93,7 +93,7 @@ known_value(Space, Name, Value) :-
     memberchk(Axis, Axes),
     ( Domain = values(Listed) -> true ; Listed = [] ),
     maplist(value_cell(Points), Listed, Cells),
-    indices_set([1|Cells], Represented),
+    indices_set([0, 1|Cells], Represented),
     axis_extent(known, Axis, Known),
     Lacking is Known /\ \Represented,
     findall(Own,

@@ -2,6 +2,9 @@
           [ holds_value/2,
             other_label/1,
             mask_test/3,
+            mask_stretch/5,
+            finite_mask/3,
+            fine_step/3,
             test_size/3,
             test_value/4,
             cell_sample/3,
@@ -83,8 +86,12 @@ mask_test(Axis, Mask, Test) :-
     (   axis_scale(Axis, nominal)
     ->  set_member(First, Mask),
         Last = First
+    ;   Others is Mask /\ 0b11,
+        set_member(First, Others),
+        Last = First
     ;   memberchk(empty-Empty, Extents),
-        bridged_run(Mask, Empty, First, Last)
+        Numbers is Mask >> 2 << 2,
+        bridged_run(Numbers, Empty, First, Last)
     ),
     run_test(Axis, First, Last, Test).
 
@@ -92,19 +99,46 @@ run_test(Axis, First, Last, Test) :-
     Axis = axis(_, Points, _, _),
     cell_content(Points, First, Start),
     cell_content(Points, Last, End),
-    (   Start == other
+    (   Start == missing
+    ->  Test = missing
+    ;   Start == other
     ->  other_label(Label),
         Test = is(Label)
     ;   First =:= Last, Start = point(Value)
     ->  Test = is(Value)
-    ;   ( Start = point(Low) -> From = closed(Low) ; Start = gap(From, _) ),
-        ( End = point(High) -> To = closed(High) ; End = gap(_, To) ),
+    ;   run_ends(Start, End, From, To),
         (   test_size(Axis, range(From, To), 1)
         ->  once(test_value(Axis, 1, range(From, To), Only)),
             Test = is(Only)
         ;   Test = range(From, To)
         )
     ).
+
+run_ends(Start, End, From, To) :-
+    ( Start = point(Low) -> From = closed(Low) ; Start = gap(From, _) ),
+    ( End = point(High) -> To = closed(High) ; End = gap(_, To) ).
+
+%!  mask_stretch(+Axis, +Grain, +Mask, -From, -To) is nondet.
+%
+%   The numbers or dates in Mask are those between From and To: all of them, or
+%   the whole ones of a whole sensor if Grain is `whole`.
+
+mask_stretch(axis(_, Points, _, Extents), Grain, Mask, From, To) :-
+    ( Grain == whole -> memberchk(empty-Empty, Extents) ; Empty = 0 ),
+    Present is Mask >> 2 << 2,
+    bridged_run(Present, Empty, First, Last),
+    cell_content(Points, First, Start),
+    cell_content(Points, Last, End),
+    run_ends(Start, End, From, To).
+
+%!  finite_mask(+Axis, +Mask, -Count) is semidet.
+%
+%   Mask holds Count values, of which being missing is one. Fails if they are endless.
+
+finite_mask(Axis, Mask, Count) :-
+    findall(Size, (mask_test(Axis, Mask, Test), test_size(Axis, Test, Size)), Sizes),
+    \+ memberchk(endless, Sizes),
+    sum_list(Sizes, Count).
 
 % A run of Mask that goes on across Empty cells.
 bridged_run(Mask, Empty, First, Last) :-
@@ -121,6 +155,7 @@ bridged_run(Mask, Empty, First, Last) :-
 %
 %   Size is the number of the values that pass Test, or `endless`.
 
+test_size(_, missing, 1).
 test_size(_, is(Value), Size) :-
     ( other_label(Value) -> Size = endless ; Size = 1 ).
 test_size(Axis, range(From, To), Size) :-
@@ -180,11 +215,13 @@ cell_sample(Axis, Cell, Value) :-
 %
 %   Value lies in Cell, as near to the value Origin as a reader would care: a
 %   whole step from a bound that it must pass, or else at most a thousandth of
-%   the sensor's width.
+%   the sensor's width. It is `[]` for a missing one.
 
 nearest_in_cell(Axis, Origin, Cell, Value) :-
     Axis = axis(_, Points, _, _),
-    (   cell_content(Points, Cell, gap(From, To)),
+    (   Cell =:= 0
+    ->  Value = []
+    ;   cell_content(Points, Cell, gap(From, To)),
         position(Origin, _)
     ->  value_cell(Points, Origin, Own),
         ( Own < Cell -> Bound-Inwards = From-1 ; Bound-Inwards = To-(-1) ),
@@ -206,6 +243,10 @@ just_inside(Axis, open(Bound), Inwards, Value) :-
         Inside is rationalize(Position) + Inwards * Step,
         position_value(Bound, Inside, Value)
     ).
+
+%!  fine_step(+Axis, +Like, -Step) is det.
+%
+%   Step is a distance that a reader would hardly notice, for values like Like.
 
 fine_step(_, Like, 1_000_000) :-
     compound(Like), !.

@@ -5,6 +5,7 @@
 :- use_module(boxes).
 :- use_module(escape).
 :- use_module(space).
+:- use_module(ties).
 
 /** <module> Whether an action is ever taken
 */
@@ -17,18 +18,23 @@
 %     - unseen(State), if it takes an unseen or missing value;
 %     - never(Proof), with excluded(Rule) for each rule of Action that
 %       cannot hold with Conditions, and overridden(Rule, Rivals) for each
-%       that can, but only together with one of the stronger Rivals.
+%       that can, but only together with one of the stronger Rivals;
+%     - `unknown`, if no state was found, but one could not be ruled out.
 
-verdict(kb(Sensors, _, Rules, _), Conditions, Action, Verdict) :-
-    state_space(Sensors, Rules, Conditions, Space),
-    premise_masks(Space, Conditions, Masks),
-    action_rules(Space, [Action], Own),
-    (   member(Extent-Verdict, [known-taken(State), all-unseen(State)]),
+verdict(KB, Conditions, Action, Verdict) :-
+    state_space(KB, Conditions, Whole),
+    with_fractions(Whole, Any),
+    premise_masks(Whole, Conditions, Masks),
+    action_rules(Whole, [Action], Own),
+    (   member(Space-Extent-Verdict, [Whole-known-taken(State), Any-all-unseen(State)]),
         set_member(Number, Own),
-        attempt(Space, Extent, Masks, Own, Number, _, found(Box))
-    ->  corner_state(Space, Box, State)
-    ;   findall(Step, (set_member(Number, Own), refutation(Space, Masks, Own, Number, Step)), Proof),
-        Verdict = never(Proof)
+        attempt(Space, Extent, Masks, Own, Number, _, Found),
+        Found = found(_, _)
+    ->  found_state(Space, Found, State)
+    ;   findall(Number, set_member(Number, Own), Numbers),
+        maplist(refutation(Any, Masks, Own), Numbers, Proof)
+    ->  Verdict = never(Proof)
+    ;   Verdict = unknown
     ).
 
 % Fails if the rule cannot hold with Masks.
@@ -44,12 +50,12 @@ attempt(Space, Extent, Masks, Own, Number, Box, Outcome) :-
 
 refutation(Space, Masks, Own, Number, Step) :-
     space_rule(Space, Number, Rule),
-    (   attempt(Space, all, Masks, Own, Number, Box, blocked(Core0, _))
-    ->  fewest_rivals(Space, Box, Core0, Core),
-        findall(Rival, (set_member(Other, Core), space_rule(Space, Other, Rival)), Rivals),
-        Step = overridden(Rule, Rivals)
-    ;   Step = excluded(Rule)
-    ).
+    free_of_doubt(Space, ( attempt(Space, all, Masks, Own, Number, Box, blocked(Core0, _))
+                         ; Core0 = []
+                         )),
+    fewest_rivals(Space, Box, Core0, Core),
+    findall(Rival, (set_member(Other, Core), space_rule(Space, Other, Rival)), Rivals),
+    ( Rivals == [] -> Step = excluded(Rule) ; Step = overridden(Rule, Rivals) ).
 
 % Pruning takes quadratic time, and nobody would read a longer list anyway.
 fewest_rivals(Space, Box, Numbers, Core) :-
@@ -59,5 +65,7 @@ fewest_rivals(Space, Box, Numbers, Core) :-
 
 without_needless(Space, Box, Number, Core0, Core) :-
     Fewer is Core0 /\ \(1 << Number),
-    escape(Space, Box, Fewer, Outcome),
-    ( Outcome = blocked(_, _) -> Core = Fewer ; Core = Core0 ).
+    free_of_doubt(Space, escape(Space, Box, Fewer, Outcome)),
+    Outcome = blocked(_, _), !,
+    Core = Fewer.
+without_needless(_, _, _, Core, Core).

@@ -3,7 +3,10 @@
             checked_conditions/3,
             checked_action/3
           ]).
+:- use_module('../core/background').
 :- use_module('../core/conditions').
+:- use_module('../core/knowledge_base').
+:- use_module('../core/relations').
 :- use_module('../core/types').
 :- use_module('../core/values').
 :- use_module('../questions/space').
@@ -21,21 +24,56 @@ checked_state(KB, Given, State) :-
     (   is_list(Given),
         maplist(subsumes_term(_=_), Given),
         maplist(arg(1), Given, Names),
+        maplist(atomic, Names),
         is_set(Names)
-    ->  checked_conditions(KB, Given, State)
+    ->  given_conditions(KB, Given, State)
     ;   throw(error(qlearn(not_a_state(Given)), _))
     ).
 
 %!  checked_conditions(+KB, +Given, -Conditions) is nondet.
 %
-%   As checked_state/3, for conditions of any kind.
+%   As checked_state/3, for conditions of any kind. Sensors and sums may stand on
+%   both sides of a comparison, as in x < goal_x.
 
 checked_conditions(KB, Given, Conditions) :-
     must_be(list, Given),
-    KB = kb(Sensors, _, Rules, _),
+    maplist(one_sided(KB), Given, Written),
+    partition(derived_condition(KB), Written, Derived, Others),
+    catch(checked_premise(KB, Derived, Relations), error(qlearn(bad_rule(_, Cause)), _),
+          throw(error(qlearn(bad_condition(Cause)), _))),
+    given_conditions(KB, Others, Own),
+    append(Own, Relations, Conditions).
+
+one_sided(kb(Sensors, _, _, About), Given, Condition) :-
+    (   ground(Given),
+        Given =.. [Sign, Left, Right],
+        memberchk(Sign, [<, =<, >, >=]),
+        sum_parts(Left, Added),
+        sum_parts(Right, Taken),
+        about_definitions(About, Definitions),
+        forall(member(_-Name, Taken),
+               ( memberchk(sensor(Name, _, _), Sensors) ; memberchk(defined(Name, _, _), Definitions) ))
+    ->  findall(Negative-Name, (member(Own-Name, Taken), Negative is -Own), Subtracted),
+        append(Added, Subtracted, Parts),
+        parts_sum(Parts, Sum),
+        Condition =.. [Sign, Sum, 0]
+    ;   Condition = Given
+    ).
+
+derived_condition(kb(_, _, _, About), Given) :-
+    ground(Given),
+    condition(Given, Sensor, Test),
+    forall(test_constant(Test, Value), is_value(Value)),
+    (   compound(Sensor)
+    ->  operands(Sensor, _)
+    ;   about_definitions(About, Definitions),
+        memberchk(defined(Sensor, _, _), Definitions)
+    ).
+
+given_conditions(KB, Given, Conditions) :-
     (   ground(Given)
     ->  true
-    ;   state_space(Sensors, Rules, [], Space)
+    ;   state_space(KB, [], Space)
     ),
     foldl(given_condition(KB, Space), Given, Conditions, []).
 
@@ -98,6 +136,8 @@ prolog:error_message(qlearn(unknown_sensor(Name, Names))) -->
     [ 'Unknown sensor ~q. The sensors are ~q'-[Name, Names] ].
 prolog:error_message(qlearn(unknown_action(Name, Names))) -->
     [ 'Unknown action ~q. The actions are ~q'-[Name, Names] ].
+prolog:error_message(qlearn(bad_condition(Cause))) -->
+    [ 'This cannot be asked: ~w'-[Cause] ].
 prolog:error_message(qlearn(not_a_state(Given))) -->
     [ 'A state is a list of Sensor=Value that names no sensor twice, not ~p'-[Given] ].
 prolog:error_message(qlearn(not_a_condition(Given))) -->

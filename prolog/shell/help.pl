@@ -28,7 +28,8 @@ show_rule(Premise, Action, Weight) :-
 %   Prints a summary of the rules and some queries to try.
 
 kb_help :-
-    current_kb(kb(Sensors, Actions, Rules, _)),
+    current_kb(KB),
+    KB = kb(Sensors, Actions, Rules, _),
     maplist(arg(1), Sensors, Names),
     length(Rules, Count),
     format('~d rules. Sensors: ~q. Actions: ~q.~n', [Count, Names, Actions]),
@@ -37,7 +38,7 @@ kb_help :-
     ->  format('  ... show_rules. prints them all.~n')
     ;   true
     ),
-    state_space(Sensors, Rules, [], Space),
+    state_space(KB, [], Space),
     findall(Name=Value, (member(Name, Names), once(known_value(Space, Name, Value))), State),
     last(Actions, Some),
     format('Try:~n'),

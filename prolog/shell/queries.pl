@@ -9,6 +9,7 @@
             ever/3,
             never_fires/1
           ]).
+:- use_module('../core/background').
 :- use_module('../core/reasoning').
 :- use_module('../questions/counterfactual').
 :- use_module('../questions/lattice').
@@ -34,7 +35,8 @@ shown(rule(Premise, Action, Exact, _), rule(Premise, Action, Weight)) :-
 
 infer(Given, Action) :-
     current_kb(KB),
-    checked_state(KB, Given, State),
+    checked_state(KB, Given, Typed),
+    kb_state(KB, Typed, State),
     KB = kb(_, _, Rules, _),
     inferred(Rules, State, Actions),
     member(Action, Actions).
@@ -45,7 +47,8 @@ infer(Given, Action) :-
 
 why(Given, Action, Rule) :-
     current_kb(KB),
-    checked_state(KB, Given, State),
+    checked_state(KB, Given, Typed),
+    kb_state(KB, Typed, State),
     KB = kb(_, _, Rules, _),
     decide(Rules, State, Winners, _),
     member(Winner, Winners),
@@ -118,7 +121,7 @@ taken_in(Named, Given, State) :-
 
 %!  ever(+Action, +Conditions, -Verdict) is det.
 %
-%   Verdict is taken(State), unseen(State) or never(Proof); see verdict/4.
+%   Verdict is taken(State), unseen(State), never(Proof) or `unknown`; see verdict/4.
 
 ever(Named, Given, Verdict) :-
     must_be(atomic, Named),

@@ -8,16 +8,15 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import date
 from typing import Any
 
 from qlearn_bridge.engine import Progress
 
 from ..formats.json_rules import rule_data
 from ..knowledge.conditions import Test
+from ..knowledge.relations import Relation
 from ..knowledge.rules import Rule
 from ..knowledge.values import to_json
-from ..knowledge_base import KnowledgeBase
 
 
 def note(text: str) -> None:
@@ -28,22 +27,21 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def size(kb: KnowledgeBase) -> str:
-    return f"{count(len(kb), 'rule')}, {count(kb.conditions, 'condition')}"
-
-
 def report(as_json: bool, data: Any, text: object) -> None:
-    print(json.dumps(data, default=_plain, indent=1, ensure_ascii=False) if as_json else text)
+    print(json.dumps(_plain(data), indent=1, ensure_ascii=False) if as_json else text)
 
 
 def _plain(item: Any) -> Any:
+    """``item`` as JSON has it. A relation that is a key becomes its text."""
     if isinstance(item, Rule):
         return rule_data(item)
     if isinstance(item, Test):
         return item.data()
-    if isinstance(item, date):
-        return to_json(item)
-    return {field.name: getattr(item, field.name) for field in dataclasses.fields(item)}
+    if dataclasses.is_dataclass(item):
+        item = {field.name: getattr(item, field.name) for field in dataclasses.fields(item)}
+    if isinstance(item, dict):
+        return {str(k) if isinstance(k, Relation) else k: _plain(v) for k, v in item.items()}
+    return list(map(_plain, item)) if isinstance(item, list | tuple) else to_json(item)
 
 
 @contextmanager

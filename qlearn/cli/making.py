@@ -19,7 +19,7 @@ from ..formats.json_rules import kb_data
 from ..knowledge.values import listing
 from ..tables.source import Dialect
 from . import options as o
-from .console import count, report, showing_progress, size
+from .console import count, report, showing_progress
 from .outputs import check_outputs, writing
 
 app = Typer()
@@ -47,6 +47,9 @@ def learn(
     bins: Annotated[int | None, Option(help="About so many bins for a real sensor.")] = None,
     categorical: o.Categorical = None,
     max_rules: o.MaxRules = None,
+    plain: o.Plain = False,
+    background: o.Background = None,
+    relate: o.Relate = None,
     lattice: Annotated[Path | None, Option(help="Draw the lattice here.")] = None,
     facts: Annotated[Path | None, Option(help="Write the weighted facts here.")] = None,
     plot: Plot = None,
@@ -58,7 +61,7 @@ def learn(
     from ..pictures.plots import check_plot
 
     others = (lattice, picture_kind), (facts, check_writable), (plot, check_plot)
-    check_outputs([(output, check_target), *others], [env])
+    check_outputs([(output, check_target), *others], [env, background])
     check_outputs(others, [prior])  # new rules may take the place of their prior
     with showing_progress() as progress:
         progress("learning", 0)
@@ -78,6 +81,9 @@ def learn(
             bins=bins,
             categorical=o.categorical(categorical),
             max_rules=max_rules,
+            plain=plain,
+            background=background,
+            related=o.related(relate),
             progress=progress,
         )
     writes = (
@@ -104,7 +110,7 @@ def _report_run(
         *map(str, run.history if history else []),
         f"learning: {count(run.episodes, 'episode')}, {count(run.steps, 'step')}{ending}",
         f"return:   rules {by_rules}; Q-table {by_table} ({trials:,} fresh episodes)",
-        f"size:     {size(run.kb)}; Q-table {count(run.q.size, 'weight')}",
+        f"size:     {run.kb.size_text()}; Q-table {count(run.q.size, 'weight')}",
     ]
     data = {
         **kb_data(run.kb),
@@ -133,6 +139,9 @@ def extract(
         bool, Option("--q", help="It has a column of Q-values per action; --action can name them.")
     ] = False,
     max_rules: o.MaxRules = None,
+    plain: o.Plain = False,
+    background: o.Background = None,
+    relate: o.Relate = None,
     min_support: Annotated[int, Option(help="A rule must match so many rows.")] = 1,
     categorical: o.Categorical = None,
     ignore: Annotated[list[str] | None, Option(help="Columns to leave out.")] = None,
@@ -144,7 +153,7 @@ def extract(
     """Extract rules from a table of decisions."""
     from ..tables.scoring import percent
 
-    check_outputs([(output, check_target)], [table])
+    check_outputs([(output, check_target)], [table, background])
     labels = o.categorical(categorical)
     read = qlearn.read_table(
         table,
@@ -168,6 +177,9 @@ def extract(
             max_rules=max_rules,
             min_support=min_support,
             seed=seed,
+            plain=plain,
+            background=background,
+            related=o.related(relate),
             progress=progress,
         )
     about: Any = kb.about
@@ -177,7 +189,7 @@ def extract(
         else f"actions from the column {read.action_column!r}"
     )
     summary = (
-        f"{size(kb)}; fidelity {percent(about['fidelity'])} on {count(about['rows'], 'row')} "
+        f"{kb.size_text()}; fidelity {percent(about['fidelity'])} on {count(about['rows'], 'row')} "
         f"({count(about['states'], 'state')}); {origin}"
     )
     with writing([(output, kb.save)], kb):
@@ -205,13 +217,18 @@ def distil(
     normalize: Annotated[
         Path | None, Option(help="The model's VecNormalize statistics: a pickle that you trust.")
     ] = None,
+    plain: o.Plain = False,
+    background: o.Background = None,
+    relate: o.Relate = None,
     plot: Plot = None,
     as_json: o.Json = False,
 ) -> None:
     """Find the fewest rules that keep a trained policy's return."""
     from ..pictures.plots import check_plot
 
-    check_outputs([(output, check_target), (plot, check_plot)], [policy, env, normalize])
+    check_outputs(
+        [(output, check_target), (plot, check_plot)], [policy, env, normalize, background]
+    )
     teacher = _imported(policy) if ":" in policy and not Path(policy).exists() else policy
     with showing_progress() as progress:
         result = qlearn.distil_report(
@@ -224,6 +241,9 @@ def distil(
             episodes=episodes,
             max_steps=max_steps,
             normalize=False if str(normalize) == "none" else normalize,
+            plain=plain,
+            background=background,
+            related=o.related(relate),
             progress=progress,
         )
     data = {

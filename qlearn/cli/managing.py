@@ -17,7 +17,7 @@ from ..knowledge.values import key, spell
 from ..knowledge_base import load
 from ..tables.source import Dialect
 from . import options as o
-from .console import note, report, size
+from .console import note, report
 from .outputs import check_outputs, writing
 
 app = Typer()
@@ -40,7 +40,7 @@ def show(
         idle = kb.never_fire()
         report(as_json, {"rules": idle}, "\n".join(map(str, idle)) or "every rule fires somewhere")
     else:
-        report(as_json, kb_data(kb), kb.outline() if outline else f"{kb}\n\n# {size(kb)}")
+        report(as_json, kb_data(kb), kb.outline() if outline else f"{kb}\n\n# {kb.size_text()}")
 
 
 @app.command()

@@ -28,6 +28,11 @@ Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Method = Annotated[str, Option(help="compact (exact) or paper (Algorithm 1 as published).")]
 Effort = Annotated[str, Option(help="quick, normal or thorough.")]
 Categorical = Annotated[list[str] | None, Option(help="Sensors whose values are labels, or all.")]
+Plain = Annotated[bool, Option("--plain", help="Test only a value or a range of one sensor.")]
+Background = Annotated[Path | None, Option(help="A Prolog file that defines more sensors.")]
+Relate = Annotated[
+    list[str] | None, Option(help="Sensors that may be compared and added, with commas; or all.")
+]
 MaxRules = Annotated[int | None, Option(help="At most so many rules, the top one included.")]
 MaxSteps = Annotated[int | None, Option(help="Cut each episode after so many steps.")]
 Limit = Annotated[int, Option(min=1, help="List at most so many.")]
@@ -80,6 +85,10 @@ def categorical(given: Sequence[str] | None) -> bool | list[str]:
     return names(given) == ["all"] or names(given)
 
 
+def related(given: Sequence[str] | None) -> bool | list[list[str]] | None:
+    return None if not given else names(given) == ["all"] or [names([each]) for each in given]
+
+
 def read_action(kb: KnowledgeBase, text: str) -> Value:
     return kb.own_actions([text])[0]
 
@@ -106,7 +115,7 @@ def read_state(kb: KnowledgeBase, words: Sequence[str] | None) -> dict[str, Valu
     kb.infer(state)  # an unknown sensor is an error
     read = kb.sensors_read
     if not is_open and (lacking := [s for s in kb.sensors if s in read and s not in state]):
-        note(f"note: no value for {listing(lacking)}, so no condition on it holds")
+        note(f"note: no value for {listing(lacking)}, so it counts as missing")
     return state
 
 

@@ -33,7 +33,7 @@ class Student(Generic[Model]):
     model: Model
     choose: Chooser
     rules: int
-    conditions: int
+    terms: int
     vary: Callable[[np.random.Generator], Student[Model] | None]
     """The same student with one threshold moved; None if it has none."""
 
@@ -180,13 +180,13 @@ class Dagger:
                     student.choose, self._seeds(episodes), tuning.SAMPLE // 4
                 )
                 recent = [*recent[-2 * tuning.ROUNDS :], dataset]
-                if student.rules + student.conditions >= smallest:
+                if student.rules + student.terms >= smallest:
                     continue
                 passed = False
                 if returns.mean + returns.margin >= target:
                     returns, passed = self._check(student.choose, target)
                 if passed:
-                    smallest = student.rules + student.conditions
+                    smallest = student.rules + student.terms
                 trials.append(Trial(student, returns, passed))
             if smallest == np.inf and size > 1 and self.world.sensing.real:
                 trials.append(self._hill_climb(best_trial(trials[earlier:]).student, target))
@@ -198,5 +198,5 @@ class Dagger:
 def best_trial(trials: Sequence[Trial[Model]]) -> Trial[Model]:
     """The smallest that passed or, if none did, the one with the best assured return."""
     if passed := [trial for trial in trials if trial.passed]:
-        return min(passed, key=lambda t: t.student.rules + t.student.conditions)
+        return min(passed, key=lambda t: t.student.rules + t.student.terms)
     return max(trials, key=lambda t: t.returns.mean - t.returns.margin)

@@ -16,6 +16,7 @@ from qlearn_bridge import InputError
 from ..extraction.facts import from_best, state_columns
 from ..extraction.search import Search, extract_facts
 from ..knowledge.conditions import Range
+from ..knowledge.relations import Subject, Sum, operands
 from ..knowledge.rules import Premise, Rule
 from ..knowledge_base import KnowledgeBase
 from ..worlds.rollouts import rule_chooser
@@ -25,14 +26,17 @@ from . import tuning
 from .dagger import Fit, Student
 
 
-def rule_fit(world: World, seed: int) -> Fit[KnowledgeBase]:
+def rule_fit(world: World, base: Search) -> Fit[KnowledgeBase]:
+    about = {"method": "distil"} | ({"background": base.background} if base.background else {})
+
     def fit(
         states: list[State], best: NDArray[np.bool_], size: int, round_number: int
     ) -> Student[KnowledgeBase]:
         price = tuning.PRICES[round_number % len(tuning.PRICES)] * len(states)
         least, per_rule, most = tuning.WORK
-        search = Search(
-            seed=seed + round_number,
+        search = replace(
+            base,
+            seed=base.seed + round_number,
             max_rules=size,
             price=price * min(1, tuning.FULL_PRICE_SIZE / size) ** 2,
             work=min(least + size * per_rule, most),
@@ -41,9 +45,7 @@ def rule_fit(world: World, seed: int) -> Fit[KnowledgeBase]:
         found, _ = extract_facts(facts, search)
         domains = {name: own or found.domains[name] for name, own in world.sensing.domains.items()}
         types = dict.fromkeys(world.sensing.real, "real")
-        kb = KnowledgeBase.from_rules(
-            found.rules, domains, world.actions, {"method": "distil"}, types
-        )
+        kb = KnowledgeBase.from_rules(found.rules, domains, world.actions, about, types)
         return _Sample(world, states, best).student(kb)
 
     return fit
@@ -69,22 +71,21 @@ class _Sample:
 
     def student(self, kb: KnowledgeBase) -> Student[KnowledgeBase]:
         choose = rule_chooser(kb, self.world)
-        return Student(kb, choose, len(kb), kb.conditions, lambda rng: self._varied(kb, rng))
+        return Student(kb, choose, len(kb), kb.terms, lambda rng: self._varied(kb, rng))
 
     def _varied(self, kb: KnowledgeBase, rng: np.random.Generator) -> Student[KnowledgeBase] | None:
         bounds = [
             (rule, sensor, test, side)
             for rule in kb.rules
             for sensor, test in rule.premise.items()
-            if isinstance(test, Range) and sensor in self.world.sensing.real
+            if isinstance(test, Range) and set(operands(sensor)) <= set(self.world.sensing.real)
             for side in ("low", "high")
             if getattr(test, side) is not None
         ]
         if not bounds:
             return None
         rule, sensor, test, side = bounds[rng.integers(len(bounds))]
-        spread = np.nanstd(self._array[:, kb.sensors.index(sensor)])
-        change: dict[str, Any] = {side: perturbed(getattr(test, side), float(spread), rng)}
+        change: dict[str, Any] = {side: perturbed(getattr(test, side), self._spread(sensor), rng)}
         try:
             moved = self._weighed(
                 kb, Premise({**rule.premise, sensor: replace(test, **change)}), rule
@@ -96,9 +97,16 @@ class _Sample:
             KnowledgeBase.from_rules(rules, kb.domains, kb.actions, kb.about, kb.types)
         )
 
+    def _spread(self, subject: Subject) -> float:
+        parts = subject.parts if isinstance(subject, Sum) else [(str(subject), 1)]
+        place = self.world.sensors.index
+        return float(np.nanstd(sum(own * self._array[:, place(name)] for name, own in parts)))
+
     def _weighed(self, kb: KnowledgeBase, premise: Premise, old: Rule) -> Rule:
         """``old`` with another premise and its honest weight; unchanged if nothing matches."""
-        alone = KnowledgeBase(kb.domains, [old.action], [Rule(premise, old.action)], {}, kb.types)
+        alone = KnowledgeBase(
+            kb.domains, [old.action], [Rule(premise, old.action)], kb.about, kb.types
+        )
         right = self.best[alone.infer_many(self._array)[:, 0], self.world.number(old.action)]
         if not len(right):
             return old

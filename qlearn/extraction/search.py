@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,20 +13,25 @@ from qlearn_bridge import InputError, engine
 from qlearn_bridge.sets import from_set
 from qlearn_bridge.terms import Term
 
-from ..knowledge.values import unknown, whole
+from ..files import PathLike, read_text
+from ..knowledge.rule_base import derived_sensors
+from ..knowledge.values import Value, unknown, whole
 from ..knowledge_base import KnowledgeBase
 from .facts import Facts
 
 METHODS = ("compact", "paper")
 EFFORTS = ("quick", "normal", "thorough")
 
+Related = bool | Iterable[Any] | None
+
 
 @dataclass(frozen=True)
 class Search:
     """How to extract.
 
-    Under a budget, a rule or a condition must fix more than ``price`` errors. ``work``
-    scales the effort.
+    Under a budget, a rule or a term must fix more than ``price`` errors. ``work`` scales the
+    effort. ``background`` is Prolog source, ``related`` has groups of sensors that may be
+    related, ``ordered`` the labels of ordered ones, and the numbers of ``binned`` ones name bins.
     """
 
     method: str = "compact"
@@ -36,6 +42,11 @@ class Search:
     categorical: Collection[str] = ()
     price: float = 0
     work: float = 1
+    plain: bool = False
+    background: str | None = None
+    related: Sequence[Sequence[str]] = ()
+    ordered: Mapping[str, Sequence[Value]] = field(default_factory=dict)
+    binned: Collection[str] = ()
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -59,10 +70,46 @@ class Search:
             Term("categorical", list(self.categorical)),
             Term("price", self.price),
             Term("work", self.work),
+            Term("plain", bool(self.plain)),
+            Term("related", self.related),
+            Term("ordered", [Term("-", *pair) for pair in self.ordered.items()]),
+            Term("binned", list(self.binned)),
         ]
+        if self.background is not None:
+            terms.append(Term("background", self.background))
         if self.max_rules is not None:
             terms.append(Term("max_rules", whole("max_rules", self.max_rules, 1)))
         return terms
+
+
+def read_background(path: PathLike | None) -> str | None:
+    """The source in a Prolog file, once it is known to be pure."""
+    if path is None:
+        return None
+    text = read_text(path, 1_000_000).rstrip()
+    try:
+        derived_sensors({"background": text})
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return text
+
+
+def related_groups(
+    given: Related, sensors: Sequence[str], background: str | None
+) -> list[list[str]]:
+    """The option ``related`` as groups of names: all of them, one group, or several."""
+    known = [*sensors, *(derived_sensors({"background": background}) if background else ())]
+    if given is None or isinstance(given, bool):
+        return [known] if given else []
+    items = [given] if isinstance(given, str) else list(given)
+    groups = [items] if any(isinstance(item, str) for item in items) else list(map(list, items))
+    for group in groups:
+        if len(group) < 2:
+            raise InputError(f"related needs groups of two or more sensors, not {group!r}")
+        for name in group:
+            if name not in known:
+                raise unknown("sensor", name, known)
+    return groups
 
 
 def extract_facts(

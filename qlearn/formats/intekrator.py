@@ -7,7 +7,8 @@ from datetime import date
 
 from qlearn_bridge import InputError
 
-from ..knowledge.conditions import Condition, Test
+from ..knowledge.conditions import Condition, Test, condition_text
+from ..knowledge.relations import Subject
 from ..knowledge.rule_base import RuleBase
 from ..knowledge.rules import Premise, Rule
 from ..knowledge.values import Value, key, parse
@@ -31,7 +32,7 @@ def _rule(line: str) -> Rule:
     if line.endswith("]") and "[" in line:
         line, _, weight = line[:-1].rpartition("[")
     premise, arrow, action = line.rpartition("->")
-    conditions: dict[str, Condition] = {}
+    conditions: dict[Subject, Condition] = {}
     for token in map(_token, premise.split("^") if arrow else []):
         sensor, _, value = token.partition("=")
         name, test = (sensor, parse(value)) if sensor and value else (token, True)
@@ -50,6 +51,7 @@ def _token(text: str) -> str:
 
 
 def write(kb: RuleBase) -> str:
+    kb = RuleBase.from_term(kb.ask("value_rules"))
     exact = {rule.exact_weight for rule in kb.rules}
     if len(set(map(float, exact))) < len(exact):
         raise InputError("InteKRator's format cannot hold these weights: two would round to one")
@@ -64,11 +66,11 @@ def write(kb: RuleBase) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _condition(kb: RuleBase, sensor: str, test: Condition) -> str:
-    if isinstance(test, Test):
+def _condition(kb: RuleBase, sensor: Subject, test: Condition) -> str:
+    if isinstance(test, Test) or not isinstance(sensor, str):
         raise InputError(
-            f"InteKRator's format cannot hold the condition {test.describe(sensor)}; "
-            "extract with that sensor as categorical"
+            f"InteKRator's format cannot hold the condition {condition_text(sensor, test)}; "
+            "extract with plain=True (--plain), and with numbers as categorical"
         )
     if _UNWRITABLE.search(sensor) or "=" in sensor:
         raise InputError(f"InteKRator's format cannot hold the sensor {sensor!r}")

@@ -7,7 +7,8 @@ from typing import Any
 
 from qlearn_bridge import InputError, LimitError
 
-from ..knowledge.conditions import as_test, condition_from_data
+from ..knowledge.conditions import Condition, as_test, condition_from_data
+from ..knowledge.relations import Subject, relation_from_data
 from ..knowledge.rule_base import RuleBase
 from ..knowledge.rules import Premise, Rule
 from ..knowledge.sensors import Domain, Span
@@ -17,8 +18,11 @@ from .version import VERSION, check_version
 
 
 def rule_data(rule: Rule) -> dict[str, Any]:
+    tests = {subject: as_test(each).data() for subject, each in rule.premise.items()}
+    relations = [{**s.data(), "test": test} for s, test in tests.items() if not isinstance(s, str)]
     return {
-        "premise": {sensor: as_test(each).data() for sensor, each in rule.premise.items()},
+        "premise": {sensor: test for sensor, test in tests.items() if isinstance(sensor, str)},
+        **({"relations": relations} if relations else {}),
         "action": rule.action,
         "weight": rule.weight,
         "exact_weight": str(rule.exact_weight),
@@ -90,7 +94,13 @@ def _field(item: Any, name: str, kind: Any, default: Any = None) -> Any:
 
 
 def _rule(item: Any) -> Rule:
-    premise = {_name(s): condition_from_data(c) for s, c in _field(item, "premise", dict).items()}
+    premise: dict[Subject, Condition] = {
+        _name(s): condition_from_data(c) for s, c in _field(item, "premise", dict).items()
+    }
+    for own in _field(item, "relations", list, []):
+        test = condition_from_data(_field(own, "test", object))
+        if premise.setdefault(relation := relation_from_data(own), test) is not test:
+            raise InputError(f"two conditions on {relation}")
     shown = _field(item, "weight", int | float, 1)
     weight = parse_weight(_field(item, "exact_weight", str, repr(shown)))
     if "weight" in item and float(weight) != shown:

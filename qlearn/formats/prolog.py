@@ -56,7 +56,7 @@ def _check_tokens(data: str) -> None:
         depth += (kind == "open") - (kind == "close")
         # Operators nest without brackets, so a run of them is bounded too.
         words = 0 if kind in ("comma", "end") else words + (kind == "word")
-        if not token or not 0 <= depth <= MAX_DEPTH or words > 12:
+        if not token or not 0 <= depth <= MAX_DEPTH or words > 120:
             line = data.count("\n", 0, position) + 1
             if depth > MAX_DEPTH:
                 raise LimitError(f"line {line}: nested more than {MAX_DEPTH} deep")

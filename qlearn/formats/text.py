@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
@@ -10,12 +12,15 @@ from functools import partial
 from qlearn_bridge import InputError
 from qlearn_bridge.errors import RuleError
 
-from ..knowledge.conditions import Equals, as_test
-from ..knowledge.rule_base import RuleBase
+from ..knowledge.conditions import Range, as_test
+from ..knowledge.rule_base import RuleBase, derived_sensors
 from ..knowledge.rules import Rule
 from ..knowledge.sensors import NATIVE, Domain, Span
-from ..knowledge.syntax import Line, read_premise_text
+from ..knowledge.syntax import Names, read_premise_text
+from ..knowledge.tokens import Line
 from ..knowledge.values import Value, is_number, key, spell, unknown
+
+_BACKGROUND = "background:"
 
 
 def parse_weight(text: str) -> Fraction:
@@ -27,8 +32,8 @@ def parse_weight(text: str) -> Fraction:
     return Fraction(text)
 
 
-def _rule(line: Line) -> Rule:
-    premise = read_premise_text(line)
+def _rule(line: Line, names: Names) -> Rule:
+    premise = read_premise_text(line, names)
     line.expect("->")
     action, weight, support = line.value("an action"), Fraction(1), 0
     if line.take("["):
@@ -83,15 +88,22 @@ class _Declared:
         elif line.tokens:
             raise InputError("expected a rule such as  y=0 -> north  (a comment starts with #)")
 
-    def check(self, rule: Rule) -> None:
+    def check(self, rule: Rule, names: Names) -> None:
         if self.actions and key(rule.action) not in map(key, self.actions):
             raise unknown("action", rule.action, self.actions)
-        for sensor, condition in rule.premise.items() if self.closed else ():
-            if sensor not in self.domains:
-                raise unknown("sensor", sensor, self.domains)
-            if isinstance(known := self.domains[sensor], tuple):
+        for name in rule.premise.sensors() if self.closed else ():
+            if not names.declares(name):
+                raise unknown("sensor", name, self.domains)
+        for sensor, condition in rule.premise.items():
+            if not isinstance(sensor, str):
+                continue
+            if sensor in names.numeric and isinstance(condition, str) and names.declares(condition):
+                raise InputError(
+                    f"= is followed by a value; to compare sensors, write {sensor} == {condition}"
+                )
+            if isinstance(known := self.domains.get(sensor), tuple):
                 test, labels = as_test(condition), all(isinstance(v, str | bool) for v in known)
-                if labels and not isinstance(test, Equals) and any(map(is_number, test.values())):
+                if labels and isinstance(test, Range) and any(map(is_number, test.values())):
                     raise InputError(
                         f"{sensor!r} has no numbers among its values, so no range holds"
                     )
@@ -100,25 +112,37 @@ class _Declared:
                         raise unknown("value", value, known)
 
 
+@contextmanager
+def _in_line(row: int) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"line {row}: {error}") from None
+
+
 def read(text: str) -> RuleBase:
     declared = _Declared()
-    rows: dict[Rule, int] = {}
-    row = 0
-    try:
-        for row, content in enumerate(text.split("\n"), 1):
-            line = Line(content)
-            if ("sign", "->") in line.tokens:
-                rows.setdefault(_rule(line), row)
+    source, unread = [], {}
+    for row, content in enumerate(text.split("\n"), 1):
+        with _in_line(row):
+            if content.startswith(_BACKGROUND):
+                source.append(content.removeprefix(_BACKGROUND).removeprefix(" "))
+            elif ("sign", "->") in (line := Line(content)).tokens:
+                unread[row] = line
             else:
                 declared.read(line)
+                line.end()
+    about = {"background": "\n".join(source)} if source else {}
+    domains, derived = declared.domains if declared.closed else None, derived_sensors(about)
+    names = Names() if domains is None else Names.declared(domains, declared.types, derived)
+    rows: dict[Rule, int] = {}
+    for row, line in unread.items():
+        with _in_line(row):
+            rows.setdefault(rule := _rule(line, names), row)
             line.end()
-        for rule, row in rows.items():  # noqa: B007
-            declared.check(rule)
-    except InputError as error:
-        raise InputError(f"line {row}: {error}") from None
-    domains = declared.domains if declared.closed else None
+            declared.check(rule, names)
     try:
-        return RuleBase.from_rules(rows, domains, declared.actions, types=declared.types)
+        return RuleBase.from_rules(rows, domains, declared.actions, about, declared.types)
     except RuleError as error:
         raise InputError(f"line {list(rows.values())[error.index]}: {error}") from None
 
@@ -128,6 +152,9 @@ def write(kb: RuleBase) -> str:
     if not kb.is_open:
         lines += [_sensor_text(name, kb.types[name], own) for name, own in kb.domains.items()]
         lines += ["sensors:"] * (not kb.sensors)
+    if "background" in kb.about:
+        source = str(kb.about["background"]).split("\n")
+        lines += [f"{_BACKGROUND} {own}" if own else _BACKGROUND for own in source]
     lines.append(f"actions: {', '.join(map(spell, kb.actions))}")
     level = None
     for rule in kb.rules:

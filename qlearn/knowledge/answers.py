@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
-from .conditions import Condition, Test, as_test
+from .conditions import Condition, Missing, Test, condition_text
+from .relations import Subject
 from .rules import Premise, Rule
 from .values import Value, listing, spell
 
 State = dict[str, Value]
 
 
-def state_text(state: Mapping[str, Condition]) -> str:
-    """Values side by side, as a command takes them; joined by & if some are ranges."""
-    joint = " & " if any(isinstance(each, Test) for each in state.values()) else " "
-    return joint.join(Premise(state).conditions()) or "(no values)"
+def state_text(state: Mapping[Any, Condition | None]) -> str:
+    """Values side by side, as a command takes them; joined by & if some are other conditions."""
+    own = Premise({s: Missing() if each is None else each for s, each in state.items()})
+    plain = all(isinstance(s, str) and not isinstance(each, Test) for s, each in own.items())
+    return (" " if plain else " & ").join(own.conditions()) or "(no values)"
 
 
 def _lines(label: str, rules: Iterable[Rule]) -> list[str]:
@@ -71,9 +74,9 @@ class WhyNot:
 
 @dataclass(frozen=True)
 class Change:
-    """New values for some sensors, the state that they give, and its actions."""
+    """New values for some sensors (None leaves one out), the state they give, and its actions."""
 
-    changes: State
+    changes: dict[str, Value | None]
     state: State
     actions: tuple[Value, ...]
 
@@ -87,18 +90,22 @@ class Verdict:
     """Whether an action is ever taken; true if it is.
 
     ``state`` is then one in which it is, with ``unseen`` set if that takes a value outside
-    the known ones. Otherwise ``proof`` says why each of the action's rules never fires.
+    the known ones. Otherwise ``proof`` says why each of the action's rules never fires,
+    unless the answer is ``unknown``: no such state was found, and none was ruled out.
     """
 
     action: Value
     state: State | None
     unseen: bool
     proof: tuple[Objection, ...]
+    unknown: bool = False
 
     def __bool__(self) -> bool:
         return self.state is not None
 
     def __str__(self) -> str:
+        if self.unknown:
+            return "unknown: no such state was found, but none could be ruled out"
         if self.state is None:
             steps = [
                 str(step) if step.overridden_by else f"{step.rule} contradicts the conditions"
@@ -128,7 +135,7 @@ class Region:
     ``count`` is how many of them there are within the known values; None if they are endless.
     """
 
-    conditions: dict[str, tuple[Condition, ...]]
+    conditions: dict[Subject, tuple[Condition, ...]]
     before: tuple[Value, ...]
     after: tuple[Value, ...]
     count: int | None
@@ -136,9 +143,10 @@ class Region:
     def __str__(self) -> str:
         parts = []
         for sensor, alternatives in self.conditions.items():
-            text = " or ".join(as_test(each).describe(spell(sensor)) for each in alternatives)
+            text = " or ".join(condition_text(sensor, each) for each in alternatives)
             parts.append(f"({text})" if len(alternatives) > 1 else text)
-        where = (" " if self.count == 1 else " & ").join(parts) or "everywhere"
+        one_state = self.count == 1 and all(isinstance(each, str) for each in self.conditions)
+        where = (" " if one_state else " & ").join(parts) or "everywhere"
         size = f" ({self.count:,} states)" if self.count and self.count > 1 else ""
         size += " (beyond the known values)" * (self.count == 0)
         return f"{where}: {listing(self.before)} -> {listing(self.after)}{size}"

@@ -19,6 +19,8 @@ from .answers import State
 from .cells import FIRST_GAP, Cells
 from .coercion import TypedRules
 from .columns import Raw, Stored, encode
+from .conditions import condition_terms
+from .relations import Subject, Sum, operands, subject_term
 from .sensors import NATIVE
 from .values import Value, finite, key, listing, spell
 
@@ -27,6 +29,10 @@ _BITS = 1 << 27
 
 _FEW = 32
 """So many values keep codes of their own; more are first reduced to their cells."""
+
+
+_Typed = tuple[list[Any], NDArray[Any]]
+"""A value of the sensor's type for each code, and each row's code."""
 
 
 @dataclass(frozen=True)
@@ -74,22 +80,24 @@ class Answers:
 
 def answers(kb: TypedRules, columns: Mapping[str, Raw], size: int) -> Answers:
     """Where rows far outnumber the combinations of codes, Prolog is asked about those instead."""
-    coded = {}
+    coded: dict[Subject, _Coded] = {}
     for name, raw in columns.items() if size else ():
         if name in kb.cells:
             coded[name] = _coded(kb, name, raw)
         elif name in kb.types and NATIVE[kb.types[name]] and not _is_native(kb, name, raw):
             _typed_column(kb, name, raw)  # no rule reads it, but it must fit all the same
+    if size:
+        coded |= _derived(kb, columns, size)
     shape = [own.count for own in coded.values()]
     state_of_row = None
     if 4 * (count := math.prod(shape)) < size and coded:
         state_of_row, size = np.zeros(size, np.min_scalar_type(count)), count
         combinations, stride = np.arange(count), count
-        for name, own in coded.items():
+        for subject, own in coded.items():
             state_of_row *= own.count
             state_of_row += own.codes.astype(state_of_row.dtype, copy=False)
             stride //= own.count
-            coded[name] = _Coded(combinations // stride % own.count, own.count, own.cells)
+            coded[subject] = _Coded(combinations // stride % own.count, own.count, own.cells)
     inferred = np.zeros((len(kb.actions), size), bool)
     positions = {key(action): position for position, action in enumerate(kb.actions)}
     block = _BITS // max(len(kb) + len(kb.actions), 256)
@@ -98,12 +106,12 @@ def answers(kb: TypedRules, columns: Mapping[str, Raw], size: int) -> Answers:
         terms = [
             Term(
                 "cells",
-                name,
-                Term("v", *kb.cells[name].points),
+                subject_term(subject),
+                Term("v", *kb.cells[subject].points),
                 own.cells or "same",
                 planes(own.codes[start:end], own.count - 1),
             )
-            for name, own in coded.items()
+            for subject, own in coded.items()
         ]
         long = len(coded) * sum(shape) >= 10_000  # then it must be open to Ctrl-C
         for action, members in kb.ask(Term("action_sets", end - start, terms), long=long):
@@ -123,8 +131,7 @@ def typed_rows(kb: TypedRules, columns: Mapping[str, Raw], size: int) -> list[St
     return states
 
 
-def _typed_column(kb: TypedRules, name: str, raw: Raw) -> tuple[list[Value | None], NDArray[Any]]:
-    """A value of the sensor's type for each code, and each row's code."""
+def _typed_column(kb: TypedRules, name: str, raw: Raw) -> _Typed:
     given: list[Value | None]
     if isinstance(raw, np.ndarray) and raw.dtype == np.uint8 and (largest := int(raw.max())) < _FEW:
         given, codes = list(range(largest + 1)), raw
@@ -138,7 +145,7 @@ def _typed_column(kb: TypedRules, name: str, raw: Raw) -> tuple[list[Value | Non
         labels: list[Any] = [given[code] for code in np.unique(found)]
         warnings.warn(
             f"sensor {spell(name)} has an unseen value in {found.size:,} of {len(codes):,} rows "
-            f"({listing(labels, 5)}); no condition on it holds there",
+            f"({listing(labels, 5)}); only a negation such as != holds there",
             QlearnWarning,
             stacklevel=6,
         )
@@ -168,10 +175,69 @@ def _coded(kb: TypedRules, name: str, raw: Raw) -> _Coded:
     return _Coded(np.array(own, np.min_scalar_type(cells.count))[codes], cells.count)
 
 
+def _derived(kb: TypedRules, columns: Mapping[str, Raw], size: int) -> dict[Subject, _Coded]:
+    """The cells of the relations, and of the sensors that background knowledge defines."""
+    coded: dict[Subject, _Coded] = {}
+    typed: dict[str, _Typed] = {}
+
+    def column(name: str) -> _Typed:
+        if name not in typed:
+            absent = [None], np.zeros(size, np.uint8)
+            typed[name] = _typed_column(kb, name, columns[name]) if name in columns else absent
+        return typed[name]
+
+    if kb.derived_read:
+        rows, codes = _combinations(list(map(column, kb.sensors)), size)
+        states = [
+            condition_terms(
+                {s: finite(v) for s, v in zip(kb.sensors, row, strict=True) if v is not None}
+            )
+            for row in rows
+        ]
+        found = [dict(term.args for term in own) for own in kb.ask(Term("derived", states))]
+        typed |= {name: ([own.get(name) for own in found], codes) for name in kb.derived_read}
+    for subject, cells in kb.cells.items():
+        if subject in kb.domains:
+            continue
+        if isinstance(subject, Sum) and (total := _float_sum(kb, subject, columns)) is not None:
+            coded[subject] = _Coded(_numeric_cells(total, cells.numbers), cells.count)
+            continue
+        rows, codes = _combinations(list(map(column, operands(subject))), size)
+        values = [row[0] if isinstance(subject, str) else subject.value(row) for row in rows]
+        own = np.array(list(map(cells.of, values)), np.min_scalar_type(cells.count))
+        coded[subject] = _Coded(own[codes], cells.count)
+    return coded
+
+
+def _combinations(columns: Sequence[_Typed], size: int) -> tuple[list[list[Any]], NDArray[Any]]:
+    """The distinct rows of some columns, and which of them each row is."""
+    number, first = np.zeros(size, np.intp), np.zeros(1, np.intp)
+    for values, codes in columns:
+        _, first, number = np.unique(number * len(values) + codes, True, True)
+    return [[values[codes[row]] for values, codes in columns] for row in first], number
+
+
+def _float_sum(kb: TypedRules, relation: Sum, columns: Mapping[str, Raw]) -> NDArray[Any] | None:
+    """The sum in each row, if all its operands are arrays that floats add up as Prolog would."""
+    total: Any = 0
+    for name, coefficient in relation.parts:
+        raw = columns.get(name, [])
+        if isinstance(raw, Stored) and raw.picks is None:
+            raw = raw.items
+        if name not in kb.types or not _is_native(kb, name, raw):
+            return None
+        with np.errstate(over="ignore"):
+            part = np.multiply(raw, coefficient, dtype=float)
+        if np.fmax.reduce(np.abs(part)) > 2**48:
+            return None
+        total = total + part
+    return total if max(map(abs, kb.cells[relation].numbers), default=0) < 2**53 else None
+
+
 def _compares_as_floats(array: NDArray[Any], cells: Cells) -> bool:
     """Whether that is the quicker way, and gives what exact comparison would."""
     few = array.dtype == np.uint8 and array.max() < _FEW
-    return not few and max(map(abs, cells.numbers)) < 2**53
+    return not few and max(map(abs, cells.numbers), default=0) < 2**53
 
 
 def _numeric_cells(array: NDArray[np.float64], points: Sequence[float]) -> NDArray[Any]:

@@ -16,6 +16,7 @@ from qlearn_bridge import InputError
 from qlearn_bridge.terms import Term
 
 from .cells import Cells
+from .relations import Subject, read_subject
 from .rule_base import RuleBase
 from .sensors import NATIVE
 from .values import Value, finite, key, number, plain, spell
@@ -40,10 +41,10 @@ class Typed:
 
 class TypedRules(RuleBase):
     @cached_property
-    def cells(self) -> dict[str, Cells]:
-        """The cells of each sensor that the rules read."""
+    def cells(self) -> dict[Subject, Cells]:
+        """The cells of each sensor and relation that the rules read."""
         pairs = (pair.args for pair in self.ask("points", long=False))
-        return {sensor: Cells(points.args) for sensor, points in pairs}
+        return {read_subject(subject): Cells(points.args) for subject, points in pairs}
 
     @cached_property
     def _labels(self) -> dict[str, dict[object, Value]]:

@@ -11,6 +11,7 @@ from qlearn_bridge.terms import Term
 
 from .cells import Cells
 from .coercion import TypedRules
+from .relations import Relation, Sum, subject_term
 from .sensors import NATIVE
 from .values import Value, plain
 
@@ -19,7 +20,7 @@ _SURROGATES = range(0xD800, 0xE000)
 
 
 class Index:
-    """A state is named by one character for each sensor that the rules read.
+    """A state is named by one character for each sensor and relation that the rules read.
 
     It does not keep the rules themselves, so that they go as soon as their owner drops them.
     """
@@ -29,18 +30,24 @@ class Index:
         self._answers: dict[int | None, tuple[Value, ...]] = {}
         self._read: list[tuple[int, dict[type, dict[Any, str]], Cells, str, type | None]] = []
         self._unread: list[tuple[int, set[type]]] = []
-        code, starts = 1, []
+        self._related: list[tuple[Relation, list[int], Cells, str]] = []
+        code, starts, characters = 1, [], {}
+        for subject, cells in kb.cells.items():
+            if code < _SURROGATES.stop and code + cells.count > _SURROGATES.start:
+                code = _SURROGATES.stop
+            if code + cells.count > sys.maxunicode:
+                raise LimitError("the rules mention more than 500,000 different values")
+            characters[subject] = codes = "".join(map(chr, range(code, code + cells.count)))
+            starts.append([subject_term(subject), code])
+            code += cells.count
+            if not isinstance(subject, str):
+                places = list(map(kb.sensors.index, subject.operands))
+                self._related.append((subject, places, cells, codes))
         for position, sensor in enumerate(kb.sensors):
             native = NATIVE[kb.types[sensor]]
-            if cells := kb.cells.get(sensor):
-                if code < _SURROGATES.stop and code + cells.count > _SURROGATES.start:
-                    code = _SURROGATES.stop
-                if code + cells.count > sys.maxunicode:
-                    raise LimitError("the rules mention more than 500,000 different values")
-                codes = "".join(map(chr, range(code, code + cells.count)))
-                self._read.append((position, {}, cells, codes, float if float in native else None))
-                starts.append([sensor, code])
-                code += cells.count
+            if sensor in characters:
+                real = float if float in native else None
+                self._read.append((position, {}, kb.cells[sensor], characters[sensor], real))
             elif native:
                 self._unread.append((position, {type(None), *native}))
         kb.ask(Term("index", starts), long=False)
@@ -65,9 +72,28 @@ class Index:
                 kb.typed_value(kb.sensors[position], value)
                 if (own := plain(value)) is not None and type(own) in fitting:
                     fitting.add(type(value))  # such as a numpy scalar
+        for relation, places, cells, codes in self._related:
+            name += codes[_relation_cell(kb, relation, places, cells, values)]
         answer = self._answer(self._number, name.encode())
         if (actions := self._answers.get(answer)) is None and answer is not None:
             chosen = -answer if answer < 0 else 1 << answer
             actions = tuple(a for bit, a in enumerate(self._actions) if chosen >> bit & 1)
             self._answers[answer] = actions
         return actions
+
+
+def _relation_cell(
+    kb: TypedRules, relation: Relation, places: list[int], cells: Cells, values: Sequence[Any]
+) -> int:
+    if type(relation) is Sum:
+        total: float = 0
+        for (name, coefficient), place in zip(relation.parts, places, strict=False):
+            value = values[place]
+            if type(value) not in NATIVE[kb.types[name]] or not isinstance(value, int | float):
+                break
+            total += coefficient * value
+        else:
+            if abs(total) < 1e300:
+                return cells.of_float(total)
+    typed = [kb.typed_value(kb.sensors[place], values[place]) for place in places]
+    return cells.of(relation.value(typed))

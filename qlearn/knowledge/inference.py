@@ -29,12 +29,14 @@ StateLike = Any
 
 class Inference(TypedRules):
     @cached_property
-    def _index(self) -> Index:
-        return Index(self, self._number)
+    def _index(self) -> Index | None:
+        """None if only Prolog can work out what the rules read."""
+        return None if self.derived_read else Index(self, self._number)
 
     def infer(self, state: StateLike) -> tuple[Value, ...]:
         """All tied actions in ``state``. None, NaN or a sensor left out is a missing value."""
-        return self._index.infer(self, self._values(state)) or self.explain(state).actions
+        index = self._index
+        return (index and index.infer(self, self._values(state))) or self.explain(state).actions
 
     def act(self, state: StateLike) -> Value:
         """The first of the inferred actions, so always the same one."""

@@ -13,12 +13,14 @@ from qlearn_bridge.terms import Term
 from .answers import Change, ChangedState, Difference, Objection, Region, State, Verdict, WhyNot
 from .conditions import Test, as_test, condition_terms, read_conditions
 from .inference import Inference, StateLike
+from .relations import operands
+from .rule_base import derived_sensors
 from .rules import Premise, Rule, read_premise
-from .syntax import parse_premise
+from .syntax import Names, parse_premise
 from .values import Value, key, listing, plain, storable, storable_action, unknown, whole
 
-Conditions = Mapping[str, Any] | str | None
-"""Sensors with a value or a Range each, or a premise as text: ``"y=0 & x < 7"``."""
+Conditions = Mapping[Any, Any] | str | None
+"""Sensors with a value or a condition each, or a premise as text: ``"y=0 & x < 7"``."""
 
 
 class Questions(Inference):
@@ -39,7 +41,7 @@ class Questions(Inference):
         targets = [] if action is None else [self._action(action)]
         if not (found := self.ask(Term("smallest_change", condition_terms(named), targets))):
             return None
-        changes = _read_state(found[0])
+        changes = {s: None if v == [] else v for s, v in (term.args for term in found[0])}
         return Change(changes, self._state({**named, **changes}), self.in_order(found[1]))
 
     def states_for(self, action: Value, when: Conditions = None, limit: int = 1000) -> list[State]:
@@ -68,6 +70,8 @@ class Questions(Inference):
         """Is ``action`` taken in any state, seen or not, that meets ``when``?"""
         action = self._action(action)
         verdict = self.ask(Term("verdict", self._conditions(when), action))
+        if verdict == "unknown":
+            return Verdict(action, None, False, (), unknown=True)
         if verdict.name == "never":
             return Verdict(action, None, False, tuple(map(self._objection, verdict.args[0])))
         return Verdict(action, _read_state(verdict.args[0]), verdict.name == "unseen", ())
@@ -122,7 +126,7 @@ class Questions(Inference):
                 f"a correction needs a value for every sensor, or it would change other "
                 f"states too; missing: {listing(missing)}"
             )
-        return Premise(state)
+        return Premise(state.items())
 
     def diff(self, new: Questions, limit: int = 1000) -> Difference:
         """The rules that ``new`` adds and removes, and where its answers differ.
@@ -164,19 +168,23 @@ class Questions(Inference):
         raise unknown("action", action, self.actions)
 
     def _conditions(self, when: Conditions) -> list[Term]:
-        given = parse_premise(when) if isinstance(when, str) else when or {}
-        self._check_sensors(given)
-        tests = {
-            sensor: as_test(
-                test if isinstance(test, Test) else storable(test, f"sensor {sensor!r}")
-            )
-            for sensor, test in given.items()
-            if sensor in self.domains
-        }
-        return condition_terms({s: t.mapped(partial(self._constant, s)) for s, t in tests.items()})
+        derived = derived_sensors(self.about)
+        names = Names() if self.is_open else Names.declared(self.domains, self.types, derived)
+        given = parse_premise(when, names) if isinstance(when, str) else when or {}
+        tests = {}
+        for subject, test in given.items():
+            others = [name for name in operands(subject) if name not in derived]
+            self._check_sensors(others)
+            if all(name in self.domains for name in others):
+                own = as_test(
+                    test if isinstance(test, Test) else storable(test, f"sensor {subject!r}")
+                )
+                tests[subject] = own.mapped(partial(self._constant, subject))
+        return condition_terms(tests)
 
-    def _constant(self, sensor: str, value: Value) -> Value:
-        return storable(self.typed_value(sensor, value), f"sensor {sensor!r}")
+    def _constant(self, subject: Any, value: Value) -> Value:
+        own = self.typed_value(subject, value) if subject in self.domains else value
+        return storable(own, f"sensor {subject!r}")
 
     def _objection(self, term: Term) -> Objection:
         rule = self.rules[term.args[0]]

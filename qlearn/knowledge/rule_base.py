@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 from types import MappingProxyType
@@ -12,9 +13,9 @@ from typing import Any, Self
 from qlearn_bridge import engine
 from qlearn_bridge.terms import Term
 
-from .conditions import condition_terms
-from .rules import Rule, read_rule, rule_term
-from .sensors import Domain, read_domain, sensor_term
+from .conditions import OneOf, condition_terms
+from .rules import Premise, Rule, read_rule, rule_term
+from .sensors import Domain, label_orders, read_domain, sensor_term
 from .values import Value, key
 
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
@@ -29,6 +30,22 @@ def _kb_term(
 ) -> Term:
     sensors = [sensor_term(name, types.get(name, "any"), own) for name, own in domains.items()]
     return Term("kb", sensors, list(actions), list(map(rule_term, rules)), condition_terms(about))
+
+
+def derived_sensors(about: Mapping[str, Value]) -> tuple[str, ...]:
+    """The sensors that the background knowledge in ``about`` defines; Prolog checks it first."""
+    text = about.get("background")
+    return () if text is None else tuple(engine.run(Term("background", str(text))))
+
+
+def _in_ranges(rule: Rule, orders: Mapping[Any, tuple[Value, ...]]) -> Rule:
+    premise = {
+        subject: test.among(orders[subject])
+        if isinstance(test, OneOf) and subject in orders
+        else test
+        for subject, test in rule.premise.items()
+    }
+    return replace(rule, premise=Premise(premise))
 
 
 class RuleBase:
@@ -51,6 +68,8 @@ class RuleBase:
         if types is None:  # as in a pickle of format version 1
             types = RuleBase.from_rules(self.rules, domains, self.actions, about).types
         self.types: Mapping[str, str] = MappingProxyType(dict(types))
+        if orders := label_orders(domains, types):
+            self.rules = tuple(_in_ranges(rule, orders) for rule in self.rules)
         self.is_open = about.get("open") is True
         """Whether a state may name sensors beyond ``sensors``."""
 
@@ -77,7 +96,9 @@ class RuleBase:
         """
         rules = list(dict.fromkeys(rules))
         if domains is None:
-            domains = dict.fromkeys(sensor for rule in rules for sensor in rule.premise)
+            derived = derived_sensors(about)
+            read = (sensor for rule in rules for sensor in rule.premise.sensors())
+            domains = dict.fromkeys(sensor for sensor in read if sensor not in derived)
             about = {**about, "open": True}
         named = {key(action): action for action in [*actions, *(rule.action for rule in rules)]}
         term = _kb_term(domains, named.values(), rules, about, types)
@@ -106,20 +127,41 @@ class RuleBase:
 
     @cached_property
     def sensors_read(self) -> frozenset[str]:
-        """The sensors that some rule has a condition on."""
-        return frozenset(sensor for rule in self.rules for sensor in rule.premise)
+        """The sensors that the rules depend on. Background knowledge may look at any."""
+        named = frozenset(sensor for rule in self.rules for sensor in rule.premise.sensors())
+        return named if named <= self.domains.keys() else frozenset(self.sensors)
+
+    @cached_property
+    def derived_read(self) -> tuple[str, ...]:
+        """The sensors of the background knowledge that some rule reads."""
+        named = (sensor for rule in self.rules for sensor in rule.premise.sensors())
+        return tuple(dict.fromkeys(sensor for sensor in named if sensor not in self.domains))
+
+    @property
+    def terms(self) -> int:
+        """As :attr:`conditions`, but each sensor of a sum and each value of a set counts."""
+        return sum(rule.premise.terms for rule in self.rules)
 
     @property
     def conditions(self) -> int:
         """The number of conditions in all the rules."""
         return sum(rule.level for rule in self.rules)
 
+    def size_text(self) -> str:
+        """Such as ``4 rules, 3 conditions, 6 terms``; the terms only where they are more."""
+        counts = {"rule": len(self), "condition": self.conditions}
+        counts |= {"term": self.terms} if self.terms > self.conditions else {}
+        return ", ".join(f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in counts.items())
+
     def __len__(self) -> int:
         return len(self.rules)
 
     def __eq__(self, other: object) -> bool:
         same_kind = isinstance(other, RuleBase) and self.sensors == other.sensors
-        return same_kind and set(self.rules) == set(other.rules)  # type: ignore[attr-defined]
+        return same_kind and self._meaning() == other._meaning()  # type: ignore[attr-defined]
+
+    def _meaning(self) -> object:
+        return set(self.rules), self.derived_read and self.about["background"]
 
     def __hash__(self) -> int:
         return hash((self.sensors, frozenset(self.rules)))

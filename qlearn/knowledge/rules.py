@@ -9,12 +9,20 @@ from typing import Any, NoReturn
 
 from qlearn_bridge.terms import Term
 
-from .conditions import Condition, as_test, condition_terms, read_conditions
+from .conditions import (
+    Condition,
+    as_test,
+    condition_size,
+    condition_terms,
+    condition_text,
+    read_conditions,
+)
+from .relations import Subject, operands
 from .values import Value, key, spell
 
 
-class Premise(dict[str, Condition]):
-    """A read-only mapping from sensors to values or ranges. Its length is its level."""
+class Premise(dict[Subject, Condition]):
+    """A read-only mapping from sensors or relations to conditions. Its length is its level."""
 
     def _refuse(self, *_: Any, **__: Any) -> NoReturn:
         raise TypeError("a premise cannot be changed")
@@ -24,12 +32,20 @@ class Premise(dict[str, Condition]):
     def __reduce__(self) -> tuple[Any, ...]:
         return Premise, (dict(self),)
 
-    def identity(self) -> frozenset[tuple[str, object]]:
+    def identity(self) -> frozenset[tuple[Subject, object]]:
         """Equal for equal premises, telling ``True`` from ``1``."""
         return frozenset((sensor, as_test(condition)) for sensor, condition in self.items())
 
     def conditions(self) -> list[str]:
-        return [as_test(condition).describe(spell(sensor)) for sensor, condition in self.items()]
+        return [condition_text(subject, condition) for subject, condition in self.items()]
+
+    def sensors(self) -> list[str]:
+        """The sensors that it names, alone or in a relation."""
+        return list(dict.fromkeys(name for subject in self for name in operands(subject)))
+
+    @property
+    def terms(self) -> int:
+        return sum(condition_size(subject, condition) for subject, condition in self.items())
 
     def __str__(self) -> str:
         return " & ".join(self.conditions()) or "true"

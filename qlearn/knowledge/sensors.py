@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
@@ -14,6 +15,7 @@ from .values import Value, is_number, key, spell
 NATIVE: dict[str, tuple[type, ...]] = {
     "label": (),
     "code": (),
+    "ordinal": (),
     "boolean": (bool,),
     "integer": (int, float),
     "real": (int, float),
@@ -41,6 +43,14 @@ class Span:
 
 Domain = tuple[Value, ...] | Span | None
 """A sensor's known values; None if they are not known."""
+
+
+def label_orders(
+    domains: Mapping[str, Domain], types: Mapping[str, str]
+) -> dict[str, tuple[Value, ...]]:
+    """The labels of each ordinal sensor, in order."""
+    ordinal = ((name, domains[name]) for name, own in types.items() if own == "ordinal")
+    return {name: domain for name, domain in ordinal if isinstance(domain, tuple)}
 
 
 def sensor_term(name: str, declared: str, domain: Domain) -> Term:

@@ -1,140 +1,247 @@
-"""Reading premises as people type them: ``y=0 & 2 <= x < 7``."""
+"""Reading premises as people type them: ``y=0 & 2 <= x < goal_x & sky in {rain, snow}``."""
 
 from __future__ import annotations
 
-import json
 import re
-from collections.abc import Callable
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 from qlearn_bridge import InputError
 
-from .conditions import Condition, Range
+from .conditions import Condition, Missing, NoneOf, OneOf, Range
+from .relations import Same, Subject, Sum
 from .rules import Premise
-from .values import ISO_DATE, Value, iso_date, key, number, parse, storable
+from .sensors import NATIVE, Domain, Span, label_orders
+from .tokens import Line, is_bound
+from .values import Value, is_number, number, unknown
 
-_TOKEN = re.compile(
-    rf"""\s*+(?: (?P<comment>\#.*) | (?P<quoted>"(?:[^"\\]|\\.)*+")
-              | (?P<date>{ISO_DATE})(?=$|->|\.\.|[\s\#=<>&^,\[\]→≤≥])
-              | (?P<sign>->|=>|→|<=|=<|>=|==|!=|\.\.|[=<>&^,:\[\]≤≥])
-              | (?P<word>(?:(?!->|\.\.|!=)[^\s"\#=<>&^,:\[\]→≤≥])++) )""",
-    re.VERBOSE,
-)
-_SAME = {"=>": "->", "→": "->", "=<": "<=", "≤": "<=", "≥": ">=", "==": "=", "^": "&"}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_OPERATOR = re.compile(r"(?<![\d.][eE])([-+])|(\*)")
 
 
-class Line:
-    """The tokens of one line, read from the left."""
+@dataclass(frozen=True)
+class Names:
+    """What is declared. Without ``sensors`` any word may be one; ``orders`` has ordered labels."""
 
-    def __init__(self, text: str) -> None:
-        self.tokens: list[tuple[str, str]] = []
-        position, end = 0, len(text.rstrip())
-        while position < end:
-            if not (match := _TOKEN.match(text, position)):
-                raise InputError("a quote is not closed")
-            kind = str(match.lastgroup)
-            if kind != "comment":
-                self.tokens.append((kind, _SAME.get(match[kind], match[kind])))
-            position = match.end()
-        self.tokens.reverse()
+    sensors: Collection[str] | None = None
+    numeric: Collection[str] = ()
+    orders: Mapping[str, Sequence[Value]] = field(default_factory=dict)
 
-    def peek(self, ahead: int = 0) -> str:
-        return self.tokens[-1 - ahead][1] if ahead < len(self.tokens) else ""
+    @classmethod
+    def declared(
+        cls, domains: Mapping[str, Domain], types: Mapping[str, str], derived: Collection[str]
+    ) -> Names:
+        def measured(name: str, domain: Domain) -> bool:
+            if (own := types.get(name, "any")) != "any":
+                return bool(NATIVE[own]) and own != "boolean"
+            return isinstance(domain, Span) or (domain is not None and all(map(is_number, domain)))
 
-    def take(self, *texts: str) -> str:
-        return self.tokens.pop()[1].lower() if self.peek().lower() in texts else ""
+        numeric = {name for name, domain in domains.items() if measured(name, domain)}
+        return cls({*domains, *derived}, numeric, label_orders(domains, types))
 
-    def error(self, expected: str) -> InputError:
-        found = repr(self.peek()[:40]) if self.tokens else "the end of the line"
-        hint = " (put text with spaces in double quotes)" * bool(
-            self.tokens and self.tokens[-1][0] == "word"
-        )
-        return InputError(f"expected {expected}, found {found}{hint}")
-
-    def expect(self, text: str) -> None:
-        if not self.take(text):
-            raise self.error(repr(text))
-
-    def end(self) -> None:
-        if self.tokens:
-            raise self.error("the end of the line")
-
-    def value(self, what: str) -> Value:
-        if not self.tokens or self.tokens[-1][0] == "sign":
-            raise self.error(what)
-        kind, text = self.tokens.pop()
-        if kind != "quoted":
-            return parse(text)
-        try:
-            return storable(json.loads(text, strict=False), what)
-        except json.JSONDecodeError:
-            raise InputError(f"bad escape in {text[:40]}; write \\\\ for a backslash") from None
-
-    def sensor_value(self) -> Value:
-        """As :meth:`value`, but that it may be a date."""
-        day, value = iso_date(self.peek()), self.value("a value")
-        return value if day is None else day
-
-    def bound(self) -> Any:
-        if not is_bound(self.peek()):
-            raise self.error("a number or a date")
-        return self.sensor_value()
-
-    def name(self) -> str:
-        word = self.peek()
-        return value if isinstance(value := self.value("a sensor"), str) else word
-
-    def number(self) -> Any:
-        if number(self.peek()) is None:
-            raise self.error("a number")
-        return self.value("a number")
-
-    def values(self, read: Callable[[], Value]) -> list[Value]:
-        values = [read()]
-        while self.take(","):
-            values.append(read())
-        return list({key(value): value for value in values}.values())
+    def declares(self, word: object) -> bool:
+        return self.sensors is not None and word in self.sensors
 
 
-def is_bound(word: str) -> bool:
-    return number(word) is not None or iso_date(word) is not None
+@dataclass
+class _Side:
+    """One side of a comparison: sensors with their coefficients, and a number or a date."""
+
+    parts: dict[str, Any] = field(default_factory=dict)
+    constant: Any = 0
+
+    def name(self) -> str | None:
+        """The sensor, if that is all."""
+        alone = list(self.parts.values()) == [1] and self.constant == 0
+        return next(iter(self.parts)) if alone else None
 
 
-def read_premise_text(line: Line) -> Premise:
-    if line.peek(1) in ("->", "") and line.take("true"):
-        return Premise()
-    found: dict[str, Value | dict[str, Any]] = {}
-    while True:
-        bounds = []
-        if is_bound(line.peek()) and line.peek(1) in _MIRRORED:
-            value = line.bound()
-            bounds.append(Range.bound(_MIRRORED[line.take(*_MIRRORED)], value))
-        sensor = line.name()
-        if sign := line.take(*_MIRRORED):
-            bounds.append(Range.bound(sign, line.bound()))
-        if not bounds:
-            if not line.take("="):
-                raise line.error(f"=, <, <=, > or >= after {sensor!r}")
-            if sensor in found:
-                raise InputError(f"two conditions on {sensor!r}")
-            found[sensor] = line.sensor_value()
-        for bound in bounds:
-            own = found.setdefault(sensor, {})
-            if not isinstance(own, dict) or own.keys() & bound.keys():
-                raise InputError(f"two conditions on {sensor!r}")
-            own.update(bound)
-        if not line.take("&", "and", ","):
-            break
-    tests: dict[str, Condition] = {
-        sensor: Range(**test) if isinstance(test, dict) else test for sensor, test in found.items()
-    }
-    return Premise(tests)
-
-
-def parse_premise(text: str) -> Premise:
+def parse_premise(text: str, names: Names) -> Premise:
     """Conditions such as ``y=0 & x < 7``."""
     line = Line(text)
-    premise = read_premise_text(line) if line.tokens else Premise()
+    premise = read_premise_text(line, names) if line.tokens else Premise()
     line.end()
     return premise
+
+
+def read_premise_text(line: Line, names: Names) -> Premise:
+    if line.peek(1) in ("->", "") and line.take("true"):
+        return Premise()
+    found: dict[Subject, Condition] = {}
+    while True:
+        for subject, condition in _conditions(line, names):
+            _add(found, subject, condition)
+        if not line.take("&", "and", ","):
+            return Premise(found)
+
+
+def _conditions(line: Line, names: Names) -> Iterator[tuple[Subject, Condition]]:
+    if line.peek(1) in ("=", "==", "!=") and line.kind() != "sign" and _is_name(line, names):
+        left = _Side({line.name(): 1})
+    else:
+        left = _side(line, names)
+    if line.peek() in _MIRRORED:
+        sides, signs = [left], []
+        while sign := line.take(*_MIRRORED):
+            signs.append(sign)
+            sides.append(_side(line, names))
+        for sign, (one, other) in zip(signs, pairwise(sides), strict=True):
+            yield _bound(one, sign, other, names)
+    elif sign := line.take("=", "==", "!=", "!=="):
+        yield _equation(left, sign, line, names)
+    elif line.peek().lower() in ("is", "in", "not") and left.constant == 0:
+        yield _difference(left, _Side())[0], _membership(line)
+    else:
+        raise line.error(f"=, <, <=, >, >=, != or in after {left.name() or 'the sum'!r}")
+
+
+def _is_name(line: Line, names: Names) -> bool:
+    """Whether the next token is one sensor's name, and not a sum without spaces."""
+    return line.kind() != "word" or len(_pieces(line.peek(), names)) == 1
+
+
+def _pieces(word: str, names: Names) -> list[str]:
+    """A hyphen belongs to a name, unless it stands between declared ones."""
+    if names.declares(word) or number(word) is not None:
+        return [word]
+    pieces = [piece for piece in _OPERATOR.split(word) if piece]
+    atoms = [piece for piece in pieces if piece not in "+-*" and number(piece) is None]
+    if all(map(names.declares, atoms)) or (
+        names.sensors is None and (word[0] == "-" or {"+", "*"} & set(pieces))
+    ):
+        return pieces
+    return [word]
+
+
+def _side(line: Line, names: Names) -> _Side:
+    side, sign = _Side(), _operator(line, names, "+-") or "+"
+    while sign:
+        factors = [_factor(line, names)]
+        while _operator(line, names, "*"):
+            factors.append(_factor(line, names))
+        _add_product(side, 1 if sign == "+" else -1, factors)
+        sign = _operator(line, names, "+-")
+    return side
+
+
+def _operator(line: Line, names: Names, wanted: str) -> str:
+    word = line.peek()
+    if line.kind() != "word" or word[0] not in wanted or names.declares(word):
+        return ""
+    line.tokens[-1:] = [("word", word[1:])] * (len(word) > 1)
+    return word[0]
+
+
+def _factor(line: Line, names: Names) -> Value:
+    if line.kind() == "word":
+        line.tokens[-1:] = [("word", piece) for piece in reversed(_pieces(line.peek(), names))]
+    if is_bound(line.peek()):
+        return line.bound()  # type: ignore[no-any-return]
+    if line.kind() in ("sign", ""):
+        raise line.error("a sensor, a number or a date")
+    return line.name()
+
+
+def _add_product(side: _Side, coefficient: Any, factors: Sequence[Any]) -> None:
+    others = [factor for factor in factors if not is_number(factor)]
+    for factor in filter(is_number, factors):
+        coefficient *= factor
+    match others:
+        case [] if is_number(side.constant):
+            side.constant += coefficient
+        case [str(name)]:
+            side.parts[name] = side.parts.get(name, 0) + coefficient
+        case [day] if coefficient == 1 and side == _Side():
+            side.constant = day
+        case _:
+            raise InputError("a sum adds up numbers, and sensors that are multiplied by numbers")
+
+
+def _difference(left: _Side, right: _Side) -> tuple[Subject, Any, bool]:
+    """``left - right`` as a subject less a constant, and whether its sign was turned."""
+    parts = dict(left.parts)
+    for name, coefficient in right.parts.items():
+        parts[name] = parts.get(name, 0) - coefficient
+    if not (parts := {name: own for name, own in parts.items() if own}):
+        raise InputError("a condition must depend on a sensor")
+    sign = -1 if next(iter(parts.values())) < 0 and (len(parts) == 1 or not left.parts) else 1
+    parts = {name: sign * own for name, own in parts.items()}
+    alone = _Side(parts).name()
+    subject = Sum(tuple(parts.items())) if alone is None else alone
+    if is_number(left.constant) and is_number(right.constant):
+        return subject, sign * (right.constant - left.constant) + 0, sign < 0
+    day, other = (left, right) if sign < 0 else (right, left)
+    if day.parts or other.name() is None:
+        raise InputError("a date can only be compared with one sensor")
+    return subject, day.constant, sign < 0
+
+
+def _bound(left: _Side, sign: str, right: _Side, names: Names) -> tuple[Subject, Condition]:
+    for one, own_sign, other in (left, sign, right), (right, _MIRRORED[sign], left):
+        name, label = one.name(), other.name()
+        if name is not None and label is not None and name in names.orders:
+            order = names.orders[name]
+            if label not in order:
+                raise unknown("value", label, order)
+            cut = order.index(label) + (own_sign in (">", "<="))
+            return name, OneOf(tuple(order[cut:] if ">" in own_sign else order[:cut]), ranged=True)
+    subject, constant, turned = _difference(left, right)
+    return subject, Range(**Range.bound(_MIRRORED[sign] if turned else sign, constant))
+
+
+def _equation(left: _Side, sign: str, line: Line, names: Names) -> tuple[Subject, Condition]:
+    name = left.name()
+    if name is not None and not _compares_sensors(name, sign, line, names):
+        value = line.sensor_value()
+        return name, NoneOf((value,)) if "!" in sign else value
+    right = _side(line, names)
+    if sign == "=" and right.parts:
+        raise InputError("= is followed by a value; to compare sensors, write ==")
+    if name is not None and (other := right.name()) is not None:
+        return Same((name, other)), "!" not in sign
+    subject, constant, _ = _difference(left, right)
+    return subject, NoneOf((constant,)) if "!" in sign else constant
+
+
+def _compares_sensors(name: str, sign: str, line: Line, names: Names) -> bool:
+    """A value follows ``=``, and follows the others where no sensor can be meant."""
+    if sign == "=" or (sign == "!=" and name not in names.numeric):
+        return False
+    if sign == "!==" or line.peek(1)[:1] in ("+", "*") or line.peek(1) == "-":
+        return True
+    if is_bound(line.peek()) or line.peek() in ("True", "False"):
+        return False
+    return names.sensors is None or name in names.numeric or names.declares(line.peek().strip('"'))
+
+
+def _membership(line: Line) -> Condition:
+    if line.take("is"):
+        line.expect("missing")
+        return Missing()
+    negated = line.take("not")
+    line.expect("in")
+    line.expect("{")
+    members = tuple(line.values(line.sensor_value))
+    line.expect("}")
+    return NoneOf(members) if negated else OneOf(members)
+
+
+def _add(found: dict[Subject, Condition], subject: Subject, condition: Condition) -> None:
+    """Two bounds on one subject make one condition, as do two values that it must not have."""
+    found[subject] = _both(subject, found[subject], condition) if subject in found else condition
+
+
+def _both(subject: Subject, one: Condition, other: Condition) -> Condition:
+    match one, other:
+        case (Range(high=None) as low, Range(low=None) as high) | (
+            Range(low=None) as high,
+            Range(high=None) as low,
+        ):
+            return replace(low, high=high.high, includes_high=high.includes_high)
+        case NoneOf(), NoneOf():
+            return NoneOf(one.members + other.members)
+        case OneOf(ranged=True), OneOf(ranged=True):
+            return OneOf(tuple(label for label in one.members if label in other.members), True)
+    raise InputError(f"two conditions on {str(subject)!r}")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..knowledge.conditions import Range
+from ..knowledge.conditions import Missing, Range
 from ..knowledge.rules import Premise, Rule
 from ..worlds.sensing import Bins, State, round_edges
 from ..worlds.world import World
@@ -51,10 +51,11 @@ def choose_bins(world: World, count: int | None, seed: int) -> tuple[Bins, int]:
     return Bins(edges), len(states)
 
 
-def in_own_units(rule: Rule, edges: dict[str, list[float]]) -> Rule:
+def in_own_units(rule: Rule, edges: dict[Any, list[float]]) -> Rule:
     """``rule``, with each condition on bin numbers as the range that those bins cover."""
     premise = {
-        s: _range(test, edges[s]) if s in edges else test for s, test in rule.premise.items()
+        s: _range(test, edges[s]) if s in edges and not isinstance(test, Missing) else test
+        for s, test in rule.premise.items()
     }
     return replace(rule, premise=Premise(premise))
 

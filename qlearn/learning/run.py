@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from qlearn_bridge import InputError, QlearnWarning
 from qlearn_bridge.engine import Progress
 
 from ..extraction.facts import Facts
-from ..extraction.search import Search
+from ..extraction.search import Related, Search, read_background, related_groups
 from ..files import PathLike, write_atomically
 from ..knowledge.values import Value, whole
 from ..knowledge_base import KnowledgeBase, load
@@ -23,7 +23,7 @@ from .agents.auto_switch import AutoSwitch
 from .agents.fixed_switch import FixedSwitch
 from .agents.rule_agent import Event
 from .binning import choose_bins
-from .export import behaviour, best_sequence, weighted_facts, world_rules
+from .export import behaviour, best_sequence, one_sequence_tells_all, weighted_facts, world_rules
 from .learner import Agent, Learner, Settings
 from .settling import MAX_EPISODES, MAX_STEPS, Settling
 
@@ -131,6 +131,9 @@ def learn(
     bins: int | None = None,
     categorical: Categorical = None,
     max_rules: int | None = None,
+    plain: bool = False,
+    background: PathLike | None = None,
+    related: Related = None,
     progress: Progress | None = None,
 ) -> Run:
     """Learn in ``env`` and extract rules from the result.
@@ -139,13 +142,28 @@ def learn(
     settled. ``switch`` says when to act on rules: "auto" (the default, but for SARSA),
     "never", or after that episode. ``max_steps`` cuts each episode, and ``bins`` is roughly
     how many a real-valued sensor gets. The ``categorical`` sensors get no ranges. Within
-    ``max_rules``, the rules give way where that costs the least by the Q-values.
+    ``max_rules``, the rules give way where that costs the least by the Q-values. ``plain``,
+    ``background`` and ``related`` are as for :func:`qlearn.extract`.
     """
     settings = Settings(alpha, gamma, epsilon, algorithm)
     episodes = None if episodes is None else whole("episodes", episodes, 1)
     world = World(env, max_steps)
+    source = read_background(background)
+    if source and world.sensing.real:
+        raise InputError(
+            f"learning puts {world.sensing.real[0]!r} into bins, so background knowledge would "
+            "not see its values; distil a trained policy instead"
+        )
     search = Search(
-        method, effort, seed, max_rules, categorical=categorical_sensors(categorical, world.sensors)
+        method,
+        effort,
+        seed,
+        max_rules,
+        categorical=categorical_sensors(categorical, world.sensors),
+        plain=plain,
+        background=source,
+        related=related_groups(related, world.sensors, source),
+        binned=world.sensing.real,
     )
     if prior is not None and not isinstance(prior, KnowledgeBase):
         prior = load(prior)
@@ -194,6 +212,8 @@ def _conclude(
     names = learner.world.actions
     choices = behaviour(learner)
     facts = weighted_facts(learner, choices)
+    if one_sequence_tells_all(learner) and not search.related:
+        search = replace(search, plain=True)  # along one path, sensors go together by chance
     kb = world_rules(learner, facts, search, progress)
     if (wrong := kb.about["wrong"]) and not search.budgeted:
         warnings.warn(

@@ -12,8 +12,9 @@ from statistics import fmean
 from typing import Any
 
 from ..knowledge.answers import Explanation, State, state_text
-from ..knowledge.cells import MISSING, OTHER_LABEL
+from ..knowledge.conditions import Missing
 from ..knowledge.questions import Questions
+from ..knowledge.sensors import NATIVE
 from ..knowledge.values import Value, key, spell
 from .style import colour, tint
 
@@ -21,16 +22,34 @@ MAX_ANSWERS = 20_000
 _MAX_WORK = 1_500_000
 
 
+_OTHER = "(other)"
+
+
+def _option_text(value: Value | None) -> str:
+    return "(missing)" if value is None else _OTHER if value == _OTHER else spell(value)
+
+
 class Picker:
     """The states that the page offers. Values in one cell share a group, and so their answers."""
 
     def __init__(self, kb: Questions) -> None:
-        self.kb, self._cells = kb, kb.cells
-        self.options: dict[str, list[Value | None]] = {
-            sensor: [*values, *[None] * (kb.domains[sensor] is None)]
-            for sensor, values in kb.known_values().items()
-            if sensor in self._cells
-        }
+        self.kb = kb
+        self.examples = examples = kb.examples()
+        self._tied = {name for s in kb.cells if not isinstance(s, str) for name in s.operands}
+        if kb.derived_read:
+            self._tied = set(kb.sensors)
+        missing = {s for rule in kb.rules for s, test in rule.premise.items() if test == Missing()}
+        self.options: dict[str, list[Value | None]] = {}
+        shown = [state for states in examples.values() for state in states]
+        for sensor, values in kb.known_values().items():
+            if sensor in self._tied:  # so that each rule's examples can be picked
+                more = [state[sensor] for state in shown if sensor in state]
+                values = sorted({key(v): v for v in [*more, *values]}.values(), key=key)
+            if sensor in kb.sensors_read:
+                unlisted = kb.domains[sensor] is None
+                labels = unlisted and not NATIVE[kb.types[sensor]]
+                absent = sensor in missing or (unlisted and not labels)
+                self.options[sensor] = [*values, *[_OTHER] * labels, *[None] * absent]
         self._groups = {
             sensor: {self._group(sensor, value): value for value in values}
             for sensor, values in self.options.items()
@@ -41,7 +60,7 @@ class Picker:
         return [
             {
                 "name": sensor,
-                "values": ["(other)" if value is None else spell(value) for value in values],
+                "values": [_option_text(value) for value in values],
                 "groups": [self._group(sensor, value) for value in values],
             }
             for sensor, values in self.options.items()
@@ -57,8 +76,11 @@ class Picker:
         return chosen
 
     def _group(self, sensor: str, value: Value | None) -> int:
-        """No rule tells a label that it does not mention from a missing value."""
-        return MISSING if (cell := self._cells[sensor].of(value)) == OTHER_LABEL else cell
+        """A relation may tell any two values apart, so there each option is a group."""
+        if sensor not in self._tied:
+            return self.kb.cells[sensor].of(value)
+        options = self.options[sensor]
+        return options.index(value) if value in options else 0
 
     def name(self, state: State) -> str:
         return ".".join(str(self._group(sensor, state.get(sensor))) for sensor in self.options)
@@ -89,7 +111,7 @@ class Picker:
 
 def page(kb: Questions, *, served: bool = False) -> str:
     """If ``served``, the page asks its server about the states that it does not hold."""
-    picker, examples = Picker(kb), kb.examples()
+    examples = (picker := Picker(kb)).examples
     actions = {key(action): number for number, action in enumerate(kb.actions)}
     names = picker.all_names()
     if names is None:
@@ -106,7 +128,7 @@ def page(kb: Questions, *, served: bool = False) -> str:
             {
                 "text": f"{rule.premise} → {spell(rule.action)} [{rule.weight_text()}]",
                 "conditions": rule.premise.conditions() or ["true"],
-                "sensors": list(rule.premise),
+                "sensors": rule.premise.sensors(),
                 "action": actions[key(rule.action)],
                 "weight": rule.weight_text(),
                 "support": rule.support,

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from qlearn_bridge import QlearnWarning
 
+from ..extraction.search import Related
 from ..extras import needs
+from ..files import PathLike
 from ..knowledge.columns import split_columns
 from ..knowledge.values import key, storable
 from .extract import extract
@@ -33,6 +35,9 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         max_rules: int | None = None,
         min_support: int = 1,
         seed: int = 0,
+        plain: bool = False,
+        background: PathLike | None = None,
+        related: Related = None,
     ) -> None:
         self.method = method
         self.effort = effort
@@ -40,6 +45,13 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.max_rules = max_rules
         self.min_support = min_support
         self.seed = seed
+        self.plain = plain
+        self.background = background
+        self.related = related
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle of format version 1 lacks the later parameters."""
+        super().__setstate__({"plain": True, "background": None, "related": None, **state})
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

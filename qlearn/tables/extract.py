@@ -14,12 +14,13 @@ from qlearn_bridge import InputError, QlearnWarning
 from qlearn_bridge.engine import Progress
 
 from ..extraction.facts import Facts, best_by_q, from_best, from_log, legal_values
-from ..extraction.search import Search, extract_facts
+from ..extraction.search import Related, Search, extract_facts, read_background, related_groups
+from ..files import PathLike
 from ..knowledge.answers import state_text
 from ..knowledge.columns import Column, Stored, raw_column
 from ..knowledge.values import Value, storable_action
 from ..knowledge_base import KnowledgeBase
-from .sensors import Categorical, action_column, sensor_columns
+from .sensors import Categorical, action_column, label_orders, sensor_columns
 
 
 def extract(
@@ -33,6 +34,9 @@ def extract(
     max_rules: int | None = None,
     min_support: int = 1,
     seed: int = 0,
+    plain: bool = False,
+    background: PathLike | None = None,
+    related: Related = None,
     progress: Progress | None = None,
 ) -> KnowledgeBase:
     """Rules that give each of ``states`` the action most often taken in it.
@@ -41,13 +45,18 @@ def extract(
     ``categorical`` names the sensors that get no ranges, or is True for all. With
     ``max_rules`` or ``min_support`` the rules may get states wrong; ``kb.about["fidelity"]``
     is the share of the rows that they agree with.
+
+    A condition may relate sensors of a kind, and those in the groups that ``related`` names.
+    With ``plain`` it keeps to a value or a range of one sensor. ``background`` is a Prolog file
+    that defines more sensors.
     """
-    search = Search(method, effort, seed, max_rules, min_support)
+    source = read_background(background)
+    search = Search(method, effort, seed, max_rules, min_support, plain=plain, background=source)
     columns, labels, size = sensor_columns(states, sensors, categorical)
     facts = from_log(columns, action_column(actions, size))
     name = getattr(actions, "name", None)
     about = {"action_column": name} if name and isinstance(name, str) else {}
-    return _rules(facts, replace(search, categorical=labels), about, progress)
+    return _rules(facts, _fitted(search, states, columns, labels, related), about, progress)
 
 
 def extract_q(
@@ -64,6 +73,9 @@ def extract_q(
     max_rules: int | None = None,
     min_support: int = 1,
     seed: int = 0,
+    plain: bool = False,
+    background: PathLike | None = None,
+    related: Related = None,
     progress: Progress | None = None,
 ) -> KnowledgeBase:
     """Rules that give each state one of its best actions; ``q[i, j]`` is action j in state i.
@@ -72,7 +84,8 @@ def extract_q(
     false never do. Under a budget a mistake costs its regret: how much less than the best its
     action is worth. The other options are those of :func:`extract`.
     """
-    search = Search(method, effort, seed, max_rules, min_support)
+    source = read_background(background)
+    search = Search(method, effort, seed, max_rules, min_support, plain=plain, background=source)
     values = legal_values(q, mask)
     best = best_by_q(values, tolerance)
     columns, labels, size = sensor_columns(states, sensors, categorical)
@@ -84,7 +97,15 @@ def extract_q(
         )
     # For the paper's method, each right action of a table weighs 1.
     facts = from_best(columns, names, best, values if search.budgeted else None)
-    return _rules(facts, replace(search, categorical=labels), {}, progress)
+    return _rules(facts, _fitted(search, states, columns, labels, related), {}, progress)
+
+
+def _fitted(
+    search: Search, states: Any, columns: Mapping[str, Column], labels: set[str], related: Related
+) -> Search:
+    groups = related_groups(related, list(columns), search.background)
+    orders = {} if search.plain else label_orders(states, columns)
+    return replace(search, categorical=labels, related=groups, ordered=orders)
 
 
 def _rules(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from ..knowledge.columns import Column, Raw, Stored, encode, raw_column, split_c
 from ..knowledge.values import plain, unknown, wrong_length
 
 MAX_SENSORS = 5000
+MAX_ORDERED = 64
 
 Categorical = bool | str | Iterable[str | int] | None
 
@@ -80,6 +81,24 @@ def categorical_sensors(given: Categorical, sensors: Sequence[str]) -> set[str]:
         else:
             raise unknown("sensor", name, sensors)
     return chosen
+
+
+def label_orders(states: Any, columns: Mapping[str, Column]) -> dict[str, list[Any]]:
+    """The labels of each ordered category of a pandas frame, or Enum of a polars one."""
+    kinds = zip(getattr(states, "columns", ()), getattr(states, "dtypes", ()), strict=False)
+    orders = {
+        str(name): list(kind.categories)
+        for name, kind in kinds
+        if getattr(kind, "ordered", False) or type(kind).__name__ == "Enum"
+    }
+    return {
+        name: order
+        for name, order in orders.items()
+        if name in columns
+        and len(order) <= MAX_ORDERED
+        and all(isinstance(label, str) for label in order)
+        and set(columns[name].values) <= set(order)
+    }
 
 
 def _may_be_spelt(values: Sequence[Any]) -> bool:

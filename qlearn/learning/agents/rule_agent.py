@@ -29,7 +29,7 @@ class RuleAgent(Agent):
 
     def __init__(self, learner: Learner, method: str, prior: KnowledgeBase | None = None) -> None:
         super().__init__(learner)
-        self.search = Search(method, "quick")
+        self.search = Search(method, "quick", plain=True)
         self.history: list[Event] = []
         self.kb: KnowledgeBase | None = None
         self.extracted_at = 0

@@ -1,0 +1,93 @@
+:- module(qlearn_sets,
+          [ interval_codes/2,
+            codes_interval/4,
+            interval_terms/3,
+            label_like/1,
+            toggled/4,
+            joined/4
+          ]).
+:- use_module(records).
+:- use_module(tuning).
+:- set_prolog_flag(optimise, true).
+
+/** <module> Intervals as sets of codes, and what they cost
+*/
+
+%!  interval_codes(+Interval, -Codes) is det.
+
+interval_codes(interval(_, Low, High, Holes), Codes) :-
+    Codes is ((2 << High) - (1 << Low)) /\ \Holes.
+
+%!  codes_interval(+Axis, +Sensor, +Codes, -Interval) is semidet.
+%
+%   Interval holds just Codes. Fails if that is no value, every value, or a set
+%   that Axis does not allow.
+
+codes_interval(Axis, Sensor, Codes, interval(Sensor, Low, High, Holes)) :-
+    fields(Axis, axis{count:Count, excludable:Excludable}),
+    Codes =\= 0,
+    popcount(Codes) < Count,
+    Low is lsb(Codes),
+    High is msb(Codes),
+    Holes is ((2 << High) - (1 << Low)) xor Codes,
+    Holes /\ Excludable =:= Holes.
+
+%!  interval_terms(+Axis, +Interval, -Terms) is det.
+%
+%   Terms counts each operand of a relation, and each value that a set or its
+%   negation must list.
+
+interval_terms(Axis, Interval, Terms) :-
+    fields(Axis, axis{scale:Scale, count:Count, terms:Own, runs:Runs}),
+    Interval = interval(_, Low, High, Holes),
+    (   ( Low =:= High ; Holes =:= 0, Scale \== nominal )
+    ->  Terms = Own
+    ;   interval_codes(Interval, Codes),
+        (   memberchk(Codes, Runs)
+        ->  Terms = Own
+        ;   Terms is Own - 1 + min(popcount(Codes), Count - popcount(Codes))
+        )
+    ).
+
+%!  label_like(+Axis) is semidet.
+%
+%   Each value of Axis is worth trying in a set, as they have no order or are few.
+
+label_like(Axis) :-
+    fields(Axis, axis{scale:Scale, count:Count, terms:1, excludable:Excludable}),
+    Excludable =\= 0,
+    tuned(few_integers, Few),
+    ( Scale == nominal -> true ; Count =< Few ).
+
+%!  toggled(+Axis, +Code, +Interval0, -Interval) is semidet.
+%
+%   Interval has Code just if Interval0 has not.
+
+toggled(Axis, Code, Interval0, Interval) :-
+    Interval0 = interval(Sensor, Low, _, _),
+    Low > 0,
+    interval_codes(Interval0, Codes0),
+    Codes is Codes0 xor (1 << Code),
+    codes_interval(Axis, Sensor, Codes, Interval).
+
+%!  joined(+Axis, +One, +Other, -Interval) is semidet.
+%
+%   Interval is the least that holds both. Fails if that is no condition.
+
+joined(_, Same, Same, Same) :- !.
+joined(Axis, One, Other, Interval) :-
+    One = interval(Sensor, Low1, High1, _),
+    Other = interval(Sensor, Low2, High2, _),
+    Low is min(Low1, Low2),
+    High is max(High1, High2),
+    Low > 0,
+    fields(Axis, axis{scale:Scale, count:Count, excludable:Excludable}),
+    (   \+ label_like(Axis),
+        \+ ( Excludable =\= 0, Low1 =:= High1, Low2 =:= High2 )
+    ->  Scale \== nominal,
+        High - Low < Count - 1,
+        Interval = interval(Sensor, Low, High, 0)
+    ;   maplist(interval_codes, [One, Other], [Codes1, Codes2]),
+        Codes is Codes1 \/ Codes2 \/ (((2 << High) - (1 << Low)) /\ \Excludable),
+        codes_interval(Axis, Sensor, Codes, Interval)
+    ).
