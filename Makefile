@@ -24,7 +24,7 @@ test: prolog browser .venv/dev.done
 	$(BIN)/pytest -q -n auto
 
 bench: prolog .venv/bench.done
-	for name in sizes budgets speed reading questions agents controllers interfaces; do \
+	for name in sizes relations budgets speed reading questions agents controllers interfaces; do \
 	  $(BIN)/python benchmarks/$$name.py || exit 1; done
 
 pictures: prolog browser .venv/dev.done

@@ -12,7 +12,7 @@ import numpy as np
 import teachers
 from numpy.typing import NDArray
 from peers import tree_size
-from report import duration, publish, timed
+from report import duration, publish, size, timed
 from sklearn.tree import DecisionTreeClassifier
 
 import qlearn
@@ -58,7 +58,7 @@ def by_tree(policy: Any, env: str, seed: int, target: float | None) -> str:
     trials = dagger.search(fit_tree, SIZES[1:], dagger.target(0.02) if target is None else target)
     student = best_trial(trials).student
     returns = roll_out(world, student.choose, fresh_seeds(seed, 100))
-    return f"{student.rules} / {student.conditions}: {returns.mean:.0f}"
+    return f"{student.rules} / {student.terms}: {returns.mean:.0f}"
 
 
 def rows() -> Iterator[list[str]]:
@@ -75,7 +75,7 @@ def rows() -> Iterator[list[str]]:
                 f"{env}, seed {seed}",
                 f"{result.teacher_returns.mean:.0f}",
                 by_tree(policy, env, seed, target),
-                f"{len(result.kb)} / {result.kb.conditions}: {result.returns.mean:.0f}",
+                f"{size(result.kb)}: {result.returns.mean:.0f}",
                 f"{result.fidelity:.0%}",
                 duration(seconds),
             ]

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from qlearn import KnowledgeBase
+
 T = TypeVar("T")
 FIGURES = Path(__file__).parents[1] / "docs" / "figures.md"
 
@@ -27,6 +29,10 @@ def duration(seconds: float) -> str:
     if seconds < 1e-3:
         return f"{seconds * 1e6:.3g} µs"
     return f"{seconds * 1e3:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
+
+
+def size(kb: KnowledgeBase) -> str:
+    return f"{len(kb)} / {kb.conditions} / {kb.terms}"
 
 
 def publish(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 import data
 import numpy as np
 from peers import encodings, ripper, smallest_tree
-from report import duration, publish, timed
+from report import duration, publish, size, timed
 from sklearn import datasets
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.tree import DecisionTreeClassifier
@@ -34,11 +34,11 @@ OTHERS = {
 def cell(job: Callable[[], qlearn.KnowledgeBase]) -> str:
     seconds, kb = timed(job)
     assert kb.about["wrong"] == 0
-    return f"{len(kb)} / {kb.conditions} ({duration(seconds)})"
+    return f"{size(kb)} ({duration(seconds)})"
 
 
-def pair(size: tuple[int, int]) -> str:
-    return f"{size[0]} / {size[1]}"
+def pair(counts: tuple[int, int]) -> str:
+    return f"{counts[0]} / {counts[1]}"
 
 
 def efforts() -> Iterator[list[str]]:
@@ -92,7 +92,7 @@ def generality() -> Iterator[list[str]]:
         yield [
             name,
             pair((leaves, conditions)),
-            pair((len(kb), kb.conditions)),
+            size(kb),
             f"{len(kb) / leaves:.0%} / {kb.conditions / conditions:.0%}",
             f"{np.mean(by_tree):.1%}",
             f"{accuracy(qlearn.RuleClassifier(), states, actions):.1%}",

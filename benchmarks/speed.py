@@ -12,7 +12,7 @@ from typing import Any
 
 import data
 import numpy as np
-from report import duration, publish, timed
+from report import duration, publish, size, timed
 
 import qlearn
 
@@ -69,7 +69,7 @@ def attempt(table: data.Table, options: dict[str, Any]) -> str:
         kb = qlearn.extract(*table, effort="quick", **options)
     except qlearn.LimitError:
         return "refused, with advice"
-    return f"{len(kb)} / {kb.conditions}, fidelity {kb.about['fidelity']:.1%}"
+    return f"{size(kb)}, fidelity {kb.about['fidelity']:.1%}"
 
 
 def alone(make: Callable[[], data.Table], options: dict[str, Any]) -> list[str]:
@@ -111,7 +111,5 @@ def scale() -> Iterator[list[str]]:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     if "ratios" not in sys.argv:
-        publish(
-            "scale", ["`quick` extraction", "time", "peak memory", "rules / conditions"], scale()
-        )
+        publish("scale", ["`quick` extraction", "time", "peak memory", "size"], scale())
     publish("speed", ["job", "qlearn", "peer", "its time", "ratio"], ratios())

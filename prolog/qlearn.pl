@@ -20,8 +20,9 @@ The queries of the shell are exported too.
 %!  extract_kb(+Facts, +Options, -KB) is det.
 %
 %   Facts are as for facts_table/2. Options are method(compact|paper),
-%   effort(quick|normal|thorough), seed(N), max_rules(N), min_support(N) and
-%   categorical(Sensors). Warns if KB contradicts some of the states.
+%   effort(quick|normal|thorough), seed(N), max_rules(N), min_support(N),
+%   categorical(Sensors), plain(true), related(Groups) and background(Text).
+%   Warns if KB contradicts some of the states.
 
 extract_kb(Facts, Options, KB) :-
     facts_table(Facts, Table),

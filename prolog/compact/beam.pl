@@ -44,11 +44,29 @@ try_seeds(Tries, Errors, Search, Strategy, Evaluation, Best0, Best, Untried) :-
     fields(Search, search{problem:Problem, rng:Rng}),
     random_state(Rng, Errors, Seed),
     seed_literals(Search, Seed, Literals),
-    right_actions(Problem, Seed, Actions),
+    right_actions(Problem, Seed, Right),
+    tried_actions(Problem, Evaluation, Right, Actions),
     foldl(try_action(Search, Strategy, Evaluation, Seed, Literals), Actions, Best0, Best1),
     Left is Tries - 1,
     Rest is Errors xor (1 << Seed),
     try_seeds(Left, Rest, Search, Strategy, Evaluation, Best1, Best, Untried).
+
+tried_actions(Problem, Evaluation, Right, Actions) :-
+    fields(Problem, problem{vocabulary:rich}),
+    tuned(tried_actions, Most),
+    length(Actions, Most),
+    append(Actions, [_|_], Ordered),
+    same_length(Right, Ordered), !,
+    fields(Evaluation, evaluation{errors:Errors}),
+    map_list_to_pairs(fixable_count(Problem, Errors), Right, Pairs),
+    sort(1, @>=, Pairs, Sorted),
+    pairs_values(Sorted, Ordered).
+tried_actions(_, _, Actions, Actions).
+
+fixable_count(Problem, Errors, Action, Count) :-
+    problem_class(Problem, Action, Class),
+    fields(Class, class{right:Right}),
+    Count is popcount(Right /\ Errors).
 
 try_action(Search, Strategy, Evaluation, Seed, Literals, Action, Best0, Best) :-
     fields(Search, search{problem:Problem}),
@@ -254,6 +272,9 @@ line_search(Search, Best0, Best) :-
     foldl(search_bounds(Search), Premise, Best0, Best1),
     (   Best1 = best(_, found(Premise, _))
     ->  Best = Best1
+    ;   fields(Search, search{problem:Problem}),
+        fields(Problem, problem{vocabulary:rich})
+    ->  line_search(Search, Best1, Best)
     ;   foldl(search_bounds(Search), Premise, Best1, Best)
     ).
 

@@ -9,6 +9,7 @@
 :- use_module(irredundancy).
 :- use_module(literals).
 :- use_module(problem).
+:- use_module(pure_rules).
 :- use_module(records).
 :- use_module(tuning).
 :- set_prolog_flag(optimise, true).
@@ -46,14 +47,15 @@ rounds(Search, Strategy, Limit, Steps, Errors0, Rules0, Rules) :-
         Expected is Count + min(Errors, ceiling(Factor * Errors / Pace)),
         (   Expected > Limit
         ->  throw(error(qlearn(too_many_rules(Expected, Limit)), _))
-        ;   report_progress('covering the states', Count / Expected)
-        ),
-        needed_rules(Search, Rules1, Rules2),
-        (   length(Rules2, Kept), Kept > Before
-        ->  More = Steps
-        ;   More is 2 * Steps
-        ),
-        rounds(Search, Strategy, Limit, More, Errors, Rules2, Rules)
+        ;   suits_pure_rules(Search, Expected)
+        ->  last(Rules1, Top),
+            pure_rules(Search, Top, Limit, Pure),
+            cover(Search, Strategy, steps(-1), Pure, Rules, _)
+        ;   report_progress('covering the states', Count / Expected),
+            needed_rules(Search, Rules1, Rules2),
+            ( length(Rules2, Kept), Kept > Before -> More = Steps ; More is 2 * Steps ),
+            rounds(Search, Strategy, Limit, More, Errors, Rules2, Rules)
+        )
     ).
 
 %!  cover_within_size(+Search, +Strategy, +Size, +Rules0, -Rules) is semidet.

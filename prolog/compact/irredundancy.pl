@@ -70,7 +70,7 @@ rewrite(Propose, Passes, Last, Search, Rules0, Rules) :-
             length(Needs, Count),
             tuned(recheck_first_from, Long),
             Count > Long,
-            include(was_proposed(Last), Needs, Asked)
+            touched(Last, Needs, Asked)
         ;   Asked = Needs
         ),
         proposals(Asked, Propose, Problem, Tiers, Correct, Proposals),
@@ -81,10 +81,21 @@ rewrite(Propose, Passes, Last, Search, Rules0, Rules) :-
     ;   Rules = Needed
     ).
 
-was_proposed(Proposals, _-Rule) :-
-    fields(Rule, rule{rank:Rank, premise:Premise}),
-    fields(Same, rule{rank:Rank, premise:Premise}),
-    ( memberchk(Same-_, Proposals) ; memberchk(_-Same, Proposals) ), !.
+% Those of Needs whose rules were proposed, or proposed to go, in the last pass.
+touched(Proposals, Needs, Asked) :-
+    pairs_keys_values(Proposals, Old, New),
+    append(Old, New, Rules),
+    map_list_to_pairs(rule_key, Rules, Keyed),
+    sort(1, @<, Keyed, Distinct),
+    ord_list_to_assoc(Distinct, Book),
+    include(listed_in(Book), Needs, Asked).
+
+rule_key(Rule, Rank-Premise) :-
+    fields(Rule, rule{rank:Rank, premise:Premise}).
+
+listed_in(Book, _-Rule) :-
+    rule_key(Rule, Key),
+    get_assoc(Key, Book, _).
 
 proposals([], _, _, _, _, []).
 proposals([Unique-Old|Needs], Propose, Problem, Tiers0, Correct, Proposals) :-
@@ -101,7 +112,7 @@ proposals([Unique-Old|Needs], Propose, Problem, Tiers0, Correct, Proposals) :-
 % Taking proposals one by one would cost a pass over all rules for each. So all are
 % taken, and where together they break a state, only one that touches it stays.
 accept(Proposals, Problem, Rules0, Correct0, Rules) :-
-    foldl(replace, Proposals, Rules0, Rules1),
+    replaced(Proposals, Rules0, Rules1),
     (   Proposals = [_, _|_],
         rule_list_tiers(Problem, Rules1, _, Correct),
         Broken is Correct0 xor (Correct0 /\ Correct),
@@ -111,16 +122,23 @@ accept(Proposals, Problem, Rules0, Correct0, Rules) :-
     ;   Rules = Rules1
     ).
 
-replace(Old-New, Rules0, Rules) :-
-    without(Rules0, Old, Others),
-    add_rule(New, Others, Rules).
+% Proposals are in the order of the rules. A new rule stands before the old ones of its rank.
+replaced(Proposals, Rules0, Rules) :-
+    without_old(Proposals, Rules0, Kept),
+    pairs_values(Proposals, Proposed),
+    reverse(Proposed, Latest),
+    fields(Top, rule{premise:[]}),
+    partition(subsumes_term(Top), Latest, Tops, Specific),
+    append(Specific, Kept, Both),
+    sort(1, @>=, Both, Sorted),
+    ( Tops = [New|_] -> add_rule(New, Sorted, Rules) ; Rules = Sorted ).
 
-without([], _, []).
-without([Rule|Rules], Old, Others) :-
+without_old([], Rules, Rules).
+without_old([Old-New|Proposals], [Rule|Rules], Kept) :-
     (   same_term(Rule, Old)
-    ->  Others = Rules
-    ;   Others = [Rule|Rest],
-        without(Rules, Old, Rest)
+    ->  without_old(Proposals, Rules, Kept)
+    ;   Kept = [Rule|Rest],
+        without_old([Old-New|Proposals], Rules, Rest)
     ).
 
 independent([], _, _, []).
@@ -202,30 +220,45 @@ shorter(Problem, Site0, Rule, Premise) :-
     Tiers = [Above|_],
     fields(Above, tier{error_free:ErrorFree}),
     Unique /\ ErrorFree =:= Unique,
-    parents(Problem, Rule, Level, Parents),
     fields(Site, site{tiers:Tiers, unique:Unique, correct:Correct}),
-    member(parent(Rank, Consistent, Premise), Parents),
+    parent(Problem, Rule, Level, parent(Rank, Consistent, Premise)),
     harmless(Site, Rank, Positives, Consistent).
 
 % A rule keeps its parents once they are known, unless its sets are large.
-parents(_, Rule, _, Parents) :-
-    fields(Rule, rule{parents:known(Parents)}),
-    nonvar(Parents), !.
-parents(Problem, Rule, Level, Parents) :-
-    fields(Rule, rule{action:Action, premise:Premise, parents:Known}),
+parent(Problem, Rule, Level, Parent) :-
+    fields(Rule, rule{parents:Known}),
+    fields(Problem, problem{all:All}),
+    tuned(keep_parents_below, Large),
+    (   msb(All) >= Large
+    ->  fresh_parent(Problem, Rule, Level, Parent)
+    ;   Known = known(Parents), nonvar(Parents)
+    ->  member(Parent, Parents)
+    ;   findall(Each, fresh_parent(Problem, Rule, Level, Each), Parents),
+        nb_setarg(1, Known, Parents),
+        member(Parent, Parents)
+    ).
+
+fresh_parent(Problem, Rule, Level, parent(Rank, Consistent, Shorter)) :-
+    fields(Rule, rule{action:Action, premise:Premise}),
     fields(Problem, problem{all:All}),
     problem_class(Problem, Action, Class),
     fields(Class, class{right:Right}),
-    findall(parent(Rank, Consistent, Shorter),
-            ( select(_, Premise, Shorter),
-              premise_cover(Problem, Shorter, Cover),
-              Positives is Cover /\ Right,
-              cover_rank(Problem, Class, Level, Cover, Positives, Rank),
-              Consistent is All xor Cover xor Positives
-            ),
-            Parents),
-    tuned(keep_parents_below, Large),
-    (   msb(All) < Large
-    ->  nb_setarg(1, Known, Parents)
-    ;   true
-    ).
+    later_covers(Premise, Problem, Sets, _),
+    less_one(Sets, Premise, All, Shorter, Cover),
+    Positives is Cover /\ Right,
+    cover_rank(Problem, Class, Level, Cover, Positives, Rank),
+    Consistent is All xor Cover xor Positives.
+
+% Sets has Own-Later for each interval: its states, and those of all the intervals after it.
+later_covers([], Problem, [], All) :-
+    fields(Problem, problem{all:All}).
+later_covers([Interval|Intervals], Problem, [Own-Later|Sets], Cover) :-
+    later_covers(Intervals, Problem, Sets, Later),
+    interval_set(Problem, Interval, Own),
+    Cover is Own /\ Later.
+
+less_one([_-Later|_], [_|Intervals], Earlier, Intervals, Cover) :-
+    Cover is Earlier /\ Later.
+less_one([Own-_|Sets], [Interval|Intervals], Earlier0, [Interval|Shorter], Cover) :-
+    Earlier is Earlier0 /\ Own,
+    less_one(Sets, Intervals, Earlier, Shorter, Cover).

@@ -87,10 +87,12 @@ plain_or_rich(Budget, Effort-Work, Plain, Rich, Best) :-
     plain_rules(Budget, Effort-Work, Plain, Greedy, First, Usual),
     maplist(spent, [Plain, Rich], [Used1, Used2]),
     tuned(rich_work, Least-Most),
-    Half is truncate(max(Least * Usual, Most * Usual - Used1 - Used2) / 2),
-    richer_rules(Effort, Budget, Half, Rich, Greedy, Second),
+    Left is truncate(max(Least * Usual, Most * Usual - Used1 - Used2)),
+    Afresh is Left // 3,
+    Onwards is Left - Afresh,
+    richer_rules(Effort, Budget, Afresh, Rich, Greedy, Second),
     cheaper(Budget, 1, First, Second, Better),
-    richer_rules(Effort, Budget, Half, Rich, Better, Third),
+    richer_rules(Effort, Budget, Onwards, Rich, Better, Third),
     cheaper(Budget, 1, Better, Third, Best),
     ( Best = _-_ -> true ; throw(Best) ).
 

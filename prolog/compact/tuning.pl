@@ -50,15 +50,18 @@ tuned(screening(quick), 3-3).       % Splits-Sums: how many are tried, and how m
 tuned(screening(normal), 16-8).
 tuned(screening(thorough), 40-16).
 tuned(most_operands, 4).            % a longer sum cannot be read
-tuned(operand_gain, 0.12-0.5).      % of the impurity; more with few values, where sums fit by chance
+tuned(operand_gain(usual), 0.12).   % of the impurity
+tuned(operand_gain(large), 0.3).    % each sum slows the search on a large table
+tuned(operand_gain(few), 0.5).      % with few values, sums fit by chance
 tuned(operand_chance, 12).          % chi squared, as some hundred sums are tried
 tuned(many_states, 50_000-4).       % from so many states, only so many sums are kept
 tuned(coefficient_gain, 0.03).      % of the impurity; less is no reason for a less round number
 tuned(few_integers, 8).             % with more values, a whole sensor gets a set only by merging rules
 tuned(set_values, 256).             % and with more than these, no sensor gets one
+tuned(tried_actions, 3).            % of a seed's right ones: those that could fix the most
 tuned(sampled_sets, 8).             % for a seed; the line search then finds the others
 tuned(both_passes_states, 10_000).  % up to here `quick` tries plain conditions alone, too
-tuned(rich_work, 0.15-1.8).         % of a plain search's: Least for annealing, Most for all passes
+tuned(rich_work, 0.15-1.85).        % of a plain search's: Least for annealing, Most for all passes
 tuned(far_behind, 0.85).            % of the cost of the plain first pass
 
 % The level-wise pass.
@@ -72,6 +75,7 @@ tuned(rules_per_round, 30).         % between prunings, and forecasts of the fin
 tuned(most_rules, 10_000).          % more cannot be read
 tuned(most_covering_work, 4.0e12).  % rules squared, times states: a few minutes
 tuned(late_rule_factor, 2).         % later rules fix fewer states than the present ones
+tuned(pure_from, 1500).             % expected rules; below, exceptions save more than they cost
 tuned(batch_from, 200).             % from so many rules, evaluating costs more than finding one
 tuned(rules_per_extra, 50).         % so one more is found on each evaluation for so many
 tuned(failed_seeds, 6).             % in a row, after which no rule is taken to gain
@@ -90,19 +94,19 @@ tuned(cache_bits, 268_435_456).     % 32 MB for all sensors' cuts
 
 % Irredundancy and simplification.
 tuned(recheck_first_from, 100).     % on longer lists, rules that just changed are asked first
-tuned(keep_parents_below, 20_000).  % states; larger sets would fill the memory
+tuned(keep_parents_below, 10_000).  % states; larger sets would fill the memory
 tuned(rounding_passes, 3).          % bounds can push each other on for ever
 
 % Annealing. A list is drawn from, so a repeated item is likelier.
 tuned(exact_temperature(plain), 3-600).     % min(Most, Scale / Cost): a long list has many ways
-tuned(exact_temperature(rich), 6-2000).     % to worsen
+tuned(exact_temperature(rich), 4-2000).     % to worsen
 tuned(budget_temperature, 0.3-8).   % Least + sqrt(Cost) / Divisor: errors vary like counts
 tuned(last_temperature, 0.2).       % of the first; never frozen, since the best is kept anyway
 tuned(patience, 8-20).              % steps: Factor * Size^2 + Least covers the pairs of changes
 tuned(patience_per_state, 25).      % a tiny table has few lists to try
 tuned(regrowth_slack, 14).          % rules and conditions; pruning seldom takes back more
 tuned(moves(plain), [remove, remove, remove, remove, widen, widen, alter, borrow, plant, plant, top]).
-tuned(moves(rich), [merge, merge|Plain]) :- tuned(moves(plain), Plain).
+tuned(moves(rich), [merge, merge, merge, merge|Plain]) :- tuned(moves(plain), Plain).
 tuned(removed_rules, [1, 2, 2, 3, 3, 4, 5, 7]).     % small changes succeed more often
 tuned(displaced_rules, [0, 0, 1, 2, 3]).            % to make room for a planted one
 tuned(planted_level, [1, 1, 2, 2, 3]).              % covering finds the long rules itself

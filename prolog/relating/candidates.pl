@@ -165,11 +165,15 @@ screened_sums(Effort, All, Actions, Short, Kin, Sums) :-
         new_rng(0, Rng),
         roots(Count, All, Actions, Rng, Short, Roots),
         tuned(few_integers, Few),
-        tuned(operand_gain, Usual-Strict),
-        ( maplist(few_whole_values(Few), Short) -> Share = Strict ; Share = Usual ),
+        tuned(many_states, Many-Fewer),
+        (   maplist(few_whole_values(Few), Short)
+        ->  tuned(operand_gain(few), Share)
+        ;   msb(All) >= Many
+        ->  tuned(operand_gain(large), Share)
+        ;   tuned(operand_gain(usual), Share)
+        ),
         once(tuned(screening(Effort), Splits-Kept)),
         oblique_sums(Roots, kin(Pairs, Share), Splits, Found),
-        tuned(many_states, Many-Fewer),
         ( msb(All) < Many -> Most = Kept ; Most is min(Kept, Fewer) ),
         findall(Sum, limit(Most, member(Sum, Found)), Sums)
     ).
