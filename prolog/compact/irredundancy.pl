@@ -73,6 +73,7 @@ rewrite(Propose, Passes, Last, Search, Rules0, Rules) :-
             touched(Last, Needs, Asked)
         ;   Asked = Needs
         ),
+        spend_on_parents(Search, Asked),
         proposals(Asked, Propose, Problem, Tiers, Correct, Proposals),
         Proposals \== []
     ->  accept(Proposals, Problem, Needed, Correct, Rules1),
@@ -80,6 +81,23 @@ rewrite(Propose, Passes, Last, Search, Rules0, Rules) :-
         rewrite(Propose, Left, Proposals, Search, Rules1, Rules)
     ;   Rules = Needed
     ).
+
+% Parents that are not kept take most of the time on a long list.
+spend_on_parents(Search, Asked) :-
+    fields(Search, search{problem:Problem}),
+    tuned(recheck_first_from, Long),
+    (   \+ keeps_parents(Problem), length(Asked, Count), Count > Long
+    ->  pairs_values(Asked, Rules),
+        rules_size(Rules, Size),
+        tuned(work(parents), Rate),
+        spend(Search, Rate, Size)
+    ;   true
+    ).
+
+keeps_parents(Problem) :-
+    fields(Problem, problem{all:All}),
+    tuned(keep_parents_below, Large),
+    msb(All) < Large.
 
 % Those of Needs whose rules were proposed, or proposed to go, in the last pass.
 touched(Proposals, Needs, Asked) :-
@@ -227,9 +245,7 @@ shorter(Problem, Site0, Rule, Premise) :-
 % A rule keeps its parents once they are known, unless its sets are large.
 parent(Problem, Rule, Level, Parent) :-
     fields(Rule, rule{parents:Known}),
-    fields(Problem, problem{all:All}),
-    tuned(keep_parents_below, Large),
-    (   msb(All) >= Large
+    (   \+ keeps_parents(Problem)
     ->  fresh_parent(Problem, Rule, Level, Parent)
     ;   Known = known(Parents), nonvar(Parents)
     ->  member(Parent, Parents)

@@ -162,14 +162,16 @@ budget(Options, MinSupport, Budget) :-
 search(exact, Effort, Search, Rules) :-
     best_top_rule(Search, Top),
     significant_rules(Search, [Top], Start),
-    tuned_strategy(covering, Strategy),
+    fields(Search, search{problem:Problem}),
+    fields(Problem, problem{vocabulary:Vocabulary}),
+    once(tuned_strategy(covering(Vocabulary), Strategy)),
     cover_exactly(Search, Strategy, Start, First),
     refine(Effort, Search, exact, First, Rules).
 search(within(Most, Price), Effort, Search, Rules) :-
     best_top_rule(Search, Top),
     tuned(spare_rules, Share-Fixed),
     Roomy is Most + floor(Share * Most) + Fixed,
-    tuned_strategy(covering, Strategy),
+    once(tuned_strategy(covering(plain), Strategy)),
     cover_within_count(Search, Strategy, Roomy, [Top], Covered),
     irredundant(Search, Covered, First),
     % If exact rules are in sight, the search for them is the stronger one.

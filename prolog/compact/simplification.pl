@@ -25,7 +25,10 @@ simplified(Columns, Search, Rules0, Rules) :-
     rewrite(plainer, inf, Search, Rules0, Rules1),
     tuned(rounding_passes, Passes),
     rewrite(moved(rounder(Columns)), Passes, Search, Rules1, Rules2),
-    rewrite(plainer, inf, Search, Rules2, Rules).
+    (   maplist(same_term, Rules1, Rules2)
+    ->  Rules = Rules2
+    ;   rewrite(plainer, inf, Search, Rules2, Rules)
+    ).
 
 plainer(Problem, Site, Rule, Premise) :-
     (   shorter(Problem, Site, Rule, Premise)

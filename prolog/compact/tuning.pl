@@ -16,8 +16,11 @@ None bears on whether the rules are right, only on their size and the time.
 tuned_strategy(level_wise(Level), Strategy) :-
     fields(Strategy, strategy{seeds:3, width:4, overhead:1, penalty:lift, max_level:Level}).
 % A rule costs much here, so that a few long rules win over many short ones.
-tuned_strategy(covering, Strategy) :-
+tuned_strategy(covering(plain), Strategy) :-
     fields(Strategy, strategy{seeds:3, width:3, overhead:8, penalty:lift, max_level:inf}).
+% Relations have more terms, and so many literals that a narrow beam finds enough.
+tuned_strategy(covering(rich), Strategy) :-
+    fields(Strategy, strategy{seeds:3, width:2, overhead:24, penalty:lift, max_level:inf}).
 
 %!  tuned(?Name, ?Value) is nondet.
 
@@ -31,6 +34,7 @@ tuned(normal_work, 5_000_000).      % a second or two on a small table
 tuned(half_work_states, 9000).      % on so many states, a step takes twice as long
 tuned(work(evaluation), 10-2).      % these are Fixed-PerItem, from profiles
 tuned(work(irredundancy), 0-7).
+tuned(work(parents), 0-15).
 tuned(work(literals), 20-3).
 tuned(work(expansion), 8-1).
 tuned(work(candidate), 7-0).

@@ -64,7 +64,7 @@ defined_space(Given, Known, Rules, Conditions, space(Axes, Placed, ByAction, Tie
     sort(Keys, Read),
     include(compound, Read, Relations),
     derived_sensors(Known, Read, [rule(Conditions, _, _, _)|Rules], Definitions, Defined),
-    maplist(relation_sensor, Relations, Related),
+    maplist(relation_sensor(Given), Relations, Related),
     append([Given, Defined, Related], Sensors),
     findall(Link, sensor_link(Sensors, Given, Defined, Related, Link), Links),
     foldl(laid_out(UsedBy, AskedBy, Links), Sensors, Own, 1-Booked, _-[]),
@@ -96,8 +96,16 @@ derived_sensors(Known, Read, Rules, Definitions, Sensors) :-
             Pairs),
     pairs_keys_values(Pairs, Definitions, Sensors).
 
-relation_sensor(Relation, sensor(Relation, Type, any)) :-
-    ( Relation = same(_, _) -> Type = boolean ; Type = real ).
+relation_sensor(Given, Relation, sensor(Relation, Type, any)) :-
+    (   sum_parts(Relation, Parts)
+    ->  ( maplist(whole_part(Given), Parts) -> Type = integer ; Type = real )
+    ;   Type = boolean
+    ).
+
+whole_part(Given, Coefficient-Name) :-
+    integer(Coefficient),
+    memberchk(sensor(Name, Type, _), Given),
+    sensor_type(Type, whole).
 
 sensor_link(Sensors, Given, Defined, Related, Place-Places) :-
     ( member(sensor(Name, _, _), Defined) ; member(sensor(Name, _, _), Related) ),

@@ -126,7 +126,7 @@ function select(id) {
   fold.onclick = () => (toggleFold(id), $("fold").focus());
   $("details").replaceChildren(
     element("p", {}, element("b", {}, rule.text)),
-    element("p", {}, rule.support ? `Support: ${rule.support} of the given states match.` : "Support: not known."),
+    element("p", {}, rule.support ? `Support: ${rule.support} of the given rows match.` : "Support: not known."),
     fold,
     ...list("Above it", links(above[id])),
     ...list("Below it", links(below[id])),
