@@ -57,7 +57,7 @@ def test_a_weighted_sum_has_round_coefficients(first, second):
     frame = pd.DataFrame(
         np.random.default_rng(1).uniform(-1, 1, (1500, 3)), columns=["x", "y", "vy"]
     )
-    kb = qlearn.extract(frame, first * frame.y + second * frame.vy < 0.07, effort="quick")
+    kb = qlearn.extract(frame, first * frame.y + second * frame.vy < 0.07)
     assert (len(kb), relations(kb)) == (2, {Sum((("y", first), ("vy", second)))})
 
 

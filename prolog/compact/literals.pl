@@ -73,25 +73,34 @@ axes_literals([Axis|Axes], Problem, Rng, Seed, Literals) :-
 
 % That the value is missing, is not some other one, or lies on one side among ordered labels.
 rich_literals(Problem, Rng, Seed, Axis, Literals, Rest) :-
-    fields(Axis, axis{sensor:Sensor, count:Count, planes:Planes, terms:Terms,
+    fields(Axis, axis{sensor:Sensor, planes:Planes, terms:Terms,
                       excludable:Excludable, runs:Runs}),
     code_at(Planes, Seed, Code),
     (   Code =:= 0, Terms =:= 1
     ->  literal(Problem, both, interval(Sensor, 0, 0, 0), Literals, Rest)
     ;   ( Code =:= 0 ; Excludable =:= 0 ; Terms =:= 1, \+ label_like(Axis) )
     ->  Literals = Rest
-    ;   findall(Codes,
-                (   member(Codes, Runs)
-                ;   set_member(Other, Excludable),
-                    Codes is ((2 << Count) - 2) xor (1 << Other)
-                ),
-                Sets),
-        convlist(holding_interval(Axis, Code), Sets, Intervals),
-        shuffled(Rng, Intervals, Shuffled),
+    ;   convlist(holding_interval(Axis, Code), Runs, Ranges),
+        Others is Excludable /\ \(1 << Code),
+        negations(Others, Axis, Intervals, Ranges),
         tuned(sampled_sets, Most),
-        findall(Interval, limit(Most, member(Interval, Shuffled)), Sample),
+        (   length(Intervals, Listed), Listed > Most
+        ->  shuffled(Rng, Intervals, Shuffled),
+            length(Sample, Most),
+            once(append(Sample, _, Shuffled))
+        ;   Sample = Intervals
+        ),
         foldl(literal(Problem, both), Sample, Literals, Rest)
     ).
+
+negations(0, _, Rest, Rest) :- !.
+negations(Others, Axis, [Interval|Intervals], Rest) :-
+    fields(Axis, axis{sensor:Sensor, count:Count}),
+    Other is Others /\ -Others,
+    Codes is ((2 << Count) - 2) xor Other,
+    codes_interval(Axis, Sensor, Codes, Interval),
+    Later is Others xor Other,
+    negations(Later, Axis, Intervals, Rest).
 
 holding_interval(Axis, Code, Codes, Interval) :-
     getbit(Codes, Code) =:= 1,

@@ -82,67 +82,50 @@ plain_or_rich(Budget, quick-Work, _, Rich, Rich-Rules) :-
     tuned(both_passes_states, Few),
     Size > Few, !,
     search(Budget, quick-Work, Rich, Rules).
-plain_or_rich(Budget, Effort-Work, Plain, Rich, Best) :-
-    attempt(search(Budget, quick-Work), Rich, Greedy),
-    plain_rules(Budget, Effort-Work, Plain, Greedy, First, Usual),
+plain_or_rich(Budget, Effort-Work, Plain, Rich, Rich-Rules) :-
+    search(Budget, quick-Work, Rich, Greedy),
+    plain_rules(Budget, Effort-Work, Plain, Rich-Greedy, First, Usual),
     maplist(spent, [Plain, Rich], [Used1, Used2]),
     tuned(rich_work, Least-Most),
     Left is truncate(max(Least * Usual, Most * Usual - Used1 - Used2)),
     Afresh is Left // 3,
     Onwards is Left - Afresh,
     richer_rules(Effort, Budget, Afresh, Rich, Greedy, Second),
-    cheaper(Budget, 1, First, Second, Better),
+    ( cheaper(Budget, Rich, 1, Second, First) -> Better = Second ; Better = First ),
     richer_rules(Effort, Budget, Onwards, Rich, Better, Third),
-    cheaper(Budget, 1, Better, Third, Best),
-    ( Best = _-_ -> true ; throw(Best) ).
+    ( cheaper(Budget, Rich, 1, Third, Better) -> Rules = Third ; Rules = Better ).
 
-% Usual is the work that plain rules alone would get. They are not refined if they lie far behind.
-plain_rules(exact, Effort-Work, Plain, Rival, Outcome, Usual) :- !,
-    attempt(search(exact, quick-Work), Plain, Greedy),
+% Usual is the work that plain rules alone would get. They are not refined if they lie far
+% behind the rival list, and that stands in for them if they would be too many.
+plain_rules(exact, Effort-Work, Plain, Rich-Rival, Rules, Usual) :- !,
+    catch(search(exact, quick-Work, Plain, Greedy), error(qlearn(too_many_rules(_, _)), _), true),
     spent(Plain, Spent),
     allowance(Plain, Work, Allowed),
     Usual is Spent + Allowed,
     tuned(far_behind, Share),
-    (   cheaper(exact, Share, Greedy, Rival, _-Start),
-        Greedy = _-Own,
-        same_term(Start, Own)
-    ->  refine(Effort-Work, Plain, exact, Own, Rules),
-        Outcome = Plain-Rules
-    ;   Outcome = Greedy
+    (   ( var(Greedy) ; cheaper(exact, Rich, Share, Rival, Greedy) )
+    ->  Rules = Rival
+    ;   refine(Effort-Work, Plain, exact, Greedy, Rules)
     ).
-plain_rules(Budget, Effort, Plain, _, Plain-Rules, Usual) :-
+plain_rules(Budget, Effort, Plain, _, Rules, Usual) :-
     search(Budget, Effort, Plain, Rules),
     spent(Plain, Usual).
 
-richer_rules(Effort, Budget, Work, Rich, _-Rules0, Rich-Rules) :-
-    Effort \== quick, !,
-    (   Effort == thorough
-    ->  tuned(normal_work, Normal),
-        Each is Normal // 2,
-        refine(thorough-Each, Rich, Budget, Rules0, Rules)
-    ;   anneal(Rich, Budget, Work, Rules0, Rules)
-    ).
-richer_rules(_, _, _, _, Outcome, Outcome).
+richer_rules(quick, _, _, _, Rules, Rules).
+richer_rules(normal, Budget, Work, Rich, Rules0, Rules) :-
+    anneal(Rich, Budget, Work, Rules0, Rules).
+richer_rules(thorough, Budget, _, Rich, Rules0, Rules) :-
+    tuned(normal_work, Normal),
+    Half is Normal // 2,
+    refine(thorough-Half, Rich, Budget, Rules0, Rules).
 
-% An outcome is Search-Rules, or the error that exact rules would be too many.
-attempt(Goal, Search, Outcome) :-
-    Error = error(qlearn(too_many_rules(_, _)), _),
-    catch(( call(Goal, Search, Rules), Outcome = Search-Rules ), Error, Outcome = Error).
-
-% Other wins if it costs less than that Share of One, and has no more exact rules.
-cheaper(Budget, Share, One, Other, Best) :-
-    (   Other = Search-Rules,
-        (   One = _-Rules0
-        ->  fields(Search, search{problem:Problem}),
-            maplist(rules_cost(Problem, Budget), [Rules0, Rules], [Cost0, Cost]),
-            Cost < Share * Cost0,
-            maplist(length, [Rules0, Rules], [Count0, Count]),
-            ( Budget == exact -> Count =< Count0 ; true )
-        ;   true
-        )
-    ->  Best = Other
-    ;   Best = One
-    ).
+% Rules cost less than that Share of the Others and, if exact, are no more.
+cheaper(Budget, Search, Share, Rules, Others) :-
+    fields(Search, search{problem:Problem}),
+    maplist(rules_cost(Problem, Budget), [Rules, Others], [Cost, OtherCost]),
+    Cost < Share * OtherCost,
+    maplist(length, [Rules, Others], [Count, OtherCount]),
+    ( Budget == exact -> Count =< OtherCount ; true ).
 
 new_search(Problem, Seed, Search) :-
     new_rng(Seed, Rng),

@@ -35,7 +35,8 @@ codes_interval(Axis, Sensor, Codes, interval(Sensor, Low, High, Holes)) :-
 %!  interval_terms(+Axis, +Interval, -Terms) is det.
 %
 %   Terms counts each operand of a relation, and each value that a set or its
-%   negation must list.
+%   negation must list. That two sensors differ costs one more than which is
+%   the greater, as it says less.
 
 interval_terms(Axis, Interval, Terms) :-
     fields(Axis, axis{scale:Scale, count:Count, terms:Own, runs:Runs}),
@@ -45,7 +46,7 @@ interval_terms(Axis, Interval, Terms) :-
     ;   interval_codes(Interval, Codes),
         (   memberchk(Codes, Runs)
         ->  Terms = Own
-        ;   Terms is Own - 1 + min(popcount(Codes), Count - popcount(Codes))
+        ;   Terms is 2 * (Own - 1) + min(popcount(Codes), Count - popcount(Codes))
         )
     ).
 
