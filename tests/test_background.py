@@ -124,6 +124,15 @@ def test_what_goes_wrong_while_it_runs_names_the_state(extract, body, cause):
         extract(f"derived(d, _, V) :- {body}.")
 
 
+def test_nothing_runs_on_loading(rules):
+    kb = rules("background: member(A, B) :- member(A, B). derived(d, _, 1).\nd=1 -> go")
+    assert kb.act({}) == "go"
+
+
+def test_a_file_from_windows_is_the_same(extract):
+    assert extract("\ufeff" + SOURCE.replace("\n", "\r\n")) == extract(SOURCE)
+
+
 def test_a_new_sensor_needs_a_new_name(extract):
     with pytest.raises(InputError, match="defines x, which is a sensor already"):
         extract("derived(x, _, 1).")

@@ -215,3 +215,20 @@ def test_noise_is_refused_with_advice():
             effort="quick",
             categorical=True,
         )
+
+
+def test_thousands_of_rules_keep_the_promises():
+    rng = np.random.default_rng(0)
+    states = np.unique(rng.integers(0, 2, (4000, 16)), axis=0)
+    actions = rng.integers(0, 12, len(states))
+    kb = qlearn.extract(states, actions, effort="quick", plain=True)
+    assert len(kb) > 1500
+    assert (kb.infer_many(states) == np.eye(12, dtype=bool)[actions]).all()
+    for rule in kb.rules[::200]:
+        matching = np.ones(len(states), bool)
+        for sensor, value in rule.premise.items():
+            matching &= states[:, kb.sensors.index(sensor)] == value
+        assert rule.weight == (actions[matching] == rule.action).mean()
+        if rule.premise:
+            fewer = kb.from_rules([own for own in kb.rules if own != rule], kb.domains)
+            assert (fewer.infer_many(states) != kb.infer_many(states)).any()

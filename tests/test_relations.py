@@ -9,7 +9,7 @@ import numpy as np
 import oracle
 import pandas as pd
 import pytest
-from conftest import swipl
+from conftest import HOSTILE, swipl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -167,6 +167,7 @@ def test_the_promises_hold_with_every_kind_of_condition(table):
         ("sky IN{rain,snow}", "sky in {rain, snow}"),
         ("x == 3", "x=3"),
         ("sepal-length < 3", None),
+        ("2*sepal-length < petal-length", None),
     ],
 )
 def test_rule_text(rules, typed, shown):
@@ -191,6 +192,18 @@ def test_rule_text(rules, typed, shown):
 def test_mistakes_name_their_cause(rules, typed, cause):
     with pytest.raises(InputError, match=f"line 4: .*{cause}"):
         rules(f"sensor x: 0, 1\nsensor gx: 0, 1\nsensor sky: rain, sun\n{typed} -> go")
+
+
+@pytest.mark.parametrize("suffix", [".pl", ".json", ".rules"])
+def test_any_name_can_stand_in_a_relation(tmp_path, suffix):
+    names = [*HOSTILE, "a-b", "a", "b", "in", "true", "-", "1", "x + y"]
+    pairs = list(itertools.pairwise(names))
+    sums = [{Sum(((a, 2), (b, -3))): qlearn.Range(None, 0)} for a, b in pairs]
+    for premises, domain in (sums, (0, 1)), ([{Same(pair): True} for pair in pairs], ("p", "q")):
+        rules = [qlearn.Rule(qlearn.Premise(premise), "go") for premise in premises]
+        kb = qlearn.KnowledgeBase.from_rules(rules, dict.fromkeys(names, domain))
+        kb.save(path := tmp_path / f"kb{suffix}")
+        assert qlearn.load(path) == kb
 
 
 def test_the_lattice_knows_relations_and_sets(rules):

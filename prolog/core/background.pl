@@ -122,15 +122,13 @@ background_module(Text, Module, Names) :-
     ;   gensym(qlearn_user_background_, Module),
         set_module(Module:base(system)),
         forall(member(_-Clause, Clauses), assertz(Module:Clause)),
-        load_lists(Module),
+        load_libraries,
         assertz(background_loaded(Text, Module, Names))
     ).
 
 % Loading a library on first use would count against the limit on inferences.
-load_lists(Module) :-
-    use_module(library(dif), []),
-    forall(member(Library, [lists, apply, pairs, error]), use_module(library(Library), [])),
-    ignore(Module:member(_, [])).
+load_libraries :-
+    forall(member(Library, [lists, apply, pairs, error, dif]), use_module(library(Library), [])).
 
 located(Goal, Line-Term0, Line-Term) :-
     catch(call(Goal, Term0, Term),

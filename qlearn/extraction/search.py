@@ -86,7 +86,7 @@ def read_background(path: PathLike | None) -> str | None:
     """The source in a Prolog file, once it is known to be pure."""
     if path is None:
         return None
-    text = read_text(path, 1_000_000).rstrip()
+    text = read_text(path, 1_000_000).replace("\r\n", "\n").rstrip()
     try:
         derived_sensors({"background": text})
     except InputError as error:

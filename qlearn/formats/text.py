@@ -126,7 +126,7 @@ def read(text: str) -> RuleBase:
     for row, content in enumerate(text.split("\n"), 1):
         with _in_line(row):
             if content.startswith(_BACKGROUND):
-                source.append(content.removeprefix(_BACKGROUND).removeprefix(" "))
+                source.append(content.removeprefix(_BACKGROUND).removeprefix(" ").rstrip("\r"))
             elif ("sign", "->") in (line := Line(content)).tokens:
                 unread[row] = line
             else:

@@ -62,7 +62,7 @@ class Sum:
 
     def value(self, operands: Sequence[Any]) -> Value | None:
         """The sum for typed values, added as Prolog does, so that its cell can be looked up."""
-        if None in operands:
+        if not all(is_number(each) or isinstance(each, date) for each in operands):
             return None
         pairs = [(c, _amount(v)) for (_, c), v in zip(self.parts, operands, strict=True)]
         total = 0
@@ -154,6 +154,4 @@ def _amount(value: Any) -> Any:
         return (value - _EPOCH) / _DAY
     if isinstance(value, date):
         return (datetime.combine(value, time()) - _EPOCH).days
-    if not is_number(value):
-        raise InputError(f"{spell(value)} is not a number, so it cannot stand in a sum")
     return finite(value)

@@ -18,7 +18,7 @@ from .tokens import Line, is_bound
 from .values import Value, is_number, number, unknown
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
-_OPERATOR = re.compile(r"(?<![\d.][eE])([-+])|(\*)")
+_SIGNS = [re.compile(rf"(\*|^-|(?<![\d.][eE])[{signs}])") for signs in ("+", "-+")]
 
 
 @dataclass(frozen=True)
@@ -106,12 +106,11 @@ def _pieces(word: str, names: Names) -> list[str]:
     """A hyphen belongs to a name, unless it stands between declared ones."""
     if names.declares(word) or number(word) is not None:
         return [word]
-    pieces = [piece for piece in _OPERATOR.split(word) if piece]
-    atoms = [piece for piece in pieces if piece not in "+-*" and number(piece) is None]
-    if all(map(names.declares, atoms)) or (
-        names.sensors is None and (word[0] == "-" or {"+", "*"} & set(pieces))
-    ):
-        return pieces
+    for signs in _SIGNS:
+        pieces = [piece for piece in signs.split(word) if piece]
+        atoms = [piece for piece in pieces if piece not in "+-*" and number(piece) is None]
+        if names.sensors is None or all(map(names.declares, atoms)):
+            return pieces
     return [word]
 
 
@@ -213,7 +212,7 @@ def _compares_sensors(name: str, sign: str, line: Line, names: Names) -> bool:
         return True
     if is_bound(line.peek()) or line.peek() in ("True", "False"):
         return False
-    return names.sensors is None or name in names.numeric or names.declares(line.peek().strip('"'))
+    return names.sensors is None or name in names.numeric or names.declares(line.peek_name())
 
 
 def _membership(line: Line) -> Condition:

@@ -95,6 +95,12 @@ class Line:
         word = self.peek()
         return value if isinstance(value := self.value("a sensor"), str) else word
 
+    def peek_name(self) -> str:
+        """The next token as a name, which is left to be read."""
+        last, name = self.tokens[-1:], self.name()
+        self.tokens += last
+        return name
+
     def number(self) -> Any:
         if number(self.peek()) is None:
             raise self.error("a number")
