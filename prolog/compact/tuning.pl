@@ -26,7 +26,7 @@ tuned_strategy(covering(rich), Strategy) :-
 
 % What is minimised.
 tuned(rule_cost(plain), 4).         % in terms; at 1, premises are padded to win rank
-tuned(rule_cost(rich), 8).          % the same in comparisons, which have two terms each
+tuned(rule_cost(rich), 12).         % a comparison has two terms; at 8, a rule less seldom won
 tuned(least_price, 1.0e-5).         % under a budget, size only breaks ties between equal errors
 
 % Work, in units of about one literal tried.
@@ -102,8 +102,8 @@ tuned(keep_parents_below, 10_000).  % states; larger sets would fill the memory
 tuned(rounding_passes, 3).          % bounds can push each other on for ever
 
 % Annealing. A list is drawn from, so a repeated item is likelier.
-tuned(exact_temperature(plain), 3-600).     % min(Most, Scale / Cost): a long list has many ways
-tuned(exact_temperature(rich), 4-2000).     % to worsen
+tuned(exact_temperature(plain), 3-600).     % min(Most, Scale / Cost): long lists worsen easily
+tuned(exact_temperature(rich), 3-2000).     % costs are about three times as high
 tuned(budget_temperature, 0.3-8).   % Least + sqrt(Cost) / Divisor: errors vary like counts
 tuned(last_temperature, 0.2).       % of the first; never frozen, since the best is kept anyway
 tuned(patience, 8-20).              % steps: Factor * Size^2 + Least covers the pairs of changes
