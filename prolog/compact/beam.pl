@@ -1,13 +1,13 @@
 :- module(qlearn_beam,
           [ best_rule/5
           ]).
-:- use_module('../core/bitsets').
 :- use_module(evaluation).
+:- use_module(gain).
+:- use_module(line_search).
 :- use_module(literals).
 :- use_module(problem).
 :- use_module(records).
 :- use_module(rng).
-:- use_module(sets).
 :- use_module(tuning).
 :- use_module(work).
 :- set_prolog_flag(optimise, true).
@@ -15,9 +15,7 @@
 /** <module> The best next rule
 
 A beam search over the premises that hold in a wrongly answered state, the
-seed. A rule's gain is the states that it fixes less those that it breaks, at
-the rank that its level and its honest weight give it. The best rule so far is
-best(Value, Found): its gain for its size, and `none` or found(Premise, Target).
+seed. Rules are valued as in gain.pl.
 */
 
 %!  best_rule(+Search, +Strategy, +Evaluation, -Rule, -Seeds) is det.
@@ -219,24 +217,6 @@ consider_each([Bound-Literal|Promising], Node, Level + Overhead, Search, Target,
     consider_each(Promising, Node, Level + Overhead, Search, Target, Best1, Best).
 consider_each(_, _, _, _, _, Best, Best).
 
-consider(Problem, Target, Premise, Cover, best(Value0, _), best(Value, found(Premise, Target))) :-
-    fields(Target, target{class:Class, fixable:Fixable, breakable:Breakable, tiers:Tiers,
-                          strategy:Strategy}),
-    fields(Class, class{right:Right}),
-    fields(Strategy, strategy{overhead:Overhead}),
-    length(Premise, Level),
-    Positives is Cover /\ Right,
-    cover_rank(Problem, Class, Level, Cover, Positives, Rank),
-    at_rank(Tiers, Rank, ErrorFree, Correct, _),
-    Exposed is Cover /\ Breakable,
-    Gain is popcount(Positives /\ Fixable /\ ErrorFree)
-          - popcount(Exposed) + popcount(Exposed /\ Correct),
-    Gain > Value0 * (Level + Overhead) - 0.5,
-    premise_terms(Problem, Premise, Terms),
-    Value is Gain / float(Terms + Overhead),
-    Value > Value0, !.
-consider(_, _, _, _, Best, Best).
-
 survivors([candidate(_, Literal, Parent-Kept)|Candidates], Width, [Node|Nodes]) :-
     Width > 0, !,
     fields(Literal, literal{side:Side, interval:Interval, set:Set}),
@@ -263,80 +243,3 @@ remaining([Literal|Literals], Sensor, Side, Left) :-
 
 opposite(low, high).
 opposite(high, low).
-
-% The beam saw only a sample of the bounds of a sensor with many values, so
-% each such bound now moves in shrinking steps for as long as that gains. Likewise
-% a set tries each value more or less.
-line_search(Search, Best0, Best) :-
-    Best0 = best(_, found(Premise, _)),
-    foldl(search_bounds(Search), Premise, Best0, Best1),
-    (   Best1 = best(_, found(Premise, _))
-    ->  Best = Best1
-    ;   fields(Search, search{problem:Problem}),
-        fields(Problem, problem{vocabulary:rich})
-    ->  line_search(Search, Best1, Best)
-    ;   foldl(search_bounds(Search), Premise, Best1, Best)
-    ).
-
-search_bounds(Search, interval(Sensor, _, _, _), Best0, Best) :-
-    fields(Search, search{problem:Problem}),
-    problem_axis(Problem, Sensor, Axis),
-    fields(Axis, axis{scale:Scale, count:Count}),
-    tuned(all_bounds_up_to, Few),
-    Best0 = best(_, found(Premise, _)),
-    selectchk(interval(Sensor, Low, _, Holes), Premise, Others),
-    (   label_like(Axis)
-    ->  premise_cover(Problem, Others, Cover),
-        toggles(Search, Axis, Others, Cover, Best0, Best)
-    ;   Scale \== nominal, Count - 1 > Few, Low > 0, Holes =:= 0
-    ->  premise_cover(Problem, Others, Cover),
-        tuned(first_line_step, Share),
-        Step is floor(Count * Share),
-        line_steps(Step, shift(Search, Axis, Others, Cover), Best0, Best)
-    ;   Best = Best0
-    ).
-
-toggles(Search, Axis, Others, Cover, Best0, Best) :-
-    fields(Axis, axis{sensor:Sensor, excludable:Excludable}),
-    findall(Code, set_member(Code, Excludable), Codes),
-    foldl(toggle(Search, Axis, Sensor, Others, Cover), Codes, Best0, Best).
-
-toggle(Search, Axis, Sensor, Others, Cover, Code, Best0, Best) :-
-    Best0 = best(_, found(Premise, _)),
-    Old = interval(Sensor, _, _, _),
-    memberchk(Old, Premise),
-    (   toggled(Axis, Code, Old, New)
-    ->  consider_with(Search, Others, Cover, New, Best0, Best)
-    ;   Best = Best0
-    ).
-
-line_steps(0, _, Best, Best) :- !.
-line_steps(Step, Shift, Best0, Best) :-
-    Back is -Step,
-    foldl(Shift, [Back-0, Step-0, 0-Step, 0-Back], Best0, Best1),
-    tuned(line_step_factor, Factor),
-    Smaller is floor(Step * Factor),
-    line_steps(Smaller, Shift, Best1, Best).
-
-shift(Search, Axis, Others, Cover0, Down-Up, Best0, Best) :-
-    fields(Axis, axis{sensor:Sensor, count:Count}),
-    Best0 = best(_, found(Premise0, _)),
-    memberchk(interval(Sensor, Low0, High0, 0), Premise0),
-    (   ( Down =\= 0 -> Low0 > 1 ; High0 < Count ),
-        Low is max(1, Low0 + Down),
-        High is min(Count, High0 + Up),
-        Low =< High,
-        High - Low < Count - 1
-    ->  consider_with(Search, Others, Cover0, interval(Sensor, Low, High, 0), Best0, Best)
-    ;   Best = Best0
-    ).
-
-consider_with(Search, Others, Cover0, Interval, Best0, Best) :-
-    fields(Search, search{problem:Problem}),
-    interval_set(Problem, Interval, Set),
-    Cover is Cover0 /\ Set,
-    narrowed(Interval, Others, Premise),
-    tuned(work(bound), Rate),
-    spend(Search, Rate, 1),
-    Best0 = best(_, found(_, Target)),
-    consider(Problem, Target, Premise, Cover, Best0, Best).

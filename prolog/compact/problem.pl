@@ -61,7 +61,10 @@ column_axis(All, Cached, Vocabulary, Column, Traits, Axis, Sensor, Next) :-
     option(terms(Terms), Traits, 1),
     option(slack(Slack), Traits, 0),
     ( ( Terms > 1 ; option(derived(true), Traits) ) -> Given = false ; Given = true ),
-    ( Vocabulary == rich, excludable(Column, Traits, Codes) -> Excludable = Codes ; Excludable = 0 ),
+    (   Vocabulary == rich, excludable(Column, Traits, Excludable)
+    ->  true
+    ;   Excludable = 0
+    ),
     option(order(Order), Traits, []),
     findall(Run, (Excludable =\= 0, ordered_run(Order, Run)), Runs),
     fields(Axis, axis{sensor:Sensor, scale:Scale, count:Count, planes:Planes, terms:Terms,

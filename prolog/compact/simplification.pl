@@ -92,7 +92,8 @@ simpler(Problem, Place, Interval0, Interval) :-
     serves(Problem, Place, Interval), !.
 
 % A bound is known by its cut: the first code on its upper side.
-rounder(Columns, Problem, Place, interval(Sensor, Low0, High0, 0), interval(Sensor, Low, High, 0)) :-
+rounder(Columns, Problem, Place, interval(Sensor, Low0, High0, 0),
+        interval(Sensor, Low, High, 0)) :-
     problem_axis(Problem, Sensor, Axis),
     \+ fields(Axis, axis{scale:nominal}),
     nth1(Sensor, Columns, column(_, Values, _)),

@@ -60,7 +60,7 @@ tuned(operand_gain(few), 0.5).      % with few values, sums fit by chance
 tuned(operand_chance, 12).          % chi squared, as some hundred sums are tried
 tuned(many_states, 50_000-4).       % from so many states, only so many sums are kept
 tuned(coefficient_gain, 0.03).      % of the impurity; less is no reason for a less round number
-tuned(few_integers, 8).             % with more values, a whole sensor gets a set only by merging rules
+tuned(few_integers, 8).             % with more, a whole sensor gets a set only by a merge
 tuned(set_values, 256).             % and with more than these, no sensor gets one
 tuned(tried_actions, 3).            % of a seed's right ones: those that could fix the most
 tuned(sampled_sets, 8).             % for a seed; the line search then finds the others
@@ -109,7 +109,8 @@ tuned(last_temperature, 0.2).       % of the first; never frozen, since the best
 tuned(patience, 8-20).              % steps: Factor * Size^2 + Least covers the pairs of changes
 tuned(patience_per_state, 25).      % a tiny table has few lists to try
 tuned(regrowth_slack, 14).          % rules and conditions; pruning seldom takes back more
-tuned(moves(plain), [remove, remove, remove, remove, widen, widen, alter, borrow, plant, plant, top]).
+tuned(moves(plain),
+      [remove, remove, remove, remove, widen, widen, alter, borrow, plant, plant, top]).
 tuned(moves(rich), [merge, merge, merge, merge|Plain]) :- tuned(moves(plain), Plain).
 tuned(removed_rules, [1, 2, 2, 3, 3, 4, 5, 7]).     % small changes succeed more often
 tuned(displaced_rules, [0, 0, 1, 2, 3]).            % to make room for a planted one

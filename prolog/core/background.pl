@@ -96,7 +96,8 @@ derived_value(defined(_, Module, Name), Given, Value) :-
           refuse_background("~q raised ~W in the state ~q",
                             [Name, Error, [quoted(true), max_depth(6)], Given])), !,
     (   Ending == inference_limit_exceeded
-    ->  refuse_background("~q passed the limit of 100,000 inferences in the state ~q", [Name, Given])
+    ->  refuse_background("~q passed the limit of 100,000 inferences in the state ~q",
+                          [Name, Given])
     ;   ground(Found),
         text_value(Found, Value),
         is_value(Value)

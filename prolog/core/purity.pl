@@ -111,7 +111,9 @@ functions(0, [pi, e]).
 functions(1, [ -, +, abs, sign, sqrt, exp, log, log2, sin, cos, tan, asin, acos, atan, tanh, floor,
                ceiling, round, truncate, integer, float
              ]).
-functions(2, [+, -, *, /, //, div, mod, rem, min, max, gcd, **, ^, atan2, atan, /\, \/, xor, >>, <<]).
+functions(2, [ +, -, *, /, //, div, mod, rem, min, max, gcd, **, ^, atan2, atan, /\, \/, xor,
+               >>, <<
+             ]).
 
 %!  pure_value(+Expression, ?Value) is semidet.
 %

@@ -34,7 +34,8 @@ at_most(Template, Goal, Solutions) :-
     findall(Template, limit(100_001, Goal), Solutions),
     \+ length(Solutions, 100_001).
 
-rule_choices(Sensors, rule(Premise, Action, Weight, Support), rule(Choices, Action, Weight, Support)) :-
+rule_choices(Sensors, rule(Premise, Action, Weight, Support),
+             rule(Choices, Action, Weight, Support)) :-
     maplist(condition_choices(Sensors), Premise, Choices).
 
 condition_choices(Sensors, Condition, Choices) :-
@@ -67,7 +68,9 @@ extracted_again(KB, States, Rules) :-
     definitions_read(KB, Definitions),
     findall(best(Values, Action),
             ( member(Values, States),
-              findall(Name=Value, (nth1(N, Names, Name), nth1(N, Values, Value), Value \== []), Given),
+              findall(Name=Value,
+                      (nth1(N, Names, Name), nth1(N, Values, Value), Value \== []),
+                      Given),
               derived_state(Definitions, Given, State),
               inferred(Rules0, State, [Action|_])
             ),

@@ -71,7 +71,8 @@ with_missing(Name-Mask0, Name-Mask) :-
 %   A derived sensor has whatever value the axes Operands give it, so it starts
 %   with every cell. A relation is missing only where an operand can be.
 
-derived_axis(Operands, axis(Sensor, Points, Index, Extents0), axis(Sensor, Points, Index, Extents)) :-
+derived_axis(Operands, axis(Sensor, Points, Index, Extents0),
+             axis(Sensor, Points, Index, Extents)) :-
     memberchk(all-Typed, Extents0),
     ( Sensor = sensor(Defined, _, _), atomic(Defined) -> All is Typed \/ 0b11 ; All = Typed ),
     findall(Name-Mask,
@@ -79,7 +80,8 @@ derived_axis(Operands, axis(Sensor, Points, Index, Extents0), axis(Sensor, Point
               (   Name == empty
               ->  Mask = Own
               ;   Sensor = sensor(Relation, _, _), compound(Relation),
-                  forall(member(Operand, Operands), (axis_extent(Name, Operand, Cells), Cells /\ 1 =:= 0))
+                  forall(member(Operand, Operands),
+                         (axis_extent(Name, Operand, Cells), Cells /\ 1 =:= 0))
               ->  Mask is All /\ \1
               ;   Mask = All
               )

@@ -90,7 +90,10 @@ long_enough(Space, Holding, State, Premise) :-
         maplist(length, [State, Longest], [Width, Level]),
         Level > Width
     ->  findall(Condition,
-                (member(Condition, Longest), condition(Condition, Name, _), \+ memberchk(Name=_, State)),
+                ( member(Condition, Longest),
+                  condition(Condition, Name, _),
+                  \+ memberchk(Name=_, State)
+                ),
                 Derived),
         append(State, Derived, Premise)
     ;   Premise = State

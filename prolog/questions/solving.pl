@@ -164,7 +164,10 @@ constrain_end(Kind, End, Inwards, Expression) :-
     End =.. [Openness, Value],
     exact_amount(Value, Exact),
     (   Kind == whole
-    ->  ( Openness == open -> Least is floor(Inwards * Exact) + 1 ; Least is ceiling(Inwards * Exact) ),
+    ->  (   Openness == open
+        ->  Least is floor(Inwards * Exact) + 1
+        ;   Least is ceiling(Inwards * Exact)
+        ),
         {Inwards * Expression >= Least}
     ;   Openness == open
     ->  {Inwards * Expression > Inwards * Exact}
@@ -190,7 +193,10 @@ label_slot(Ties, Sampled, Origin, slot(Kind, Axis, Amount), State, [Name=Value|S
         arg(1, Points, Like),
         whole_step(Like, Step),
         Position is Chosen * Step,
-        ( number(Like), integer(Position) -> Value = Position ; position_value(Like, Position, Value) )
+        (   number(Like), integer(Position)
+        ->  Value = Position
+        ;   position_value(Like, Position, Value)
+        )
     ).
 
 % Outwards from the nearest. An endless side is followed for a few steps only.

@@ -87,7 +87,8 @@ derived_sensors(Known, Read, Rules, Definitions, Sensors) :-
               (   type_measure(Shown, time)
               ->  Type = datetime
               ;   (   type_measure(Shown, number)
-                  ;   member(Sum, Read), compound(Sum), sum_parts(Sum, Parts), memberchk(_-Name, Parts)
+                  ;   member(Sum, Read), compound(Sum), sum_parts(Sum, Parts),
+                      memberchk(_-Name, Parts)
                   )
               ->  Type = real
               ;   Type = code

@@ -52,7 +52,9 @@ preferred_cells(Asked, Relevant, Cells) :-
 firing_states(KB, Most, Rule, States) :-
     state_space(KB, [], Space),
     space_rule(Space, Number, Rule),
-    findall(State, (limit(Most, firing(Space, Number, Found)), found_state(Space, Found, State)), States).
+    findall(State,
+            (limit(Most, firing(Space, Number, Found)), found_state(Space, Found, State)),
+            States).
 
 %!  idle_rules(+KB, -Rules) is det.
 %

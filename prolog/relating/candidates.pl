@@ -242,5 +242,8 @@ sum_relation(All, Columns, Short, Sum, Column-[scale(Scale), terms(Terms), slack
     sum_column(All, Parts, Column, Slack),
     Column = column(_, Values, _),
     arg(2, Values, _),
-    ( Slack =:= 0, forall(arg(_, Values, Value), is_whole(Value)) -> Scale = whole ; Scale = continuous ),
+    (   Slack =:= 0, forall(arg(_, Values, Value), is_whole(Value))
+    ->  Scale = whole
+    ;   Scale = continuous
+    ),
     length(Parts, Terms).

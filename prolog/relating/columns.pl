@@ -45,7 +45,9 @@ value_at(Term, Planes, State, Value) :-
 
 % Pairs has Value-Set for each value of Column.
 value_sets(All, column(_, Values, Planes), Pairs) :-
-    findall(Value-Set, (arg(Code, Values, Value), codes_between(Planes, Code, Code, All, Set)), Pairs).
+    findall(Value-Set,
+            (arg(Code, Values, Value), codes_between(Planes, Code, Code, All, Set)),
+            Pairs).
 
 %!  defined_columns(+Size, +Given, +Definitions, -Columns) is det.
 %

@@ -97,7 +97,8 @@ overlap(labels(One), labels(Other), Share) :-
     Common > 0,
     Share is Common / All.
 overlap(span(Measure, Low1, High1), span(Measure, Low2, High2), Share) :-
-    Share is (min(High1, High2) - max(Low1, Low2)) / max(1.0e-100, max(High1, High2) - min(Low1, Low2)).
+    Either is max(High1, High2) - min(Low1, Low2),
+    Share is (min(High1, High2) - max(Low1, Low2)) / max(1.0e-100, Either).
 
 comparable(labels(_), _, Share) :-
     Share >= 0.3.

@@ -52,7 +52,9 @@ one_sided(kb(Sensors, _, _, About), Given, Condition) :-
         sum_parts(Right, Taken),
         about_definitions(About, Definitions),
         forall(member(_-Name, Taken),
-               ( memberchk(sensor(Name, _, _), Sensors) ; memberchk(defined(Name, _, _), Definitions) ))
+               ( memberchk(sensor(Name, _, _), Sensors)
+               ; memberchk(defined(Name, _, _), Definitions)
+               ))
     ->  findall(Negative-Name, (member(Own-Name, Taken), Negative is -Own), Subtracted),
         append(Added, Subtracted, Parts),
         parts_sum(Parts, Sum),

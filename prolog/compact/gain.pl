@@ -1,0 +1,36 @@
+:- module(qlearn_gain,
+          [ consider/6
+          ]).
+:- use_module(evaluation).
+:- use_module(problem).
+:- use_module(records).
+:- set_prolog_flag(optimise, true).
+
+/** <module> What one more rule is worth
+
+A rule's gain is the states that it fixes less those that it breaks, at the rank
+that its level and its honest weight give it. The best rule so far is
+best(Value, Found): its gain for its size, and `none` or found(Premise, Target).
+*/
+
+%!  consider(+Problem, +Target, +Premise, +Cover, +Best0, -Best) is det.
+%
+%   Best is the better of Best0 and the rule with Premise, which covers Cover.
+
+consider(Problem, Target, Premise, Cover, best(Value0, _), best(Value, found(Premise, Target))) :-
+    fields(Target, target{class:Class, fixable:Fixable, breakable:Breakable, tiers:Tiers,
+                          strategy:Strategy}),
+    fields(Class, class{right:Right}),
+    fields(Strategy, strategy{overhead:Overhead}),
+    length(Premise, Level),
+    Positives is Cover /\ Right,
+    cover_rank(Problem, Class, Level, Cover, Positives, Rank),
+    at_rank(Tiers, Rank, ErrorFree, Correct, _),
+    Exposed is Cover /\ Breakable,
+    Gain is popcount(Positives /\ Fixable /\ ErrorFree)
+          - popcount(Exposed) + popcount(Exposed /\ Correct),
+    Gain > Value0 * (Level + Overhead) - 0.5,
+    premise_terms(Problem, Premise, Terms),
+    Value is Gain / float(Terms + Overhead),
+    Value > Value0, !.
+consider(_, _, _, _, Best, Best).
