@@ -20,12 +20,14 @@ it can be found without looking at any other, as in two-level logic minimisation
 
 %!  suits_pure_rules(+Search, +Expected) is semidet.
 %
-%   So many rules are Expected, and no sensor has bounds that need a search of their own.
+%   So many rules are Expected that each serves few states, and no sensor has bounds
+%   that need a search of their own.
 
 suits_pure_rules(Search, Expected) :-
-    tuned(pure_from, Many),
-    Expected >= Many,
     fields(Search, search{problem:Problem}),
+    problem_size(Problem, Size),
+    tuned(pure_from, Many-States),
+    Expected >= max(Many, Size / States),
     tuned(all_bounds_up_to, Few),
     fields(Axis, axis{scale:Scale, count:Count}),
     forall(problem_axis(Problem, _, Axis), ( Scale == nominal ; Count - 1 =< Few )).
@@ -35,28 +37,22 @@ suits_pure_rules(Search, Expected) :-
 %   Rules are the rule Top and pure rules, strongest first, for all the states
 %   that Top gets wrong and that a pure rule can cover.
 %
-%   @error qlearn(too_many_rules(Count, Limit)).
+%   @error qlearn(too_many_rules(Expected, Limit)) as soon as the pace shows that.
 
 pure_rules(Search, Top, Limit, Rules) :-
     fields(Search, search{problem:Problem}),
     fields(Problem, problem{all:All}),
     fields(Top, rule{positives:Positives}),
     Open is All xor Positives,
-    cover_purely(Search, Open, 1, Limit, Found),
+    Total is popcount(Open),
+    cover_purely(Search, Open, 1, Total-Limit, Found),
     sort(1, @>=, [Top|Found], Rules).
 
 cover_purely(_, 0, _, _, []) :- !.
-cover_purely(_, _, Count, Limit, _) :-
-    Count > Limit, !,
-    throw(error(qlearn(too_many_rules(Count, Limit)), _)).
-cover_purely(Search, Open, Count, Limit, Rules) :-
+cover_purely(Search, Open, Count, Bounds, Rules) :-
     fields(Search, search{problem:Problem, rng:Rng}),
-    fields(Problem, problem{all:All}),
     random_state(Rng, Open, Seed),
-    (   Count /\ 63 =:= 0
-    ->  report_progress('covering the states', 1 - popcount(Open) / popcount(All))
-    ;   true
-    ),
+    ( Count mod 256 =:= 0 -> forecast(Bounds, Open, Count) ; true ),
     right_actions(Problem, Seed, [Action|_]),
     (   findall(Own, pure_premise(Search, Seed, Action, Open, Own), [Premise]),
         make_rule(Problem, Premise, Action, Rule)
@@ -67,7 +63,15 @@ cover_purely(Search, Open, Count, Limit, Rules) :-
     ),
     Left is Open xor (Open /\ Covered),
     More is Count + 1,
-    cover_purely(Search, Left, More, Limit, Rest).
+    cover_purely(Search, Left, More, Bounds, Rest).
+
+forecast(Total-Limit, Open, Count) :-
+    Share is 1 - popcount(Open) / Total,
+    Expected is ceiling(Count / Share),
+    (   Expected > Limit
+    ->  throw(error(qlearn(too_many_rules(Expected, Limit)), _))
+    ;   report_progress('covering the states', Share)
+    ).
 
 pure_premise(Search, Seed, Action, Open, Premise) :-
     fields(Search, search{problem:Problem}),

@@ -79,7 +79,7 @@ tuned(rules_per_round, 30).         % between prunings, and forecasts of the fin
 tuned(most_rules, 10_000).          % more cannot be read
 tuned(most_covering_work, 4.0e12).  % rules squared, times states: a few minutes
 tuned(late_rule_factor, 2).         % later rules fix fewer states than the present ones
-tuned(pure_from, 1500).             % expected rules; below, exceptions save more than they cost
+tuned(pure_from, 1500-15).          % Rules-States: with fewer, or more states each, exceptions pay
 tuned(batch_from, 200).             % from so many rules, evaluating costs more than finding one
 tuned(rules_per_extra, 50).         % so one more is found on each evaluation for so many
 tuned(failed_seeds, 6).             % in a row, after which no rule is taken to gain
