@@ -76,12 +76,15 @@ of_relation(Traits) :-
 
 % Plain rules are searched for as if there were no others, and stay unless richer ones cost
 % less. The richer search starts afresh, and then goes on from the better of the two lists.
-plain_or_rich(Budget, quick-Work, _, Rich, Rich-Rules) :-
+% On a large table `quick` makes one pass, and sets alone do not repay the slower one.
+plain_or_rich(Budget, quick-Work, Plain, Rich, Search-Rules) :-
     fields(Rich, search{problem:Problem}),
     problem_size(Problem, Size),
     tuned(both_passes_states, Few),
     Size > Few, !,
-    search(Budget, quick-Work, Rich, Rules).
+    fields(Axis, axis{terms:Terms}),
+    ( problem_axis(Problem, _, Axis), Terms > 1 -> Search = Rich ; Search = Plain ),
+    search(Budget, quick-Work, Search, Rules).
 plain_or_rich(Budget, Effort-Work, Plain, Rich, Rich-Rules) :-
     search(Budget, quick-Work, Rich, Greedy),
     plain_rules(Budget, Effort-Work, Plain, Rich-Greedy, First, Usual),

@@ -64,7 +64,7 @@ tuned(few_integers, 8).             % with more, a whole sensor gets a set only 
 tuned(set_values, 256).             % and with more than these, no sensor gets one
 tuned(tried_actions, 3).            % of a seed's right ones: those that could fix the most
 tuned(sampled_sets, 8).             % for a seed; the line search then finds the others
-tuned(both_passes_states, 10_000).  % up to here `quick` tries plain conditions alone, too
+tuned(both_passes_states, 10_000).  % up to here `quick` makes a plain pass and a rich one
 tuned(rich_work, 0.15-1.85).        % of a plain search's: Least for annealing, Most for all passes
 tuned(far_behind, 0.85).            % of the cost of the plain first pass
 
