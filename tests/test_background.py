@@ -124,6 +124,11 @@ def test_what_goes_wrong_while_it_runs_names_the_state(extract, body, cause):
         extract(f"derived(d, _, V) :- {body}.")
 
 
+def test_a_derived_sensor_is_compared_from_either_side(rules):
+    kb = rules("sensor n: 1, 2\nbackground: derived(d, _, 2).\nd == n -> a\nn !== d -> b")
+    assert (kb.infer([2]), kb.infer([1])) == (("a",), ("b",))
+
+
 def test_nothing_runs_on_loading(rules):
     kb = rules("background: member(A, B) :- member(A, B). derived(d, _, 1).\nd=1 -> go")
     assert kb.act({}) == "go"

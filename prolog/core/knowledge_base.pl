@@ -163,7 +163,8 @@ checked_condition(Types, Index, Given, Condition, Sensor) :-
 measured_condition(Types, Given, Sensor, Test) :-
     condition(Given, Written, Test0),
     (   Written = same(One, Other),
-        get_assoc(One, Types, Type),
+        member(Name, [One, Other]),
+        get_assoc(Name, Types, Type),
         \+ type_measure(Type, none)
     ->  Sensor = One-Other,
         ( Test0 == is(true) -> Test = is(0) ; Test = none_of([0]) )
