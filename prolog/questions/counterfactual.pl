@@ -155,8 +155,8 @@ nearest_in_box(Space, State-Origins, Box, Nearest, Distance-Changes) :-
     tied_groups(Space, Box, Groups),
     maplist(group_moves(Space, State), Groups, PerGroup),
     append(PerGroup, Moves),
-    same_length(Origins, Masks),
-    append(Masks, _, Box),
+    given_masks(Space, Box, Given),
+    pairs_values(Given, Masks),
     foldl(tied_or_nearest(Moves), Origins, Masks, 0-Changes, Distance-[]),
     changed_state(State, Changes, Changed),
     state_cells(Space, Changed, Nearest).

@@ -31,19 +31,9 @@ box_states(Space, Box, Form, Most, Conditions) :-
     foldl(axis_condition(Groups-Tied, Form, Most), Given, Conditions, Relations),
     exclude(on_one_of(Given), Tied, Relations).
 
-given_masks(Space, Box, Given) :-
-    given_axes(Space, Axes),
-    same_length(Axes, Masks),
-    append(Masks, _, Box),
-    pairs_keys_values(Given, Axes, Masks).
-
 on_one_of(Given, Condition) :-
     condition(Condition, Name, _),
     memberchk(axis(sensor(Name, _, _), _, _, _)-_, Given).
-
-in_a_group(Groups, axis(sensor(Name, _, _), _, _, _)-_) :-
-    member(group(Given, _), Groups),
-    memberchk(axis(sensor(Name, _, _), _, _, _)-_, Given), !.
 
 group_choices(Space, Form, Most, Group, Choices) :-
     Beyond is Most + 1,
@@ -71,12 +61,7 @@ finite_group(group(Given, _)) :-
 % Up to Most of them; fewer, in doubt, if they take too long to find.
 group_states(Space, Group, Most, States) :-
     space_ties(Space, Ties),
-    findall(State,
-            ( call_with_inference_limit(limit(Most, group_state(Ties, Group, [], State)),
-                                        10_000_000, Ending),
-              ( Ending == inference_limit_exceeded -> doubt(Ties), fail ; true )
-            ),
-            Found),
+    findall(State, within_reason(Ties, limit(Most, group_state(Ties, Group, [], State))), Found),
     maplist(msort, Found, Ordered),
     sort(Ordered, States).
 

@@ -1,6 +1,7 @@
 :- module(qlearn_solving,
           [ group_state/4,
             state_cell/3,
+            derived_or_doubt/4,
             doubt/1
           ]).
 :- use_module('../core/background').
@@ -32,6 +33,14 @@ Amount), where Kind is `whole`, `real`, fixed(Value) or `missing`.
 
 doubt(ties(_, _, _, Doubt)) :-
     nb_setarg(1, Doubt, true).
+
+%!  derived_or_doubt(+Ties, +Definitions, +Given, -State) is semidet.
+%
+%   As derived_state/3, but fails, in doubt, where background knowledge gives no answer.
+
+derived_or_doubt(Ties, Definitions, Given, State) :-
+    catch(derived_state(Definitions, Given, State), error(qlearn(bad_background(_)), _),
+          ( doubt(Ties), fail )).
 
 %!  state_cell(+State, +Axis, -Cell) is det.
 %
@@ -72,8 +81,7 @@ group_state(Ties, group(Given, Derived), Origin, State) :-
     sort(1, @>=, Slots, WholeFirst),
     foldl(label_slot(Ties, Sampled, Origin), WholeFirst, [], Numbers),
     foldl(try_value(Labels, Derived), Others, Numbers, State),
-    (   catch(derived_state(Needed, State, Full), error(qlearn(bad_background(_)), _),
-              ( doubt(Ties), fail )),
+    (   derived_or_doubt(Ties, Needed, State, Full),
         maplist(lies_in(Full), Given),
         maplist(lies_in(Full), Derived)
     ->  true

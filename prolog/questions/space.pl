@@ -4,6 +4,7 @@
             with_fractions/2,
             space_axes/2,
             given_axes/2,
+            given_masks/3,
             space_ties/2,
             untied/1,
             space_rule/3,
@@ -195,6 +196,15 @@ space_axes(space(Axes, _, _, _), Axes).
 given_axes(space(All, _, _, ties(Links, _, _, _)), Axes) :-
     same_length(Links, Derived),
     append(Axes, Derived, All), !.
+
+%!  given_masks(+Space, +Box, -Given) is det.
+%
+%   Given has Axis-Mask for each given sensor.
+
+given_masks(Space, Box, Given) :-
+    given_axes(Space, Axes),
+    pairs_keys_values(Given, Axes, Masks),
+    append(Masks, _, Box).
 
 %!  space_ties(+Space, -Ties) is det.
 

@@ -1,5 +1,6 @@
 :- module(qlearn_ties,
           [ tied_groups/3,
+            in_a_group/2,
             tied_state/3,
             nearest_state/4,
             state_cells/3,
@@ -7,8 +8,6 @@
             doubted/1,
             free_of_doubt/2
           ]).
-:- use_module('../core/background').
-:- use_module('../core/cells').
 :- use_module(axis).
 :- use_module(solving).
 :- use_module(space).
@@ -60,20 +59,23 @@ masked_axis(Axes, Box, Place, Axis-Cells) :-
     nth1(Place, Axes, Axis),
     nth1(Place, Box, Cells).
 
-%!  within_reason(+Space, :Goal) is semidet.
+%!  in_a_group(+Groups, +Masked) is semidet.
 %
-%   As once/1, but a search that goes on for about a second fails, in doubt.
+%   Masked is Axis-Mask for one of the given sensors of Groups.
+
+in_a_group(Groups, axis(sensor(Name, _, _), _, _, _)-_) :-
+    member(group(Given, _), Groups),
+    memberchk(axis(sensor(Name, _, _), _, _, _)-_, Given), !.
+
+%!  within_reason(+Ties, :Goal) is nondet.
+%
+%   As call/1, but a search that goes on for about a second fails, in doubt.
 
 :- meta_predicate within_reason(+, 0).
 
-within_reason(Space, Goal) :-
-    call_with_inference_limit(Goal, 10_000_000, Ending), !,
-    (   Ending == inference_limit_exceeded
-    ->  space_ties(Space, Ties),
-        doubt(Ties),
-        fail
-    ;   true
-    ).
+within_reason(Ties, Goal) :-
+    call_with_inference_limit(Goal, 10_000_000, Ending),
+    ( Ending == inference_limit_exceeded -> doubt(Ties), fail ; true ).
 
 %!  doubted(+Space) is semidet.
 %
@@ -101,28 +103,25 @@ free_of_doubt(Space, Goal) :-
 tied_state(Space, Box, State) :-
     tied_groups(Space, Box, Groups),
     maplist(group_witness(Space), Groups, Parts),
-    given_axes(Space, Axes),
-    same_length(Axes, Masks),
-    append(Masks, _, Box),
-    foldl(witness_value(Groups, Parts), Axes, Masks, State, []).
+    append(Parts, Tied),
+    given_masks(Space, Box, Given),
+    foldl(witness_value(Groups, Tied), Given, State, []).
 
 group_witness(Space, group(Given, Derived), State) :-
     space_ties(Space, Ties),
     maplist(known_part, Given, Known),
     list_to_set([Known, Given], Tries),
     member(Try, Tries),
-    within_reason(Space, group_state(Ties, group(Try, Derived), [], State)), !.
+    within_reason(Ties, group_state(Ties, group(Try, Derived), [], State)), !.
 
 known_part(Axis-Cells, Axis-Part) :-
     axis_extent(known, Axis, Known),
     ( Cells /\ Known =:= 0 -> Part = Cells ; Part is Cells /\ Known ).
 
-witness_value(Groups, Parts, Axis, Cells, State, Rest) :-
+witness_value(Groups, Tied, Axis-Cells, State, Rest) :-
     Axis = axis(sensor(Name, _, _), _, _, _),
-    (   (   nth1(Number, Groups, group(Given, _)),
-            memberchk(axis(sensor(Name, _, _), _, _, _)-_, Given)
-        ->  nth1(Number, Parts, Part),
-            memberchk(Name=Value, Part)
+    (   (   in_a_group(Groups, Axis-Cells)
+        ->  memberchk(Name=Value, Tied)
         ;   Cell is lsb(Cells),
             cell_sample(Axis, Cell, Value)
         )
@@ -138,8 +137,7 @@ witness_value(Groups, Parts, Axis, Cells, State, Rest) :-
 state_cells(Space, State, Cells) :-
     space_ties(Space, Ties),
     Ties = ties(_, Definitions, _, _),
-    catch(derived_state(Definitions, State, Full), error(qlearn(bad_background(_)), _),
-          ( doubt(Ties), fail )),
+    derived_or_doubt(Ties, Definitions, State, Full),
     space_axes(Space, Axes),
     maplist(state_cell(Full), Axes, Cells).
 
@@ -151,7 +149,7 @@ state_cells(Space, State, Cells) :-
 nearest_state(Space, Origin, group(Given, Derived), States) :-
     space_ties(Space, Ties),
     length(Given, Width),
-    within_reason(Space,
+    within_reason(Ties,
                   ( between(0, Width, Count),
                     findall(State,
                             ( changing(Given, Count, Origin, Narrowed),
@@ -159,7 +157,7 @@ nearest_state(Space, Origin, group(Given, Derived), States) :-
                             ),
                             States),
                     States \== []
-                  )).
+                  )), !.
 
 changing([], 0, _, []).
 changing([Axis-Cells|Given], Count, Origin, [Axis-Part|Narrowed]) :-
