@@ -5,6 +5,7 @@
 :- use_module('../core/bitsets').
 :- use_module('../core/cells').
 :- use_module('../core/progress').
+:- use_module('../core/rank').
 :- use_module('../core/reasoning').
 :- use_module(index).
 :- autoload('../core/knowledge_base', [checked_kb/2, checked_premise/3]).
@@ -86,6 +87,10 @@ answer(action_sets(Size, Columns), _, kb(_, _, Rules, _), Answers) :-
     rule_covers(Columns, All, Rules, Covered),
     action_sets(Covered, All, Sets),
     findall([Action, set(Set)], member(Action-Set, Sets), Answers).
+answer(decision_list, _, KB, Numbered) :-
+    KB = kb(_, _, Rules, _),
+    decision_list(Rules, List),
+    by_position(KB, List, Numbered).
 answer(edges, _, kb(_, _, Rules, _), Edges) :-
     lattice_edges(Rules, Edges).
 answer(known_values, _, KB, Lists) :-

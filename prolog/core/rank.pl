@@ -2,9 +2,11 @@
           [ rule_rank/2,
             rule_tiers/2,
             ranked_rules/2,
+            decision_list/2,
             packed_rank/5,
             highest_packed_rank/2
           ]).
+:- use_module(values).
 :- set_prolog_flag(optimise, true).
 
 /** <module> Which rule overrides which
@@ -42,6 +44,24 @@ ranked_rules(Rules, Ranked) :-
 reading_key(rule(Premise, Action, Weight, _), key(Level, Lightness, Action, Premise)) :-
     length(Premise, Level),
     Lightness is -Weight.
+
+%!  decision_list(+Rules, -List) is det.
+%
+%   In every state, the first rule of List that holds is a winner, and its
+%   action is the first of the tied ones.
+
+decision_list(Rules, List) :-
+    rule_tiers(Rules, Tiers),
+    maplist(by_action, Tiers, Sorted),
+    append(Sorted, List).
+
+by_action(Tier, Sorted) :-
+    map_list_to_pairs(action_key, Tier, Pairs),
+    keysort(Pairs, Keyed),
+    pairs_values(Keyed, Sorted).
+
+action_key(rule(_, Action, _, _), Key) :-
+    value_key(Action, Key).
 
 %!  packed_rank(+Total, +Level, +Hits, +Support, -Rank) is det.
 %

@@ -23,6 +23,7 @@ Env = Annotated[
 ]
 Values = Annotated[list[str] | None, Argument(metavar="SENSOR=VALUE...", help="The state.")]
 Output = Annotated[Path | None, Option("--output", "-o", help="Save the knowledge base here.")]
+Plot = Annotated[Path | None, Option(help="Draw a plot here: .png, .svg or .pdf.")]
 Json = Annotated[bool, Option("--json", help="Report as JSON.")]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Method = Annotated[str, Option(help="compact (exact) or paper (Algorithm 1 as published).")]

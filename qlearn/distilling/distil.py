@@ -19,8 +19,9 @@ from ..knowledge_base import KnowledgeBase
 from ..pictures.plots import new_figure, save_figure
 from ..pictures.style import COLOURS
 from ..tables.scoring import percent
+from ..worlds.making import EnvLike
 from ..worlds.rollouts import Returns, fresh_seeds, reported, roll_out
-from ..worlds.world import EnvLike, World
+from ..worlds.world import World
 from .dagger import Dagger, best_trial
 from .networks import single_env
 from .students import rule_fit

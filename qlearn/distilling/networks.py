@@ -17,7 +17,8 @@ from qlearn_bridge import InputError
 
 from ..extras import needs
 from ..files import read_bytes
-from ..worlds.world import EnvLike, World
+from ..worlds.making import EnvLike
+from ..worlds.world import World
 
 _RECURRENT = "a RecurrentPPO model acts on its memory, and rules see only the present observation"
 

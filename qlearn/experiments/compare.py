@@ -15,7 +15,8 @@ from ..learning.agents import AGENTS
 from ..pictures.plots import literal, new_figure, save_figure
 from ..pictures.style import COLOURS
 from ..worlds.grid import GridWorld
-from ..worlds.world import EnvLike, World
+from ..worlds.making import EnvLike
+from ..worlds.world import World
 from .judge import Judge
 from .summary import Row, figure_text, summarise, table_text, write_json, write_rows
 from .sweep import Runner, keeping_result

@@ -17,7 +17,7 @@ from qlearn_bridge.engine import Progress
 from ..extras import needs
 from ..files import PathLike, check_writable
 from ..version import __version__
-from ..worlds.world import EnvLike
+from ..worlds.making import EnvLike
 from .judge import Judge
 from .trial import Outcome, Trial, run_trials
 

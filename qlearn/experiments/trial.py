@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from ..learning.agents import AGENTS
 from ..learning.agents.fixed_switch import READINGS, FixedSwitch
 from ..learning.learner import Learner, Settings
-from ..worlds.world import EnvLike, World
+from ..worlds.making import EnvLike
+from ..worlds.world import World
 from .judge import Judge
 
 

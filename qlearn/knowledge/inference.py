@@ -69,6 +69,10 @@ class Inference(TypedRules):
         twin = Inference(self.domains, range(len(rules)), rules, self.about, self.types)
         return twin._answers(states).tuples()
 
+    def decision_list(self) -> tuple[Rule, ...]:
+        """The rules in an order in which the first that holds gives :meth:`act`'s answer."""
+        return self._rules_at(self.ask("decision_list"))
+
     def _explained(self, states: Sequence[State]) -> list[Explanation]:
         question = Term("decide", list(map(condition_terms, states)))
         explanations = []

@@ -16,9 +16,10 @@ from ..files import PathLike, write_atomically
 from ..knowledge.values import Value, whole
 from ..knowledge_base import KnowledgeBase, load
 from ..tables.sensors import Categorical, categorical_sensors
+from ..worlds.making import EnvLike
 from ..worlds.rollouts import Returns, fresh_seeds, reported, roll_out
 from ..worlds.sensing import Bins, State
-from ..worlds.world import EnvLike, World
+from ..worlds.world import World
 from .agents.auto_switch import AutoSwitch
 from .agents.fixed_switch import FixedSwitch
 from .agents.rule_agent import Event

@@ -14,7 +14,8 @@ from ..knowledge_base import KnowledgeBase
 from ..pictures.plots import check_plot, literal, new_figure, save_figure
 from ..pictures.style import colour, tint
 from .grid import GridWorld
-from .world import EnvLike, World
+from .making import EnvLike
+from .world import World
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -12,8 +12,9 @@ from qlearn_bridge import InputError
 
 from ..knowledge.values import Value, listing, whole
 from ..knowledge_base import KnowledgeBase
+from .making import EnvLike
 from .sensing import State
-from .world import Chooser, EnvLike, World
+from .world import Chooser, World
 
 FRESH = 1_000_000_007
 """Where the seeds for scoring start, far from those used in learning."""

@@ -4,22 +4,21 @@ from __future__ import annotations
 
 import itertools
 import math
-import re
 import warnings
 from collections.abc import Callable, Sequence
 from operator import itemgetter
-from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
-from qlearn_bridge import InputError, MissingDependencyError, QlearnWarning
+from qlearn_bridge import InputError, QlearnWarning
 
 from ..knowledge.values import Value, key, unknown, whole
-from .grid import GridWorld, read_map, scenario
+from .grid import GridWorld
 from .known import NAMES, class_name, decoded_sensing
+from .making import EnvLike, make_env
 from .sensing import Sensing, State, space_sensing
 from .wrappers import core_actions, time_limit, wrapper_attribute, wrappers
 
@@ -28,33 +27,8 @@ BRIEF_STEPS = 1000
 """Where scoring cuts episodes once one has run to MAX_STEPS: the policy is going in circles."""
 MAX_ACTIONS = 1000
 
-EnvLike = Any
-"""``"scenario1"``, ``"scenario2"``, a map file, a Gymnasium id or a ``gymnasium.Env``."""
 Chooser = Callable[[Any, tuple[int, ...]], int]
 """From an observation and the legal actions to an action's number."""
-
-
-def make_env(source: EnvLike) -> gym.Env[Any, Any]:
-    if isinstance(source, gym.Env):
-        return source
-    if not isinstance(source, str | Path):
-        raise InputError(
-            f"expected an environment, its id or a map file, not {type(source).__name__}"
-        )
-    if named := re.fullmatch(
-        r"scenario([12])(?::(\d{1,6})x(\d{1,6}))?", str(source), re.IGNORECASE
-    ):
-        return scenario(*(int(part) for part in named.groups() if part))
-    if isinstance(source, Path) or (source not in gym.registry and Path(source).is_file()):
-        return read_map(source)
-    try:
-        return gym.make(source)
-    except gym.error.DependencyNotInstalled as error:
-        raise MissingDependencyError(f"{source}: {error}") from error
-    except (gym.error.Error, ImportError, ValueError) as error:
-        raise InputError(
-            f"{source!r} is not scenario1, scenario2, a map file or a Gymnasium id: {error}"
-        ) from None
 
 
 class World:
