@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,30 +12,50 @@ import gymnasium as gym
 
 from qlearn_bridge import InputError, MissingDependencyError
 
+from ..knowledge.values import unknown
 from .grid import read_map, scenario
+from .quests import GoToGoal, KeyAndDoor
 
 EnvLike = Any
-"""``"scenario1"``, ``"scenario2"``, a map file, a Gymnasium id or a ``gymnasium.Env``."""
+"""One of NAMED, perhaps with a size; a map file; a Gymnasium id; or a ``gymnasium.Env``."""
+
+NAMED: dict[str, Callable[..., gym.Env[Any, Any]]] = {
+    "scenario1": partial(scenario, 1),
+    "scenario2": partial(scenario, 2),
+    "goal": GoToGoal,
+    "key-door": KeyAndDoor,
+}
+_NAME = re.compile(rf"({'|'.join(NAMED)})(?::(\d{{1,6}})(?:x(\d{{1,6}}))?)?")
 
 
-def make_env(source: EnvLike) -> gym.Env[Any, Any]:
-    if isinstance(source, gym.Env):
+def make_env(source: EnvLike, **options: Any) -> gym.Env[Any, Any]:
+    """``options`` go to ``gymnasium.make``; our own worlds take ``slip`` or ``is_slippery``."""
+    if isinstance(source, gym.Env) and not options:
         return source
     if not isinstance(source, str | Path):
         raise InputError(
             f"expected an environment, its id or a map file, not {type(source).__name__}"
         )
-    if named := re.fullmatch(
-        r"scenario([12])(?::(\d{1,6})x(\d{1,6}))?", str(source), re.IGNORECASE
-    ):
-        return scenario(*(int(part) for part in named.groups() if part))
+    if named := _NAME.fullmatch(str(source).lower()):
+        name, width, height = named.groups()
+        size = (int(width), int(height or width)) if width else ()
+        return NAMED[name](*size, slip=_slip(options))
     if isinstance(source, Path) or (source not in gym.registry and Path(source).is_file()):
-        return read_map(source)
+        return read_map(source, _slip(options))
     try:
-        return gym.make(source)
+        return gym.make(source, **options)
     except gym.error.DependencyNotInstalled as error:
         raise MissingDependencyError(f"{source}: {error}") from error
-    except (gym.error.Error, ImportError, ValueError) as error:
+    except (gym.error.Error, ImportError, ValueError, TypeError, KeyError) as error:
+        if options and not isinstance(error, gym.error.Error | ImportError):
+            raise InputError(f"{source} does not take the options {options}: {error}") from None
         raise InputError(
-            f"{source!r} is not scenario1, scenario2, a map file or a Gymnasium id: {error}"
+            f"{source!r} is not {', '.join(NAMED)}, a map file or a Gymnasium id: {error}"
         ) from None
+
+
+def _slip(options: dict[str, Any]) -> Any:
+    """A slippery FrozenLake goes sideways in two moves of three."""
+    for name in options.keys() - {"slip", "is_slippery"}:
+        raise unknown("option", name, ("slip", "is_slippery"))
+    return options.get("slip", 2 / 3 if options.get("is_slippery") else 0)
