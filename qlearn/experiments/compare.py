@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import product
 from pathlib import Path
 
 from qlearn_bridge import InputError
@@ -22,13 +23,18 @@ from .summary import Row, figure_text, summarise, table_text, write_json, write_
 from .sweep import Runner, keeping_result
 from .trial import Trial
 
-DYNA_ALPHAS = (1.0, 0.5, 0.1)
+ALPHAS, GAMMAS = (1.0, 0.5, 0.1), (0.9, 0.99)
+"""Each baseline gets the best pair of these."""
 _TUNING_SEEDS = range(2**31, 2**31 + 4)
+_PLOTTED = {"good_steps": "steps until good", "steps": "steps until confirmed", "seconds": "seconds"}
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """``agents`` has a row for each: means up to a stable policy, with 95% margins."""
+    """``agents`` has a row for each: means up to a stable policy, with 95% margins.
+
+    ``good_steps`` count until the policy is good, and ``steps`` until that is confirmed.
+    """
 
     env: str
     optimum: float
@@ -36,11 +42,12 @@ class Comparison:
     agents: list[Row]
 
     def __str__(self) -> str:
-        header = ["agent", "episodes", "steps", "seconds", "final return", "never stable"]
+        header = ["agent", "episodes", "steps until good", "until confirmed", "seconds", "final return", "never stable"]
         rows = [
             [
                 _label(row),
                 figure_text(row, "episodes", 1),
+                figure_text(row, "good_steps"),
                 figure_text(row, "steps"),
                 figure_text(row, "seconds", 3),
                 figure_text(row, "final_return", 3),
@@ -72,7 +79,7 @@ class Comparison:
             _label(r) + f"\n{r['never_stable']} never stable" * bool(r["never_stable"])
             for r in self.agents
         ]
-        for axes, measure in zip(panels, ("episodes", "steps", "seconds"), strict=True):
+        for axes, (measure, title) in zip(panels, _PLOTTED.items(), strict=True):
             means, margins = (
                 [row[name] for row in self.agents] for name in (measure, f"{measure}_margin")
             )
@@ -80,7 +87,7 @@ class Comparison:
             axes.bar_label(
                 bars, [f"{m:,.0f}" if m >= 100 else f"{m:.3g}" for m in means], padding=3
             )
-            axes.set(xlabel=measure, xscale="log", xlim=(min(means) / 3, max(means) * 6))
+            axes.set(xlabel=title, xscale="log", xlim=(min(means) / 3, max(means) * 6))
             axes.tick_params(which="minor", labelbottom=False)
         panels[0].invert_yaxis()
         figure.suptitle(literal(f"{self.env}: cost of a stable policy, with 95% intervals"))
@@ -89,7 +96,7 @@ class Comparison:
 
 def _label(row: Row) -> str:
     return AGENTS[row["agent"]].label + (
-        f" (alpha {row['alpha']:g})" if row["agent"] == "dyna" else ""
+        f" (alpha {row['alpha']:g}, gamma {row['gamma']:g})" if row["alpha"] else ""
     )
 
 
@@ -125,12 +132,12 @@ def compare(
     rows = []
     for agent in dict.fromkeys(agents):
         trial = Trial(agent, 0, max_steps=whole("max_steps", max_steps, 1))
-        if agent == "dyna":
+        if AGENTS[agent].tuned:
             trial = _tuned(trial, env, judge, runner)
         outcomes = runner.run(
             AGENTS[agent].label, env, judge, [replace(trial, seed=s) for s in seeds]
         )
-        rows.append({"agent": agent, "alpha": trial.alpha, **summarise(outcomes)})
+        rows.append({"agent": agent, "alpha": trial.alpha, "gamma": trial.gamma, **summarise(outcomes)})
     criterion = (
         f"the optimal greedy return, {judge.optimum:.4g}, after {judge.streak} episodes in a row"
         if judge.exact
@@ -148,9 +155,11 @@ def compare(
 
 
 def _tuned(trial: Trial, env: EnvLike, judge: Judge, runner: Runner) -> Trial:
-    """The alpha that needs the fewest steps, on seeds that the comparison does not use."""
-    trials = [replace(trial, alpha=a, seed=seed) for a in DYNA_ALPHAS for seed in _TUNING_SEEDS]
-    steps = dict.fromkeys(DYNA_ALPHAS, 0)
-    for tried, outcome in zip(trials, runner.run("tuning Dyna-Q", env, judge, trials), strict=True):
-        steps[tried.alpha] += outcome.steps
-    return replace(trial, alpha=min(steps, key=steps.__getitem__))
+    """The settings that need the fewest steps, on seeds that the comparison does not use."""
+    candidates = [replace(trial, alpha=a, gamma=g) for a, g in product(ALPHAS, GAMMAS)]
+    trials = [replace(own, seed=seed) for own in candidates for seed in _TUNING_SEEDS]
+    outcomes = runner.run(f"tuning {AGENTS[trial.agent].label}", env, judge, trials)
+    steps = dict.fromkeys(candidates, 0)
+    for tried, outcome in zip(trials, outcomes, strict=True):
+        steps[replace(tried, seed=trial.seed)] += outcome.steps
+    return min(steps, key=steps.__getitem__)

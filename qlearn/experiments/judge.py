@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from qlearn_bridge import InputError
 
 from ..learning.learner import Learner
-from ..learning.memory import Model
+from ..learning.mdp import Mdp
 from ..worlds.world import World
 from .dynamics import world_dynamics
 
@@ -38,16 +39,17 @@ class Judge:
             raise InputError(f"{world.name} has real-valued sensors, so its best return is unknown")
         dynamics = world_dynamics(world)
         self._keys, self._memory, self._horizon = dynamics.keys, dynamics.memory, dynamics.horizon
-        self._model = Model(self._memory)
+        self._model = Mdp.of_memory(self._memory)
+        self._states = list(map(world.sensing.state, self._keys))
         self.estimated = not dynamics.exact and (
-            self._model.has_chance or len(self._memory.starts) > 1
+            self._model.branches or len(self._memory.starts) > 1
         )
         self._starts = np.zeros(len(self._keys))
         self._starts[list(self._memory.starts)] = list(self._memory.starts.values())
         self._starts /= self._starts.sum()
         self.optimum, best = self._value(None), self._model.solve(0.999).argmax(axis=1).tolist()
         path, ends = self._memory.path(int(self._starts.argmax()), lambda state: [best[state]])
-        self.exact = ends and len(self._memory.starts) == 1 and not self._model.has_chance
+        self.exact = ends and len(self._memory.starts) == 1 and not self._model.branches
         # Equation 2 outgrows any run on a long path, where exploration always strays.
         self.streak = (
             min(100, runs_for_stability(len(path), actions=len(world.moves)))
@@ -61,29 +63,27 @@ class Judge:
         """Equal for worlds that behave alike."""
         return repr((self._keys, self._memory.seen, self._memory.starts, self._horizon))
 
-    def _value(self, policy: list[int] | None) -> float:
-        """The expected undiscounted return within the time limit; the best, with no policy."""
-        states, values = np.arange(len(self._keys)), np.zeros(len(self._keys))
-        chosen = None if policy is None else np.array(policy)
-        for _ in range(self._horizon):
-            q, previous = self._model.backup(values, 1.0), values
-            values = q.max(axis=1) if chosen is None else q[states, chosen]
-            values[np.isinf(values)] = 0  # a pair that the walk never tried
-            if np.abs(values - previous).max() < 1e-7:
-                break
-        return float(values @ self._starts)
+    def _value(self, actions: list[int] | None) -> float:
+        """The expected undiscounted return within the time limit; the best, with no actions."""
+        among = None if actions is None else np.eye(self._model.actions, dtype=bool)[actions]
+        return float(self._model.returns(self._horizon, among) @ self._starts)
 
-    def _action(self, learner: Learner, state: int) -> int:
-        own = learner.numbers.get(self._keys[state])
-        return self._memory.legal[state][0] if own is None else learner.agent.greedy(own)[0]
+    def _policy(self, learner: Learner) -> Callable[[int], int]:
+        policy = learner.agent.policy([self._states[start] for start in self._memory.starts])
+
+        def action(state: int) -> int:
+            chosen = policy(self._states[state])
+            return self._memory.legal[state][0] if chosen is None else chosen
+
+        return action
 
     def expected_return(self, learner: Learner) -> float:
-        return self._value([self._action(learner, state) for state in range(len(self._keys))])
+        return self._value(list(map(self._policy(learner), range(len(self._keys)))))
 
     def accepts(self, learner: Learner) -> bool:
         if not self.exact:
             return self.expected_return(learner) >= self.goal
-        start = next(iter(self._memory.starts))
-        path, ends = self._memory.path(start, lambda state: [self._action(learner, state)])
+        start, action = next(iter(self._memory.starts)), self._policy(learner)
+        path, ends = self._memory.path(start, lambda state: [action(state)])
         tallies = (t for s, a in path.items() for t in self._memory.seen[s][a].values())
         return ends and sum(paid / count for count, paid in tallies) >= self.goal

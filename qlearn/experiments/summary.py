@@ -14,7 +14,7 @@ from .trial import Outcome
 
 Row = dict[str, Any]
 
-MEASURES = ("episodes", "steps", "seconds", "final_return")
+MEASURES = ("episodes", "good_steps", "steps", "seconds", "final_return")
 
 
 def summarise(outcomes: Sequence[Outcome], measures: Sequence[str] = MEASURES) -> Row:

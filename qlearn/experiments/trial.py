@@ -20,7 +20,8 @@ class Trial:
 
     agent: str
     seed: int
-    alpha: float = Settings.alpha
+    alpha: float | None = None
+    gamma: float | None = None
     switch: int = 0
     max_episodes: int = 100_000
     max_steps: int = 1_000_000
@@ -35,7 +36,9 @@ class Outcome:
     steps: int
     seconds: float
     final_return: float
-    cut_episodes: int = 0
+    cut_episodes: int
+    good_steps: int
+    """Until the policy was good for the first time in the streak that confirmed it."""
 
 
 def new_learner(world: World, trial: Trial) -> Learner:
@@ -44,7 +47,9 @@ def new_learner(world: World, trial: Trial) -> Learner:
         learner.agent = FixedSwitch(learner, trial.switch, "paper", READINGS[trial.agent])
     else:
         kind = AGENTS[trial.agent]
-        learner = Learner(world, Settings(trial.alpha, algorithm=kind.algorithm), trial.seed)
+        learner = Learner(
+            world, Settings(trial.alpha, trial.gamma, algorithm=kind.algorithm), trial.seed
+        )
         learner.agent = kind.make(learner)
     return learner
 
@@ -52,7 +57,7 @@ def new_learner(world: World, trial: Trial) -> Learner:
 def until_stable(learner: Learner, judge: Judge, trial: Trial) -> Outcome:
     """The judge's own time does not count."""
     first_step, episodes, streak, look, seconds = learner.steps, 0, 0, 1, 0.0
-    agent = learner.agent
+    agent, good_at = learner.agent, first_step
     while streak < judge.streak and episodes < trial.max_episodes:
         if learner.steps - first_step >= trial.max_steps:
             break
@@ -61,6 +66,7 @@ def until_stable(learner: Learner, judge: Judge, trial: Trial) -> Outcome:
         seconds += time.perf_counter() - started
         if (episodes := episodes + 1) >= look:
             streak = streak + 1 if judge.accepts(learner) else 0
+            good_at = learner.steps if streak == 1 else good_at
             look = episodes + 1 + (0 if judge.exact else episodes // 50)
             if not streak and isinstance(agent, FixedSwitch) and agent.is_final:
                 episodes = trial.max_episodes  # rules that never change will never do better
@@ -72,6 +78,7 @@ def until_stable(learner: Learner, judge: Judge, trial: Trial) -> Outcome:
         seconds,
         final,
         learner.cut_episodes,
+        (good_at if streak >= judge.streak else learner.steps) - first_step,
     )
 
 

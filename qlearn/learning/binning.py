@@ -23,23 +23,24 @@ _CELLS, _FEWEST, _MOST = 1000, 3, 16
 """A table of about so many cells is learnt in seconds; and the bins of one sensor."""
 
 
-def choose_bins(world: World, count: int | None, seed: int) -> tuple[Bins, int]:
+def choose_bins(world: World, count: int | None, seed: int, budget: int | None) -> tuple[Bins, int]:
     """Round edges over the values met by a random agent that often repeats its action.
 
-    Returns the steps that this took, too.
+    Returns the steps that this took, too, which are at most a fifth of ``budget``.
     """
     dice, action = random.Random(seed), 0
+    samples = _SAMPLES if budget is None else min(_SAMPLES, budget // 5)
     states: list[State] = []
 
     def wander(observation: Any, legal: tuple[int, ...]) -> int:
         nonlocal action
         states.append(world.state(observation))
-        if action not in legal or dice.random() < _SWITCHING[len(states) >= _SAMPLES // 2]:
+        if action not in legal or dice.random() < _SWITCHING[len(states) >= samples // 2]:
             action = dice.choice(legal)
         return action
 
-    while len(states) < _SAMPLES:
-        world.play(wander, dice.randrange(2**31), min(world.max_steps, _EPISODE_STEPS))
+    while left := samples - len(states):
+        world.play(wander, dice.randrange(2**31), min(world.max_steps, _EPISODE_STEPS, left))
     real = [world.sensors.index(name) for name in world.sensing.real]
     count = count or max(_FEWEST, min(_MOST, round(_CELLS ** (1 / len(real)))))
     edges = {}

@@ -9,7 +9,7 @@ import numpy as np
 from ..files import PathLike
 from ..pictures.plots import new_figure, save_figure
 from ..pictures.style import COLOURS
-from .agents.rule_agent import Event
+from .history import Event
 
 _MARKS = {
     "switch": ("switched to rules", "^", COLOURS[2]),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,11 +13,35 @@ from qlearn_bridge.engine import Progress
 from ..extraction.facts import Facts, from_best, state_columns
 from ..extraction.search import Search, extract_facts
 from ..knowledge_base import KnowledgeBase
+from ..worlds.sensing import State
 from .binning import in_own_units
 from .learner import Learner, without_loops
+from .mdp import Floats, Mask, Mdp
 
-Choices = Mapping[int, Sequence[int]]
-"""The right actions in each state that rules are to describe."""
+
+@dataclass(frozen=True)
+class Choices:
+    """States that rules are to describe, with their right actions and perhaps their values."""
+
+    states: Sequence[State]
+    best: Mask
+    q: Floats | None = None
+
+    def among(self, rows: Sequence[int]) -> Choices:
+        q = None if self.q is None else self.q[rows]
+        return Choices([self.states[row] for row in rows], self.best[rows], q)
+
+
+def table_choices(learner: Learner, actions: Mapping[int, Sequence[int]]) -> Choices:
+    """These actions in these of the learner's states."""
+    best = np.zeros((len(actions), learner.memory.actions), bool)
+    q = np.full(best.shape, np.nan)
+    for row, (state, own) in enumerate(actions.items()):
+        best[row, list(own)] = True
+        for action in learner.memory.legal[state]:
+            q[row, action] = learner.q[state][action]
+    states = [learner.states[state] for state in actions]
+    return Choices(states, best, q if learner.agent.keeps_q else None)
 
 
 def best_sequence(learner: Learner) -> dict[int, int]:
@@ -35,7 +60,7 @@ def best_sequence(learner: Learner) -> dict[int, int]:
 
 def _path_value(learner: Learner, path: Mapping[int, int], *, loops: bool = False) -> float:
     """The discounted return of ``path`` by the remembered rewards, loop included."""
-    seen, gamma = learner.memory.seen, learner.settings.gamma
+    seen, gamma = learner.memory.seen, learner.agent.gamma
     if not all(seen[state][action] for state, action in path.items()):
         return -math.inf
     state, total = next(iter(path)), 0.0
@@ -51,25 +76,22 @@ def one_sequence_tells_all(learner: Learner) -> bool:
     return len(learner.memory.starts) == 1 and not learner.memory.has_chance()
 
 
+def whole_table(learner: Learner) -> Choices:
+    return table_choices(learner, {s: learner.best_actions(s) for s in range(len(learner.q))})
+
+
 def behaviour(learner: Learner) -> Choices:
     """The best sequence or, with several starts or chance, every state that the policy reaches."""
     if one_sequence_tells_all(learner):
-        return {state: [action] for state, action in best_sequence(learner).items()}
-    greedy = learner.best_actions
-    return {state: greedy(state) for state in learner.memory.reached(greedy)}
+        return table_choices(learner, {s: [a] for s, a in best_sequence(learner).items()})
+    table, memory = whole_table(learner), learner.memory
+    return table.among(Mdp.of_memory(memory).reached(list(memory.starts), table.best))
 
 
 def weighted_facts(learner: Learner, choices: Choices) -> Facts:
     """The one export from learning: the chosen pairs, and the Q-values in their states."""
-    world = learner.world
-    best = np.zeros((len(choices), len(world.actions)), bool)
-    q = np.full(best.shape, np.nan)
-    for row, (state, actions) in enumerate(choices.items()):
-        best[row, list(actions)] = True
-        for action in learner.memory.legal[state]:
-            q[row, action] = learner.q[state][action]
-    columns = state_columns(list(map(learner.state, choices)), world.sensors)
-    return from_best(columns, world.actions, best, q if learner.agent.keeps_q else None)
+    columns = state_columns(choices.states, learner.world.sensors)
+    return from_best(columns, learner.world.actions, choices.best, choices.q)
 
 
 def world_rules(
@@ -81,3 +103,11 @@ def world_rules(
     rules = [in_own_units(rule, edges) for rule in found.rules]
     types = dict.fromkeys(world.sensing.real, "real")
     return KnowledgeBase.from_rules(rules, world.sensing.domains, world.actions, found.about, types)
+
+
+def rule_choices(learner: Learner, kb: KnowledgeBase, states: Sequence[State]) -> Mask:
+    """The actions that ``kb``, as :func:`world_rules` made it, infers in each of ``states``."""
+    inside = list(map(learner.bins.inside, states)) if learner.bins.edges else states
+    inferred = np.zeros((len(states), learner.memory.actions), bool)
+    inferred[:, list(map(learner.world.number, kb.actions))] = kb.infer_many(inside)
+    return inferred

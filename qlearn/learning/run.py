@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from qlearn_bridge import InputError, QlearnWarning
@@ -13,20 +15,27 @@ from qlearn_bridge.engine import Progress
 from ..extraction.facts import Facts
 from ..extraction.search import Related, Search, read_background, related_groups
 from ..files import PathLike, write_atomically
-from ..knowledge.values import Value, whole
+from ..knowledge.values import Value, unknown, whole
 from ..knowledge_base import KnowledgeBase, load
 from ..tables.sensors import Categorical, categorical_sensors
 from ..worlds.making import EnvLike
 from ..worlds.rollouts import Returns, fresh_seeds, reported, roll_out
 from ..worlds.sensing import Bins, State
 from ..worlds.world import World
-from .agents.auto_switch import AutoSwitch
 from .agents.fixed_switch import FixedSwitch
-from .agents.rule_agent import Event
 from .binning import choose_bins
-from .export import behaviour, best_sequence, one_sequence_tells_all, weighted_facts, world_rules
+from .export import Choices, one_sequence_tells_all, weighted_facts, world_rules
+from .history import Event
 from .learner import Agent, Learner, Settings
-from .settling import MAX_EPISODES, MAX_STEPS, Settling
+from .planning.agent import PlanningAgent
+from .planning.confirmation import Confirmation
+from .planning.effects import EffectRules
+from .result import Coverage
+from .settling import Settling
+
+MAX_EPISODES = 1_000_000
+MAX_STEPS = 2_000_000
+COVERS = ("reached", "all")
 
 
 class QTable(Mapping[State, dict[Value, float]]):
@@ -75,7 +84,8 @@ class QTable(Mapping[State, dict[Value, float]]):
 class Run:
     """What ``learn`` found. ``settled`` is None if the number of episodes was given.
 
-    ``steps`` counts every step taken, also those that chose the bins.
+    ``steps`` counts every step taken, and ``basis`` says what the result rests on. ``model`` has
+    the rules for what actions do and pay; the paper's ways of switching make none.
     """
 
     kb: KnowledgeBase
@@ -87,6 +97,10 @@ class Run:
     returns: list[float] = field(repr=False)
     history: list[Event] = field(repr=False)
     facts: Facts = field(repr=False)
+    model: EffectRules | None = field(repr=False)
+    gamma: float
+    coverage: Coverage
+    basis: str
 
     def save_facts(self, path: PathLike) -> None:
         """Write the weighted facts behind ``kb``, for ``extract_file/3`` in plain Prolog."""
@@ -102,10 +116,10 @@ class Run:
 def make_agent(
     learner: Learner, switch: str | int | None, method: str, prior: KnowledgeBase | None
 ) -> Agent:
-    if switch is None:  # replay aims at the best policy, which SARSA is chosen not to learn
+    if switch is None:  # planning aims at the best policy, which SARSA is chosen not to learn
         switch = "never" if learner.settings.algorithm == "sarsa" and prior is None else "auto"
     if switch == "auto":
-        return AutoSwitch(learner, method, prior)
+        return PlanningAgent(learner, method, prior)
     if switch == "never":
         if prior is not None:
             raise InputError("a prior is a set of rules to act on, so switch cannot be never")
@@ -120,18 +134,20 @@ def learn(
     *,
     seed: int = 0,
     episodes: int | None = None,
+    steps: int | None = None,
     switch: str | int | None = None,
     method: str = "compact",
     effort: str = "normal",
     prior: KnowledgeBase | PathLike | None = None,
     algorithm: str = Settings.algorithm,
-    alpha: float = Settings.alpha,
-    gamma: float = Settings.gamma,
+    alpha: float | None = None,
+    gamma: float | None = None,
     epsilon: float = Settings.epsilon,
     max_steps: int | None = None,
     bins: int | None = None,
     categorical: Categorical = None,
     max_rules: int | None = None,
+    cover: str = "reached",
     plain: bool = False,
     background: PathLike | None = None,
     related: Related = None,
@@ -140,7 +156,8 @@ def learn(
     """Learn in ``env`` and extract rules from the result.
 
     ``episodes`` runs exactly so many; without it learning goes on until the policy has
-    settled. ``switch`` says when to act on rules: "auto" (the default, but for SARSA),
+    settled. ``steps`` bounds the calls of ``env.step``. ``cover="all"`` gives rules for every known
+    state, not only those that the policy reaches. ``switch`` says when to act on rules: "auto" (the default, but for SARSA),
     "never", or after that episode. ``max_steps`` cuts each episode, and ``bins`` is roughly
     how many a real-valued sensor gets. The ``categorical`` sensors get no ranges. Within
     ``max_rules``, the rules give way where that costs the least by the Q-values. ``plain``,
@@ -148,6 +165,9 @@ def learn(
     """
     settings = Settings(alpha, gamma, epsilon, algorithm)
     episodes = None if episodes is None else whole("episodes", episodes, 1)
+    steps = None if steps is None else whole("steps", steps, 1)
+    if cover not in COVERS:
+        raise unknown("cover", cover, COVERS)
     world = World(env, max_steps)
     source = read_background(background)
     if source and world.sensing.real:
@@ -171,71 +191,81 @@ def learn(
     binned, binning_steps = None, 0
     if world.sensing.real:
         binned, binning_steps = choose_bins(
-            world, None if bins is None else whole("bins", bins, 2), seed
+            world, None if bins is None else whole("bins", bins, 2), seed, steps
         )
     learner = Learner(world, settings, int(seed), binned)
     learner.agent = make_agent(learner, switch, method, prior)
-    settled = _train(learner, episodes, progress)
-    if settled is False:
-        warnings.warn(
-            f"the policy had not settled after {len(learner.returns):,} episodes; "
-            "the rules describe it as it stood",
-            QlearnWarning,
-            stacklevel=2,
+    learner.budget = steps - binning_steps if steps else learner.budget
+    extract, agent = partial(_rules, learner, search, progress), learner.agent
+    judge = (
+        Confirmation(agent, extract, cover_all=cover == "all")
+        if isinstance(agent, PlanningAgent)
+        else Settling(learner, extract, cover_all=cover == "all")
+    )
+    over = _train(learner, judge, episodes, progress)
+    result = judge.result()
+    if not (over or episodes or steps or result.fault):
+        done = len(learner.returns)
+        _warn(
+            f"the policy had not settled after {done:,} episodes; the rules describe it as it stood"
+        )
+    if result.fault:
+        _warn(result.fault)
+    if (wrong := result.kb.about["wrong"]) and not search.budgeted:
+        _warn(
+            f"the paper method's rules get {wrong} of the {result.facts.size} states wrong; "
+            "the compact method gets all right"
         )
     world.warn_of_cuts(learner.cut_episodes, len(learner.returns), world.max_steps, "the learner's")
-    return _conclude(learner, search, settled, binning_steps, progress)
+    rows = {
+        state: {world.actions[action]: row[action] for action in legal}
+        for state, row, legal in zip(learner.states, learner.q, learner.memory.legal, strict=True)
+    }
+    return Run(
+        result.kb,
+        QTable(rows, learner.bins),
+        [(state, world.actions[action]) for state, action in result.sequence],
+        len(learner.returns),
+        binning_steps + learner.steps,
+        None if episodes else over and not result.fault,
+        learner.returns,
+        learner.history,
+        result.facts,
+        agent.model.rules if isinstance(agent, PlanningAgent) else None,
+        result.gamma,
+        result.coverage,
+        result.basis,
+    )
 
 
-def _train(learner: Learner, episodes: int | None, progress: Progress | None) -> bool | None:
-    settling, told = Settling(learner), 0
-    for done in range(1, (episodes or MAX_EPISODES) + 1):
-        learner.episode()
-        if progress and learner.steps > told + 2000:
-            told = learner.steps
-            share = done / episodes if episodes else max(done / MAX_EPISODES, told / MAX_STEPS)
-            progress(f"learning: episode {done:,}, return {learner.returns[-1]:.4g}", share)
-        if episodes is None and settling.settled():
-            return True
-        if episodes is None and learner.steps > MAX_STEPS:
-            break
-    return None if episodes else False
-
-
-def _conclude(
+def _train(
     learner: Learner,
-    search: Search,
-    settled: bool | None,
-    binning_steps: int,
+    judge: Confirmation | Settling,
+    episodes: int | None,
     progress: Progress | None,
-) -> Run:
-    learner.agent.finish()
-    names = learner.world.actions
-    choices = behaviour(learner)
+) -> bool:
+    """Whether the judge ended it."""
+    most = learner.budget if episodes or learner.budget < math.inf else MAX_STEPS
+    if progress:
+        learner.report = lambda steps: progress(
+            f"learning: episode {len(learner.returns) + 1:,}, step {steps:,}",
+            max(steps / most, len(learner.returns) / (episodes or MAX_EPISODES)),
+        )
+    while len(learner.returns) < (episodes or MAX_EPISODES) and learner.steps < most:
+        learner.episode()
+        if episodes is None and judge.is_over():
+            return True
+    return False
+
+
+def _rules(
+    learner: Learner, search: Search, progress: Progress | None, choices: Choices
+) -> tuple[Facts, KnowledgeBase]:
     facts = weighted_facts(learner, choices)
     if one_sequence_tells_all(learner) and not search.related:
         search = replace(search, plain=True)  # along one path, sensors go together by chance
-    kb = world_rules(learner, facts, search, progress)
-    if (wrong := kb.about["wrong"]) and not search.budgeted:
-        warnings.warn(
-            f"the paper method's rules get {wrong} of the {len(choices)} states wrong; "
-            "the compact method gets all right",
-            QlearnWarning,
-            stacklevel=3,
-        )
-    rows = {
-        learner.state(state): {names[action]: row[action] for action in learner.memory.legal[state]}
-        for state, row in enumerate(learner.q)
-    }
-    sequence = [(learner.state(s), names[a]) for s, a in best_sequence(learner).items()]
-    return Run(
-        kb,
-        QTable(rows, learner.bins),
-        sequence,
-        len(learner.returns),
-        binning_steps + learner.steps,
-        settled,
-        learner.returns,
-        getattr(learner.agent, "history", []),
-        facts,
-    )
+    return facts, world_rules(learner, facts, search, progress)
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, QlearnWarning, stacklevel=3)

@@ -1,4 +1,4 @@
-"""When to stop learning, judged from the agent's own experience."""
+"""When Q-learning or SARSA without planning may stop, judged from its own experience."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ from fractions import Fraction
 
 import numpy as np
 
+from .export import behaviour, best_sequence, whole_table
 from .learner import Learner
-from .memory import END, Model
-
-MAX_EPISODES = 100_000
-MAX_STEPS = 2_000_000
+from .mdp import Mask, Mdp
+from .memory import END
+from .result import Extract, Result, coverage, nothing_to_seek
 
 FIRST_LOOK, LEAST_GAP, GROWTH = 5, 3, Fraction(6, 5)
 """In episodes. A look costs a pass over all states, so the gaps grow with the run."""
@@ -37,22 +37,21 @@ class Settling:
     no better one. SARSA's cautious policy also has once it has not changed for six looks.
     """
 
-    def __init__(self, learner: Learner) -> None:
-        self.learner = learner
+    def __init__(self, learner: Learner, extract: Extract, *, cover_all: bool) -> None:
+        self.learner, self._extract, self._cover_all = learner, extract, cover_all
         self._policy: list[int] = []
         self._good = self._same = 0
         self._next = len(learner.returns) + FIRST_LOOK
 
-    def settled(self) -> bool:
+    def is_over(self) -> bool:
         learner = self.learner
         if (episodes := len(learner.returns)) < self._next:
             return False
         self._next = max(episodes + LEAST_GAP, int(episodes * GROWTH))
         policy = [learner.agent.greedy(state)[0] for state in range(len(learner.q))]
         before = self._policy + policy[len(self._policy) :]
-        reached = learner.memory.reached(lambda state: [policy[state]])
-        model = Model(learner.memory)
-        model.has_chance |= learner.agent.stochastic
+        model = Mdp.of_memory(learner.memory)
+        reached = model.reached(list(learner.memory.starts), _taking(model, policy))
         ready = max(reached) < len(self._policy) and self._explored(model, reached)
         self._good = self._good + 1 if ready and self._as_good_as_any(model, before) else 0
         self._same = self._same + 1 if ready and all(policy[s] == before[s] for s in reached) else 0
@@ -61,27 +60,45 @@ class Settling:
             self._same >= UNCHANGED_LOOKS and learner.settings.algorithm == "sarsa"
         )
 
-    def _explored(self, model: Model, reached: list[int]) -> bool:
+    def _explored(self, model: Mdp, reached: list[int]) -> bool:
         learner, memory = self.learner, self.learner.memory
         experience = learner.steps + RESET_STEPS * len(learner.returns)
-        if model.has_chance and experience < max(
-            STOCHASTIC_STEPS, STOCHASTIC_TRIES * model.tried.sum()
+        if model.branches and experience < max(
+            STOCHASTIC_STEPS, STOCHASTIC_TRIES * model.known.sum()
         ):
             return False
         near = {after for s in reached for outcomes in memory.seen[s] for after in outcomes} - {END}
         untried = any(not memory.seen[s][a] for s in {*reached, *near} for a in memory.legal[s])
-        unpaid = model.is_flat and (model.has_chance or learner.steps < UNREWARDED_STEPS)
+        unpaid = model.is_flat and (model.branches or learner.steps < UNREWARDED_STEPS)
         rare_start = min(memory.starts.values()) < START_VISITS
-        return not (
-            learner.agent.exploring or unpaid or rare_start or (untried and not model.has_chance)
-        )
+        return not (unpaid or rare_start or (untried and not model.branches))
 
-    def _as_good_as_any(self, model: Model, policy: list[int]) -> bool:
-        gamma, starts = self.learner.settings.gamma, self.learner.memory.starts
+    def _as_good_as_any(self, model: Mdp, policy: list[int]) -> bool:
+        gamma, starts = self.learner.agent.gamma, self.learner.memory.starts
         states, shares = list(starts), list(starts.values())
         best = model.solve(gamma).max(axis=1)[states]
-        own = model.solve(gamma, policy)[np.arange(len(policy)), policy][states]
-        if model.has_chance:
+        own = model.solve(gamma, among=_taking(model, policy))[np.arange(len(policy)), policy][
+            states
+        ]
+        if model.branches:
             scale = np.average(np.abs(best), weights=shares)
             return bool(np.average(best - own, weights=shares) <= STOCHASTIC_TOLERANCE * scale)
-        return bool((own >= best).all())
+        return bool((own >= best - 1e-12 * np.abs(best)).all())
+
+    def result(self) -> Result:
+        learner, table = self.learner, whole_table(self.learner)
+        mdp = Mdp.of_memory(learner.memory)
+        facts, kb = self._extract(table if self._cover_all else behaviour(learner))
+        return Result(
+            facts,
+            kb,
+            [(learner.states[state], action) for state, action in best_sequence(learner).items()],
+            learner.agent.gamma,
+            coverage(learner, kb, learner.states, mdp, table.best),
+            f"the Q-values of {int(mdp.known.sum()):,} state-action pairs",
+            nothing_to_seek(learner, mdp),
+        )
+
+
+def _taking(mdp: Mdp, policy: list[int]) -> Mask:
+    return np.eye(mdp.actions, dtype=bool)[policy]

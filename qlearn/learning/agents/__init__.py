@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ..learner import Agent, Learner
-from .auto_switch import AutoSwitch
+from ..planning.agent import PlanningAgent
 from .dyna import Dyna
 
 
@@ -19,13 +19,15 @@ class Kind:
     label: str
     make: Callable[[Learner], Agent]
     algorithm: str = "q"
+    tuned: bool = True
+    """Whether ``compare`` looks for its best settings. Our own agents keep their defaults."""
 
 
 AGENTS = {
     "q": Kind("Q-learning", Agent),
     "sarsa": Kind("SARSA", Agent, "sarsa"),
     "dyna": Kind("Dyna-Q", Dyna),
-    "rules": Kind("rule agent", partial(AutoSwitch, method="compact")),
-    "path": Kind("best path, no rules", partial(AutoSwitch, method="compact", generalise=False)),
+    "rules": Kind("rule agent", PlanningAgent, tuned=False),
+    "path": Kind("planning, no rules", partial(PlanningAgent, generalise=False), tuned=False),
 }
 """By the names that ``compare`` knows them by."""

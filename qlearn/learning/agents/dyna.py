@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ..learner import Agent, Learner
 from ..memory import END
+from ..update import updated
 
 PLANNING_STEPS = 50
 """For each real step. More would cost time and save few steps."""
@@ -17,20 +20,21 @@ class Dyna(Agent):
         self._outcomes: dict[tuple[int, int], list[tuple[float, int]]] = {}
         self._tried: list[tuple[list[float], int, list[tuple[float, int]]]] = []
 
-    def observe(self, state: int, action: int, reward: float, successor: int) -> None:
+    def observe(
+        self, state: int, action: int, reward: float, successor: int, observation: Any
+    ) -> None:
         learner, tried = self.learner, self._tried
         q, legal, everything = learner.q, learner.memory.legal, learner.world.everything
-        alpha, gamma, chance = learner.settings.alpha, learner.settings.gamma, learner.random.random
+        alpha, gamma, chance = self.alpha, self.gamma, learner.random.random
         if (outcomes := self._outcomes.get((state, action))) is None:
             outcomes = self._outcomes[state, action] = []
             tried.append((q[state], action, outcomes))
         outcomes.append((reward, successor))
         for _ in range(PLANNING_STEPS):
             row, action, outcomes = tried[int(chance() * len(tried))]
-            target, successor = outcomes[int(chance() * len(outcomes))]
+            reward, successor = outcomes[int(chance() * len(outcomes))]
+            best = 0.0
             if successor != END:
                 ahead, allowed = q[successor], legal[successor]
-                target += gamma * max(
-                    ahead if allowed is everything else [ahead[a] for a in allowed]
-                )
-            row[action] += alpha * (target - row[action])
+                best = max(ahead if allowed is everything else [ahead[a] for a in allowed])
+            row[action] = updated(row[action], reward, best, alpha, gamma)

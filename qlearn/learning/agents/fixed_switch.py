@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ...extraction.search import Search
 from ...knowledge_base import KnowledgeBase
-from ..export import Choices, behaviour, one_sequence_tells_all
-from ..learner import Episode, Learner, without_loops
-from .rule_agent import RuleAgent
+from ..export import Choices, behaviour, one_sequence_tells_all, table_choices
+from ..learner import Agent, Episode, Learner, without_loops
+from ..switch import Switch
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ READINGS = {
 }
 
 
-class FixedSwitch(RuleAgent):
+class FixedSwitch(Agent):
     """Acts epsilon-greedily on rules after ``episode`` episodes, while Q-learning goes on."""
 
     # Actions off the rules' path keep their optimistic start, and so look better than they are.
@@ -43,10 +44,12 @@ class FixedSwitch(RuleAgent):
         reading: Reading = READINGS["guarded"],
         prior: KnowledgeBase | None = None,
     ) -> None:
-        super().__init__(learner, method, prior)
+        super().__init__(learner)
+        self.switch = Switch(learner, Search(method, "quick", plain=True), prior)
         self.episode, self.reading = episode, reading
         self._source: Episode | None = None
-        self._path: Choices = {}
+        self._described: object = None
+        self._visited: set[int] = set()
 
     @property
     def is_final(self) -> bool:
@@ -54,15 +57,22 @@ class FixedSwitch(RuleAgent):
         return self._source is not None and not self.reading.renews
 
     def choose(self, state: int, legal: tuple[int, ...]) -> int | None:
-        if not (actions := self.inferred(state)) or (self.reading.guards and self.in_loop(state)):
+        if not (actions := self._inferred(state)):
             return None
-        return self.break_tie(actions)
+        if self.reading.guards and state in self._visited:
+            self.switch.give_up("a loop")
+            return None
+        self._visited.add(state)
+        return actions[0] if len(actions) == 1 else self.learner.random.choice(actions)
 
     def greedy(self, state: int) -> Sequence[int]:
-        return self.inferred(state) or self.learner.best_actions(state)
+        return self._inferred(state) or self.learner.best_actions(state)
+
+    def _inferred(self, state: int) -> Sequence[int]:
+        return self.switch.inferred(self.learner.states[state], self.learner.memory.legal[state])
 
     def review(self, episode: Episode) -> None:
-        super().review(episode)
+        self._visited.clear()
         learner = self.learner
         if self.reading.cuts_loops and episode.terminated:
             learner.keep_if_best(self._without_loops(episode))
@@ -73,15 +83,17 @@ class FixedSwitch(RuleAgent):
             reason = "the chosen episode"
         elif best is not self._source:
             reason = "a better episode"
-        elif learner.steps > 2 * self.extracted_at and not one_sequence_tells_all(learner):
+        elif learner.steps > 2 * self.switch.extracted_at and not one_sequence_tells_all(learner):
             reason = "the Q-table has changed"
         else:
             return
         self._source = best
-        if (choices := self._choices(best)) != self._path:
-            self._path = choices
-            self.extract(choices, reason)
-        self.extracted_at = learner.steps
+        choices = self._choices(best)
+        described = dict(zip(choices.states, choices.best.tolist(), strict=True))
+        if described != self._described:
+            self._described = described
+            self.switch.extract(choices, reason)
+        self.switch.extracted_at = learner.steps
 
     def _without_loops(self, episode: Episode) -> Episode:
         pairs, seen = list(without_loops(episode.pairs).items()), self.learner.memory.seen
@@ -96,4 +108,4 @@ class FixedSwitch(RuleAgent):
         choices: dict[int, list[int]] = {}
         for state, action in dict.fromkeys(pairs):
             choices.setdefault(state, []).append(action)
-        return choices
+        return table_choices(learner, choices)

@@ -1,0 +1,219 @@
+"""A Markov decision process as arrays, and the values that follow from it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .memory import END, Memory
+from .update import updated
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+"""By state and action."""
+
+Edge = tuple[int, int, int, float, float]
+"""A state, an action, a successor, how often that came about, and the total reward."""
+
+_ROUNDING = 1e-10
+"""Values that differ by less than this share are equal."""
+_MOST_SWEEPS = 3000
+"""And one more for each state, so that values can travel down the longest path."""
+_SWEEPS_PER_JUMP = 25
+"""Round a cycle, values settle only at the pace of the discount. So while most states still
+change, every so many sweeps the greedy policy's own values are solved for."""
+_JUMPING_STATES = 3000
+"""Above this, solving for them is quick only without chance."""
+
+
+@dataclass(frozen=True)
+class Mdp:
+    """Pair ``action * states + state`` has edges to successors. One with no tries is unknown."""
+
+    states: int
+    actions: int
+    pair: Integers
+    successor: Integers
+    share: Floats
+    paid: Floats
+    """Those four by edge, and the next three by pair."""
+    tries: Floats
+    reward: Floats
+    noise: Floats
+    """The variance of the reward, given the successor."""
+
+    @classmethod
+    def of_edges(
+        cls, states: int, actions: int, edges: Sequence[Edge], noise: dict[tuple[int, int], float]
+    ) -> Mdp:
+        state, action, successor, count, total = np.array(edges, float).reshape(-1, 5).T
+        pair = (action * states + state).astype(np.intp)
+        tries = np.bincount(pair, count, states * actions).astype(float)
+        squares, divisor = np.zeros(len(tries)), np.where(tries > 0, tries, 1)
+        squares[[a * states + s for s, a in noise]] = list(noise.values())
+        reward = np.bincount(pair, total, len(tries)) / divisor
+        share, paid = count / tries[pair], total / count
+        after = successor.astype(np.intp)
+        return cls(states, actions, pair, after, share, paid, tries, reward, squares / divisor)
+
+    @classmethod
+    def of_memory(cls, memory: Memory) -> Mdp:
+        edges = [
+            (state, action, successor, count, total)
+            for state, row in enumerate(memory.seen)
+            for action in memory.legal[state]
+            for successor, (count, total) in row[action].items()
+        ]
+        return cls.of_edges(len(memory.seen), memory.actions, edges, memory.noise)
+
+    def by_state(self, of_pairs: NDArray[np.generic]) -> Floats:
+        return of_pairs.reshape(self.actions, self.states).T  # type: ignore[return-value]
+
+    @cached_property
+    def known(self) -> Mask:
+        return self.by_state(self.tries) > 0
+
+    @cached_property
+    def branches(self) -> bool:
+        """Whether some pair has several successors."""
+        return len(self.pair) > int(self.known.sum())
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether nothing in it tells one policy from another."""
+        rewards = self.reward[self.tries > 0]
+        endless = not (self.successor == END).any()
+        return not rewards.any() or (endless and np.ptp(rewards) == 0)
+
+    @cached_property
+    def worst(self) -> float:
+        """What a step is taken to pay where nothing is known."""
+        return float(self.reward.min(initial=0.0))
+
+    def floor(self, gamma: float) -> float:
+        """No policy is worth less."""
+        return self.worst / max(1 - gamma, 1e-7)
+
+    def expected(self, of_edges: Floats) -> Floats:
+        return np.bincount(self.pair, self.share * of_edges, len(self.tries)).astype(float)
+
+    def ahead(self, values: Floats) -> Floats:
+        """For each edge, the value of its successor."""
+        return np.append(values, 0.0)[self.successor]
+
+    def solve(
+        self,
+        gamma: float,
+        *,
+        alpha: float = 1,
+        epsilon: float = 0,
+        among: Mask | None = None,
+        start: Floats | None = None,
+    ) -> Floats:
+        """Q by state and action, -inf where unknown: equation 1, swept until it comes to rest.
+
+        The policy takes the best action ``among`` some, but any one with the chance ``epsilon``.
+        """
+        floor, usable = self.floor(gamma), self.known if among is None else self.known & among
+        values = np.full(self.states, floor) if start is None else np.maximum(start, floor)
+        q, barred = np.tile(values, self.actions), np.where(usable, 0, -np.inf)
+        rest = _ROUNDING * np.abs(self.reward).max(initial=0.0) * alpha
+        jumps = gamma < 1 and (self.states <= _JUMPING_STATES or not self.branches)
+        for sweep in range(1, _MOST_SWEEPS + self.states):
+            before, previous = q, values
+            q = updated(q, self.reward, self.expected(self.ahead(values)), alpha, gamma)
+            values = np.maximum((self.by_state(q) + barred).max(axis=1), floor)
+            if epsilon:
+                mean = (self.by_state(q) * self.known).sum(axis=1)
+                mean /= np.maximum(self.known.sum(axis=1), 1)
+                values = np.where(usable.any(axis=1), values + epsilon * (mean - values), floor)
+            if np.abs(q - before).max() <= rest + _ROUNDING / 1e4 * np.abs(values).max():
+                break
+            if jumps and not sweep % _SWEEPS_PER_JUMP and (values != previous).mean() > 0.5:
+                greedy = first(self.by_state(q) + barred) & usable
+                spread = self.known / np.maximum(self.known.sum(axis=1, keepdims=True), 1)
+                values = self.worth(greedy + epsilon * (spread - greedy), gamma)
+        return np.where(self.known, self.by_state(q), -np.inf)
+
+    def worth(self, policy: NDArray[np.generic], gamma: float) -> Floats:
+        """Each state's value, if ``policy`` has the chance of each action there."""
+        from scipy import sparse
+        from scipy.sparse.linalg import spsolve
+
+        chances = policy * self.known
+        weights = gamma * self.share * chances.T.ravel()[self.pair]
+        kept = (weights > 0) & (self.successor != END)
+        cells = self.pair[kept] % self.states, self.successor[kept]
+        onward = sparse.csc_array((weights[kept], cells), shape=(self.states, self.states))
+        paid = (chances * self.by_state(self.reward)).sum(axis=1)
+        paid += (1 - chances.sum(axis=1)) * self.floor(gamma)
+        return np.atleast_1d(spsolve(sparse.eye_array(self.states, format="csc") - onward, paid))
+
+    def returns(self, steps: int, among: Mask | None = None, *, least: bool = False) -> Floats:
+        """The best undiscounted return within ``steps``, or the least, ``among`` some actions."""
+        usable = self.known if among is None else self.known & among
+        kept, stuck = usable.T.ravel()[self.pair], ~usable.any(axis=1)
+        own = replace(self, pair=self.pair[kept], successor=self.successor[kept])
+        own = replace(own, share=self.share[kept])
+        barred, values = np.where(usable, 0, np.inf if least else -np.inf), np.zeros(self.states)
+        for step in range(1, steps + 1):
+            q = self.by_state(self.reward + own.expected(own.ahead(values))) + barred
+            previous, values = values, q.min(axis=1) if least else q.max(axis=1)
+            values[stuck] = previous[stuck] + self.worst
+            if step == 1:
+                change = values
+            before, change = change, values - previous
+            if step > 1 and np.abs(change - before).max() * (steps - step) ** 2 < 1e-6:
+                return values + (steps - step) * change  # each further step adds the same
+        return values
+
+    def spread(self, values: Floats, gamma: float) -> Floats:
+        """For each pair, the standard deviation of what one try of it turns out to be worth."""
+        outcome = self.paid + gamma * self.ahead(values)
+        squares = self.expected((outcome - self.expected(outcome)[self.pair]) ** 2)
+        return np.sqrt(squares + self.noise)
+
+    def steps_to_end(self, among: Mask) -> Floats:
+        """For each pair, the fewest steps to an end if luck and the later actions help."""
+        from scipy import sparse
+        from scipy.sparse.csgraph import dijkstra
+
+        kept = among.T.ravel()[self.pair]
+        cells = self.successor[kept] % (size := self.states + 1), self.pair[kept] % self.states
+        backwards = sparse.csr_array((np.ones(len(cells[0])), cells), shape=(size, size))
+        distance = dijkstra(backwards, indices=self.states, unweighted=True)
+        steps = np.full(len(self.tries), np.inf)
+        np.minimum.at(steps, self.pair[kept], distance[self.successor[kept]] + 1)
+        return self.by_state(steps)
+
+    def best(self, q: Floats) -> Mask:
+        """The best actions. Without chance they do not put off the end, though ``q`` may tie."""
+        top = q.max(axis=1, keepdims=True)
+        best: Mask = self.known & (q >= top - _ROUNDING * np.abs(top))
+        if self.branches:
+            return best
+        steps = self.steps_to_end(best)
+        return best & (steps == steps.min(axis=1, keepdims=True))  # type: ignore[no-any-return]
+
+    def reached(self, starts: Sequence[int], among: Mask) -> list[int]:
+        """The states to which those actions can lead."""
+        kept = among.T.ravel()[self.pair] & (self.successor != END)
+        onward: list[list[int]] = [[] for _ in range(self.states)]
+        origins = (self.pair[kept] % self.states).tolist()
+        for state, successor in zip(origins, self.successor[kept].tolist(), strict=True):
+            onward[state].append(successor)
+        order, found = list(starts), set(starts)
+        for state in order:
+            order += (new := [own for own in dict.fromkeys(onward[state]) if own not in found])
+            found.update(new)
+        return order
+
+
+def first(q: NDArray[np.generic]) -> Mask:
+    """In each state, only the first of the greatest."""
+    return np.arange(q.shape[1]) == q.argmax(axis=1)[:, None]  # type: ignore[no-any-return]

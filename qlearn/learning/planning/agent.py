@@ -1,0 +1,233 @@
+"""The default agent: Q-learning with planning.
+
+In each state it does the first of these that applies.
+
+1. Where the table knows no way to an end, it acts on the policy's rules, until they lead nowhere.
+2. While the episode's allowance lasts, it goes to try the pair that it knows least about.
+3. It takes the best action in the table, or with the chance epsilon any action.
+
+The table is swept with equation 1 whenever the model has been surprised. Under chance its values
+are optimistic, so that acting on them goes on exploring.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from qlearn_bridge import InputError, LimitError
+
+from ...extraction.search import Search
+from ...knowledge_base import KnowledgeBase
+from ...worlds.sensing import State
+from ..export import Choices, rule_choices
+from ..learner import Agent, Episode, Learner, Policy
+from ..memory import END
+from ..switch import Switch
+from .chance import optimistic
+from .effects import Step
+from .exploration import Explorer, Route
+from .model import Model
+from .plans import Plan, Planner
+
+ALLOWANCE, ALLOWANCE_PER_PAIR = 10, 0.04
+"""Once a way to an end is known, an episode explores for so many steps, and more per pair tried."""
+PLAN_GROWTH = 1.05
+"""Under chance one step tells little, so a plan stands until the steps have grown so."""
+RULE_GROWTH = 2
+"""Likewise the policy's rules, which cost more."""
+RULE_STATES = 1000
+"""While it learns, they are drawn from about so many states."""
+COUNTING_AFTER = 10
+"""Episodes in a row with nothing left to try, after which optimism takes over from trips."""
+
+
+class PlanningAgent(Agent):
+    """With ``generalise`` off it has no rules of either kind."""
+
+    def __init__(
+        self,
+        learner: Learner,
+        method: str = "compact",
+        prior: KnowledgeBase | None = None,
+        *,
+        generalise: bool = True,
+    ) -> None:
+        super().__init__(learner)
+        if learner.settings.alpha == 0:
+            raise InputError("with alpha 0 the agent would learn nothing")
+        self.model = Model(learner, generalise=generalise)
+        self.planner = Planner(learner, self.model)
+        self.explorer = Explorer(learner, self.model)
+        self.switch = Switch(learner, Search(method, "quick"), prior)
+        self.gamma, self.epsilon = self.planner.gamma, 0
+        self.calm = 0
+        """Episodes in a row in which there was nothing to try."""
+        self.on_trial: Callable[[State, Sequence[int]], int] | None = None
+        """A policy to follow in place of its own."""
+        self._generalise = generalise
+        self._ending: dict[State, bool] = {}
+        """For each state whose row is up to date, whether a way to an end is known."""
+        self._planned_at = 0, 0
+        self._begin()
+
+    def _begin(self) -> None:
+        self._time = 0
+        self._route: Route = {}
+        self._allowance = ALLOWANCE + ALLOWANCE_PER_PAIR * self.model.tried
+        self._trip_steps = 0
+        self._exploring = self._leading = True
+        self._led: set[State] = set()
+        self.explorer.begin()
+
+    @property
+    def counting(self) -> bool:
+        """Whether it explores by optimistic values."""
+        return self.model.watch.chance and (not self.model.imagines or self.calm >= COUNTING_AFTER)
+
+    def choose(self, state: int, legal: tuple[int, ...]) -> int | None:
+        here, dice = self.learner.states[state], self.learner.random
+        if self.on_trial:
+            return self.on_trial(here, legal)
+        self.model.renew()
+        if self._leading and (action := self._by_rules(here, legal)) is not None:
+            return action
+        if self._exploring and not self.counting and (action := self._trip(here)) in legal:
+            return action
+        self._knows_way(here)
+        if dice.random() < self.learner.settings.epsilon:
+            return dice.choice(legal)
+        return None
+
+    def _by_rules(self, state: State, legal: tuple[int, ...]) -> int | None:
+        self._leading = False
+        if self.counting or not (inferred := self.switch.inferred(state, legal)):
+            return None
+        if self._ending.get(state) or self._knows_way(state):
+            return None
+        self._led.add(state)
+        move = self.model.usual(state, self.learner.random.choice(inferred))
+        if move.reached in self._led and not move.ends:
+            self.switch.give_up("they lead nowhere")
+            return None
+        self._leading = True
+        return move.action
+
+    def _trip(self, state: State) -> int | None:
+        if state not in self._route:
+            if self._trip_steps >= self._allowance:
+                if self._knows_way(state):
+                    return None
+                self._allowance = 2 * self._trip_steps
+            self._route = self.explorer.route(state, self.learner.horizon - self._time)
+            self._exploring = bool(self._route)
+        self._trip_steps += self._exploring
+        return self._route.pop(state, None)
+
+    def _knows_way(self, state: State) -> bool:
+        """Whether a way to an end is known, once the table is up to date from ``state`` on."""
+        learner, (steps, surprises) = self.learner, self._planned_at
+        now = learner.steps + self._time
+        aged = self.model.watch.chance and now > PLAN_GROWTH * steps + 10
+        if aged or surprises != self.model.surprises:
+            self._ending.clear()
+            self._planned_at = now, self.model.surprises
+        if (ending := self._ending.get(state)) is None:
+            if self.counting and self._ending:  # a new state waits for the next plan
+                return self._ending.setdefault(state, False)
+            starts = dict.fromkeys(learner.states if self.counting else [state], 1)
+            plan = self.planner.plan(self.planner.prospect(starts))
+            hoped = self.counting and np.nan_to_num(optimistic(plan), neginf=0).tolist()
+            self._write(plan, hoped or plan.rows())
+            ending = self._ending[state]
+        return ending
+
+    def adopt(self, plan: Plan) -> None:
+        """Put the plan's own values into the table, until it acts again."""
+        self._write(plan, plan.rows())
+        self._ending.clear()
+
+    def _write(self, plan: Plan, rows: list[list[float]]) -> None:
+        prospect, table, self.gamma = plan.prospect, self.learner.table, plan.gamma
+        ending = np.isfinite(prospect.mdp.steps_to_end(prospect.mdp.known)).any(axis=1)
+        for state, row in zip(prospect.states, rows, strict=True):
+            table.setdefault(state, row)[:] = row
+        self._ending.update(zip(prospect.states, ending.tolist(), strict=True))
+
+    def observe(
+        self, state: int, action: int, reward: float, successor: int, observation: Any
+    ) -> None:
+        learner, model, had_chance = self.learner, self.model, self.model.watch.chance
+        self._time += 1
+        if model.has_changed(state, action, reward, successor):
+            learner.record("give up", "the world has changed", running=True)
+            self.explorer, self.calm, time = Explorer(learner, model), 0, self._time
+            self._begin()
+            self._time = time
+        elif model.watch.chance and not had_chance:
+            learner.record("give up", "outcomes vary by chance, so they are counted", running=True)
+        ends = successor == END
+        reached = (
+            learner.world.sensing.state(learner.key_of(observation))
+            if ends
+            else learner.states[successor]
+        )
+        step, surprises = (
+            Step(learner.states[state], action, reached, reward, ends),
+            model.surprises,
+        )
+        if not (tries := learner.memory.tries[state][action]):
+            self.explorer.add(step)
+        model.add(state, step)
+        if model.surprises != surprises:
+            self._route = {}
+        self.alpha = learner.settings.alpha or 1 / (tries + 2)
+
+    def review(self, episode: Episode) -> None:
+        learner, switch = self.learner, self.switch
+        self.model.renew()
+        if not self.on_trial and not self.counting:
+            self.calm = 0 if self._trip_steps or self._led else self.calm + 1
+        due = learner.steps >= RULE_GROWTH * switch.extracted_at
+        if due and episode.terminated and self._generalise and not self.counting:
+            self._renew_rules()
+        self._begin()
+
+    def _renew_rules(self) -> None:
+        """Extract the policy's rules again if they disagree with the plan."""
+        learner, switch = self.learner, self.switch
+        plan = self.planner.plan(self.planner.prospect(self.starts(), RULE_STATES))
+        described = plan.prospect.mdp.reached(plan.prospect.starts, plan.best)
+        choices = Choices(plan.prospect.states, plan.best).among(described)
+        switch.extracted_at, reason = learner.steps, "a way to an end is known"
+        if switch.kb is not None:
+            inferred = rule_choices(learner, switch.kb, choices.states)
+            if not (wrong := int((inferred & ~choices.best).any(axis=1).sum())):
+                return
+            reason = f"better actions are known in {wrong} of {len(described)} states"
+        try:
+            switch.extract(choices, reason)
+        except LimitError:
+            self._generalise, switch.kb = False, None
+            learner.record("give up", "the best actions need too many rules")
+
+    def starts(self) -> dict[State, int]:
+        """How often each was met; the newest first."""
+        counts = reversed(self.learner.memory.starts.items())
+        return {self.learner.states[state]: count for state, count in counts}
+
+    def policy(self, starts: Sequence[State]) -> Policy:
+        plan = self.planner.best_plan(self.planner.prospect(dict.fromkeys(starts, 1)))
+        knows = plan.prospect.mdp.known.any(axis=1)
+        actions = np.where(knows, plan.best.argmax(axis=1), -1).tolist()
+        everything = self.learner.world.everything
+
+        def act(state: State) -> int | None:
+            number = plan.prospect.numbers.get(state)
+            if number is not None and actions[number] >= 0:
+                return int(actions[number])
+            return next(iter(self.switch.inferred(state, everything)), None)
+
+        return act

@@ -1,0 +1,68 @@
+"""Telling a world that has changed from one with chance."""
+
+from __future__ import annotations
+
+import math
+
+from ..memory import Memory
+
+CALM = 30
+"""So many repeats must have agreed before a contradiction is a change. Rare slips look like
+changes too, so each change doubles the number."""
+UNLIKELY = 1e-8
+"""Under chance, a run of outcomes that is rarer than this is a change. Many pairs are watched."""
+_WATCHED_OUTCOMES = 20
+
+
+class Watch:
+    """Compares each step with what the same pair did before."""
+
+    def __init__(self, memory: Memory, *, binned: bool = False) -> None:
+        self._memory, self._binned = memory, binned
+        self.chance = binned
+        """Bins always have some, and their odds shift with the policy, which is no change."""
+        self.repeats = self._agreed = 0
+        self._calm_needed = CALM
+        self._changed_at: tuple[int, int] | None = None
+        self._outcomes: dict[tuple[int, int], dict[tuple[int, float], list[int]]] = {}
+        """Under chance, each outcome's count, and the tries before it first came."""
+
+    @property
+    def agreement(self) -> float:
+        """The share of repeats that did what the pair mostly does, with the benefit of the doubt."""
+        return (self._agreed + 5) / (self.repeats + 5)
+
+    def has_changed(self, state: int, action: int, reward: float, successor: int) -> bool:
+        """Whether this step, which is not in the memory yet, shows that the memory is outdated."""
+        if self._binned or not (outcomes := self._memory.seen[state][action]):
+            return False
+        usual, (count, total) = (
+            self._memory.likeliest(state, action) if len(outcomes) > 1 else [*outcomes.items()][0]
+        )
+        agrees = usual == successor and math.isclose(total / count, reward)
+        self.repeats += 1
+        self._agreed += agrees
+        if self.chance:
+            changed = self._is_newly_common(state, action, (successor, reward))
+        elif agrees:
+            return False
+        else:
+            changed = self._agreed >= self._calm_needed and (state, action) != self._changed_at
+        self.chance = not changed
+        if changed:
+            self._changed_at, self._calm_needed = (state, action), 2 * self._calm_needed
+            self.repeats = self._agreed = 0
+            self._outcomes.clear()
+        return changed
+
+    def _is_newly_common(self, state: int, action: int, outcome: tuple[int, float]) -> bool:
+        """With fixed odds, an outcome's occurrences would not all lie among the latest tries."""
+        outcomes = self._outcomes.setdefault((state, action), {})
+        tries = sum([count for count, _ in outcomes.values()])
+        if outcome not in outcomes:
+            if len(outcomes) < _WATCHED_OUTCOMES:
+                outcomes[outcome] = [1, tries]
+            return False
+        tally = outcomes[outcome]
+        tally[0] += 1
+        return (1 - tally[1] / (tries + 1)) ** tally[0] < UNLIKELY

@@ -1,0 +1,265 @@
+"""Rules with exceptions for what actions do and pay.
+
+Each topic has a knowledge base of its own: what an action does to one sensor, where an action is
+allowed, and what a step pays.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from textwrap import indent
+from typing import Any, NamedTuple
+
+from qlearn_bridge import LimitError
+
+from ...knowledge.sensors import Domain, Span
+from ...knowledge.values import Value, is_number, spell
+from ...knowledge_base import KnowledgeBase
+from ...worlds.sensing import State
+from .predictor import Example, Predictor
+
+RULES_PER_ERROR = 4
+"""A topic with many rules has shown no regularity, so it waits for an error for so many rules."""
+NOISY_GROWTH = 1.3
+"""Under chance errors are usual, so a topic waits until its examples have grown so."""
+FEW_RULES = 8
+"""Under chance, more exact rules than these are taken to describe noise."""
+MOST_RULES = 150
+"""More on one topic only repeat the memory."""
+
+
+class Step(NamedTuple):
+    state: State
+    action: int
+    reached: State
+    reward: float
+    ends: bool
+
+
+class Change(NamedTuple):
+    """A sensor moves by ``amount``; or it takes ``value``, if the amount is None."""
+
+    sensor: str
+    amount: Any = 0
+    value: Value | None = None
+
+    def __str__(self) -> str:
+        if self.amount is None:
+            return f"{self.sensor} becomes {self.value}"
+        sign = "-" if self.amount < 0 else "+"
+        return f"{self.sensor} {sign} {abs(self.amount)}" if self.amount else "unchanged"
+
+    def of(self, before: Any) -> Any:
+        if self.amount is None:
+            return self.value
+        return before + self.amount if self.amount else before
+
+
+class Payment(NamedTuple):
+    reward: float
+    ends: bool
+
+    def __str__(self) -> str:
+        return repr(self.reward).removesuffix(".0") + " and the end" * self.ends
+
+
+Topic = tuple[str, int, int]
+"""What it is about, and the action and the sensor where they matter."""
+PAYS: Topic = "pays", 0, 0
+
+
+class EffectRules(Mapping[str, KnowledgeBase]):
+    """From the title of each topic to its rules. What never changes is left out."""
+
+    def __init__(self, domains: Mapping[str, Domain], actions: Sequence[Value]) -> None:
+        self._domains, self._actions = dict(domains), actions
+        self._steps: list[list[Step]] = [[] for _ in actions]
+        self._legal: dict[State, tuple[int, ...]] = {}
+        self._predictors: dict[Topic, Predictor] = {}
+        self._errors: Counter[Topic] = Counter()
+        self._changes: list[list[tuple[int, Predictor]] | None] = [None] * len(actions)
+        """For each action that has rules, those for the sensors that it may change."""
+        self._masks: list[Predictor] = []
+        self._possible = [_values(domain) for domain in domains.values()]
+        self.chance = False
+
+    # Learning
+
+    def add_state(self, state: State, legal: tuple[int, ...]) -> None:
+        self._legal[state] = legal
+        if self._masks or len(legal) < len(self._actions):
+            for action in range(len(self._actions)):
+                known = self._predictors.get(topic := ("allowed", action, 0))
+                if known is None or known(state) != _permission(action in legal):
+                    self._errors[topic] += 1
+
+    def add_step(self, step: Step) -> None:
+        state, action, reached, reward, ends = step
+        self._steps[action].append(step)
+        changes = self._changes[action]
+        after = state if changes is None else _changed(state, changes)
+        if changes is None or after != reached:
+            for place, value in enumerate(reached):
+                if changes is None or after[place] != value:
+                    self._errors["does", action, place] += 1
+        if PAYS not in self._predictors or self._payment(state, action, reached) != (reward, ends):
+            self._errors[PAYS] += 1
+
+    def renew(self, *, at_once: bool = False) -> bool:
+        """Extract again the rules that have erred often enough. Whether there were any."""
+        due = [topic for topic in self._errors if at_once or self._is_due(topic)]
+        for topic in due:
+            old = self._predictors.pop(topic, None)
+            del self._errors[topic]
+            noisy = self.chance and old is not None and (old.noisy or len(old) > FEW_RULES)
+            self._predictors[topic] = Predictor(*self._examples(topic), noisy=noisy)
+            if len(self._predictors[topic]) > MOST_RULES:
+                raise LimitError(f"{self._title(topic)} takes more than {MOST_RULES} rules")
+        if due:
+            self._arrange()
+        return bool(due)
+
+    def _is_due(self, topic: Topic) -> bool:
+        if (old := self._predictors.get(topic)) is None:
+            return True
+        if old.noisy:
+            kind, action, _ = topic
+            steps = self._steps if topic == PAYS else [self._steps[action]]
+            count = len(self._legal) if kind == "allowed" else sum(map(len, steps))
+            return count > NOISY_GROWTH * old.examples
+        return self._errors[topic] > len(old) // RULES_PER_ERROR
+
+    def _arrange(self) -> None:
+        self._masks = [own for (kind, _, _), own in self._sorted() if kind == "allowed"]
+        self._changes = [None] * len(self._actions)
+        for (kind, action, place), own in self._sorted():
+            if kind == "does":
+                changes = self._changes[action] = self._changes[action] or []
+                changes += [(place, own)] * self._says_something(own, action)
+
+    def _says_something(self, changes: Predictor, action: int) -> bool:
+        return len(changes) > 1 or changes(self._steps[action][0].state).amount != 0
+
+    def _sorted(self) -> list[tuple[Topic, Predictor]]:
+        return sorted(self._predictors.items(), key=lambda item: item[0])
+
+    def _examples(self, topic: Topic) -> tuple[list[Example], dict[str, Domain]]:
+        kind, action, place = topic
+        if kind == "allowed":
+            masks = self._legal.items()
+            return [
+                (state, [_permission(action in legal)]) for state, legal in masks
+            ], self._domains
+        if kind == "does":
+            return self._change_examples(self._steps[action], place), self._domains
+        steps = [step for own in self._steps for step in own]
+        paid = [Payment(step.reward, step.ends) for step in steps]
+        cases, domains = [step.reached for step in steps], dict(self._domains)
+        if len(set(zip(cases, paid, strict=True))) > len(set(cases)):  # that state tells too little
+            cases = [self._with_action(step.state, step.action, step.reached) for step in steps]
+            domains[_unused("action", domains)] = tuple(map(spell, self._actions))
+            domains[_unused("moved", domains)] = False, True
+        return [(case, [own]) for case, own in zip(cases, paid, strict=True)], domains
+
+    def _change_examples(self, steps: list[Step], place: int) -> list[Example]:
+        """A number moves by a step, and a label takes a new value. A jump may be either."""
+        sensor, domain = list(self._domains.items())[place]
+        pairs: set[tuple[Any, Any]] = {(s.state[place], s.reached[place]) for s in steps}
+        counts = is_counted(domain) and all(map(is_number, (v for pair in pairs for v in pair)))
+        targets = {b for a, b in pairs if a != b and not (counts and abs(b - a) == 1)}
+        fitting = {
+            (a, b): [Change(sensor, b - a if counts else 0)] * (counts or a == b)
+            + [Change(sensor, None, b)] * (b in targets)
+            for a, b in pairs
+        }
+        return [(s.state, fitting[s.state[place], s.reached[place]]) for s in steps]
+
+    def _with_action(self, state: State, action: int, reached: State) -> State:
+        return *reached, spell(self._actions[action]), reached != state
+
+    # Predicting
+
+    def legal(self, state: State) -> Sequence[int]:
+        allowed = [action for action, own in enumerate(self._masks) if own(state) == "allowed"]
+        return allowed or range(len(self._actions))
+
+    def predict(self, state: State, action: int) -> Step | None:
+        """None for an action that was never tried. No sensor leaves its domain."""
+        if (changes := self._changes[action]) is None or PAYS not in self._predictors:
+            return None
+        reached = _changed(state, changes)
+        for place, _ in changes:
+            if (possible := self._possible[place]) and reached[place] not in possible:
+                reached = state
+        return Step(state, action, reached, *self._payment(state, action, reached))
+
+    def _payment(self, state: State, action: int, reached: State) -> Payment:
+        pays = self._predictors[PAYS]
+        case = reached if pays.width == len(state) else self._with_action(state, action, reached)
+        return pays(case)  # type: ignore[no-any-return]
+
+    # Reading
+
+    def _title(self, topic: Topic) -> str:
+        kind, action, place = topic
+        name, sensor = spell(self._actions[action]), spell(list(self._domains)[place])
+        titles = {"does": f"what {name} does to {sensor}", "allowed": f"where {name} is allowed"}
+        return titles.get(kind, "what a step pays, by the state that it reaches")
+
+    def _topics(self) -> dict[str, Predictor]:
+        while self._errors:
+            with suppress(LimitError):  # that topic is left out
+                self.renew(at_once=True)
+        return {
+            self._title(topic): own
+            for topic, own in self._sorted()
+            if topic == PAYS
+            or len(own) > 1
+            or (topic[0] == "does" and self._says_something(own, topic[1]))
+        }
+
+    def __getitem__(self, title: str) -> KnowledgeBase:
+        return self._topics()[title].kb
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._topics())
+
+    def __len__(self) -> int:
+        return len(self._topics())
+
+    def __str__(self) -> str:
+        return "\n".join(f"{title}\n{indent(str(kb), '  ')}" for title, kb in self.items())
+
+    def __repr__(self) -> str:
+        return (
+            f"<{type(self).__name__}: {sum(map(len, self.values()))} rules on {len(self)} topics>"
+        )
+
+
+def is_counted(domain: Domain) -> bool:
+    """Whether a sensor is a number, and more than a flag."""
+    return not isinstance(domain, tuple) or (len(domain) > 2 and all(map(is_number, domain)))
+
+
+def _values(domain: Domain) -> range | frozenset[Value]:
+    """Empty if they are not known."""
+    return (
+        range(domain.low, domain.high + 1) if isinstance(domain, Span) else frozenset(domain or ())
+    )
+
+
+def _changed(state: State, changes: list[tuple[int, Predictor]]) -> State:
+    values = list(state)
+    for place, own in changes:
+        values[place] = own(state).of(state[place])
+    return tuple(values)
+
+
+def _permission(allowed: bool) -> str:
+    return "allowed" if allowed else "forbidden"
+
+
+def _unused(name: str, taken: Mapping[str, Any]) -> str:
+    return _unused(f"{name}_", taken) if name in taken else name

@@ -1,0 +1,181 @@
+"""What the agent expects of a step: what it remembers, and else what the rules predict."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from qlearn_bridge import LimitError
+
+from ...worlds.sensing import State
+from ..learner import Learner
+from ..memory import END
+from .change import Watch
+from .effects import EffectRules, Step
+
+VOUCHED = 10
+"""Under chance, the rules count as so many tries, and stand for a pair until it has as many."""
+REFUTED = 3
+"""Or until they have been wrong in all of so many."""
+LEAST_AGREEMENT = 0.6
+"""Where fewer repeats agree, the usual outcome tells too little, and only counts are used."""
+
+
+class Move(NamedTuple):
+    """The usual outcome of a legal action. ``reached`` is None if there is no telling."""
+
+    action: int
+    reached: State | None = None
+    reward: float = 0
+    ends: bool = False
+    imagined: bool = True
+
+
+class Model:
+    """With ``generalise`` off it has only the memory."""
+
+    def __init__(self, learner: Learner, *, generalise: bool = True) -> None:
+        self._learner, self._memory = learner, learner.memory
+        self.watch = Watch(learner.memory, binned=bool(learner.bins.edges))
+        self._generalise = generalise and not learner.bins.edges
+        self.surprises = 0
+        """How often a plan may have been made wrong."""
+        self._start()
+
+    def _start(self) -> None:
+        world = self._learner.world
+        self.rules = EffectRules(world.sensing.domains, world.actions)
+        self.tried = 0
+        """The number of pairs."""
+        self._regular, self._states_told = self._generalise, 0
+        self._moves: dict[State, list[Move]] = {}
+        self._sample: list[Step] = []
+        self._slips: list[list[tuple[int | None, float]]] | None = None
+
+    @property
+    def imagines(self) -> bool:
+        return self._regular and self.watch.agreement >= LEAST_AGREEMENT
+
+    def has_changed(self, state: int, action: int, reward: float, successor: int) -> bool:
+        """If the step shows that, all is forgotten."""
+        before = self.watch.chance, self.imagines
+        if changed := self.watch.has_changed(state, action, reward, successor):
+            self._memory.forget()
+            self._start()
+        if changed or before != (self.watch.chance, self.imagines):
+            self.rules.chance = self.watch.chance
+            self._outdated()
+        return changed
+
+    def add(self, number: int, step: Step) -> None:
+        """Called before the step, which began in the state of that number, is remembered."""
+        tries = self._memory.tries[number][step.action]
+        self.tried += not tries
+        if not tries and not self.watch.chance:
+            self.surprises += self.usual(step.state, step.action)[1:4] != step[2:]
+        self._moves.pop(step.state, None)
+        if tries < (VOUCHED if self.watch.chance else 1):
+            self.rules.add_step(step)
+            self._sample.append(step)
+
+    def renew(self) -> None:
+        """Bring the rules up to date with all that was met."""
+        states = self._learner.states
+        for number in range(self._states_told, len(states)):
+            state, legal = states[number], self._memory.legal[number]
+            if (moves := self._moves.pop(state, None)) and tuple(m.action for m in moves) != legal:
+                self.surprises += 1
+            self.rules.add_state(state, legal)
+        self._states_told = len(states)
+        try:
+            if self.imagines and self.rules.renew():
+                self._outdated()
+        except LimitError as error:
+            self._regular = False
+            self._outdated()
+            self._learner.record("give up", f"no rules for effects, as {error}", running=True)
+
+    def _outdated(self) -> None:
+        self.surprises += 1
+        self._moves.clear()
+        self._slips = None
+
+    def usual(self, state: State, action: int) -> Move:
+        for move in self.moves(state):
+            if move.action == action:
+                return move
+        return Move(action)
+
+    def moves(self, state: State) -> list[Move]:
+        if (moves := self._moves.get(state)) is None:
+            if (number := self._learner.numbers.get(state)) is None:
+                moves = [self._imagined(state, action) for action in self.rules.legal(state)]
+            else:
+                moves = [self._move(number, state, a) for a in self._memory.legal[number]]
+            self._moves[state] = moves
+        return moves
+
+    def _imagined(self, state: State, action: int) -> Move:
+        step = self.rules.predict(state, action) if self.imagines else None
+        return Move(action) if step is None else Move(*step[1:])
+
+    def _move(self, number: int, state: State, action: int) -> Move:
+        tries, outcomes = self._memory.tries[number][action], self._memory.seen[number][action]
+        if not tries:
+            return self._imagined(state, action)
+        if self.watch.chance and tries < VOUCHED:
+            guess = self._imagined(state, action)
+            met = END if guess.ends else self._learner.numbers.get(guess.reached or ())
+            if guess.reached and (tries < REFUTED or met in outcomes):
+                return guess
+        successor, (count, total) = self._memory.likeliest(number, action)
+        ends = successor == END
+        return Move(
+            action, state if ends else self._learner.states[successor], total / count, ends, False
+        )
+
+    def outcomes(self, state: State, move: Move) -> Sequence[tuple[State | None, float, float]]:
+        """For each successor of ``move``, None for an end: its count and its total reward."""
+        if not self.watch.chance:
+            return [(None if move.ends else move.reached, 1, move.reward)]
+        if not move.imagined:
+            states = self._learner.states
+            outcomes = self._memory.seen[self._learner.numbers[state]][move.action].items()
+            return [(None if own == END else states[own], n, paid) for own, (n, paid) in outcomes]
+        others = {own.action: own for own in self.moves(state) if own.reached}
+        stay = Move(move.action, state, move.reward)
+        slipped = [
+            (others.get(other, stay), count) for other, count in self._slipping()[move.action]
+        ]  # type: ignore[arg-type]
+        return [(None if m.ends else m.reached, count, count * m.reward) for m, count in slipped]
+
+    def _slipping(self) -> list[list[tuple[int | None, float]]]:
+        """Of VOUCHED tries of each action, how many do what each action usually does, or nothing.
+
+        A step that several would explain is shared out by expectation maximisation.
+        """
+        if self._slips is None:
+            actions = self._memory.actions
+            sample = self._sample[:: 1 + len(self._sample) // 2000]
+            fits = np.array([self._explanations(step) for step in sample], float)
+            taken = np.eye(actions)[[step.action for step in sample]]
+            odds = (usual := np.eye(actions, actions + 1)) + 0.1
+            for _ in range(20):
+                blame = fits * (taken @ odds)
+                odds = usual + taken.T @ (
+                    blame / np.maximum(blame.sum(axis=1, keepdims=True), 1e-9)
+                )
+                odds /= odds.sum(axis=1, keepdims=True)
+            others = [*range(actions), None]
+            self._slips = [
+                [(other, VOUCHED * p) for other, p in zip(others, row, strict=True) if p > 0.005]
+                for row in odds.tolist()
+            ]
+        return self._slips
+
+    def _explanations(self, step: Step) -> list[bool]:
+        guesses = (self.rules.predict(step.state, other) for other in range(self._memory.actions))
+        reached = [guess and guess.reached for guess in guesses]
+        return [own == step.reached for own in (*reached, step.state)]

@@ -1,0 +1,163 @@
+"""Plans: the values of all states that the model can reach from some starts."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ...worlds.sensing import State
+from ..learner import Learner
+from ..mdp import Edge, Floats, Mask, Mdp, first
+from ..memory import END
+from .model import Model
+
+MOST_IMAGINED = 70_000
+"""States in one plan that were never met. Rules may lead on for ever."""
+HORIZONS = 1, 20, 3, 0.3, 0.1
+"""A discount of 1 - 1/n looks about n steps ahead. These shares of the horizon are tried."""
+NEAR = 0.005
+"""A discount whose policy is within this share of the best return will do."""
+_COMPARED_WORK = 2e8
+"""Edges times steps, beyond which only the first discount is used."""
+
+
+@dataclass(frozen=True)
+class Prospect:
+    """Part of the model as a decision process. ``odds`` has each state's chance as a start."""
+
+    numbers: dict[State, int]
+    mdp: Mdp
+    odds: Floats
+    legal: Mask
+    imagined: Mask
+    horizon: int
+
+    @cached_property
+    def states(self) -> list[State]:
+        return list(self.numbers)
+
+    @property
+    def starts(self) -> list[int]:
+        return np.flatnonzero(self.odds).tolist()
+
+    def expected(self, among: Mask | None = None, *, least: bool = False) -> float:
+        """The return of an episode, by the best or the worst choice ``among`` some actions."""
+        return float(self.odds @ self.mdp.returns(self.horizon, among, least=least))
+
+
+@dataclass(frozen=True)
+class Plan:
+    prospect: Prospect
+    gamma: float
+    q: Floats
+
+    @cached_property
+    def best(self) -> Mask:
+        """Where nothing is known, any legal action is as good as another."""
+        best = self.prospect.mdp.best(self.q)
+        return np.where(best.any(axis=1, keepdims=True), best, self.prospect.legal)
+
+    @cached_property
+    def values(self) -> Floats:
+        return np.maximum(self.q.max(axis=1), self.prospect.mdp.floor(self.gamma))
+
+    @cached_property
+    def returns(self) -> Floats:
+        """What an episode from each state pays, undiscounted."""
+        return self.prospect.mdp.returns(self.prospect.horizon, first(self.best))
+
+    @cached_property
+    def scale(self) -> float:
+        """The size of a return. Where gains and losses cancel, it is half of their sum."""
+        prospect, mdp = self.prospect, self.prospect.mdp
+        stakes = np.sqrt(mdp.expected(mdp.paid**2) + mdp.noise)
+        stakes = np.minimum(stakes, mdp.expected(np.abs(mdp.paid)) + np.sqrt(mdp.noise))
+        gross = replace(prospect, mdp=replace(mdp, reward=stakes)).expected(first(self.best))
+        return max(abs(float(prospect.odds @ self.returns)), gross / 2)
+
+    def rows(self) -> list[list[float]]:
+        """``q`` for a table, in which the best actions lead and the unknown ones come last."""
+        known, values = self.prospect.mdp.known, self.values[:, None]
+        worst = np.where(known, self.q, values).min(axis=1, keepdims=True)
+        q = np.where(known, self.q, worst - 1e-3 * np.maximum(np.abs(worst), 1e-3))
+        top = q.max(axis=1, keepdims=True)
+        return np.where(self.best, top, np.minimum(q, np.nextafter(top, -np.inf))).tolist()  # type: ignore[no-any-return]
+
+
+class Planner:
+    def __init__(self, learner: Learner, model: Model) -> None:
+        self._learner, self._model, settings = learner, model, learner.settings
+        self._alpha = settings.alpha or 1.0
+        self._epsilon = settings.epsilon * (settings.algorithm == "sarsa")
+
+    @property
+    def gamma(self) -> float:
+        """The discount while it learns."""
+        given = self._learner.settings.gamma
+        return _discount(self._learner.horizon) if given is None else given
+
+    def prospect(self, starts: Mapping[State, float], most: float = np.inf) -> Prospect:
+        """What can be reached from the starts, of which no more are taken after ``most`` states."""
+        learner, model = self._learner, self._model
+        numbers: dict[State | None, int] = {None: END}
+        states: list[State] = []
+        edges: list[Edge] = []
+        pairs: list[tuple[int, int, bool]] = []
+        odds: dict[int, float] = {}
+        done = 0
+        for start, share in starts.items():
+            if start not in numbers and done < most:
+                numbers[start], unmet = done, 0
+                states.append(start)
+            while done < len(states):
+                unmet += (state := states[done]) not in learner.numbers
+                for move in model.moves(state):
+                    pairs.append((done, move.action, move.imagined))
+                    if move.reached is None or (move.imagined and unmet > MOST_IMAGINED):
+                        continue
+                    for successor, count, total in model.outcomes(state, move):
+                        if (after := numbers.get(successor)) is None:
+                            after = numbers[successor] = len(states)
+                            states.append(successor or ())
+                        edges.append((done, move.action, after, count, total))
+                done += 1
+            if start in numbers:
+                odds[numbers[start]] = share
+        noise = {
+            (own, action): squares
+            for (state, action), squares in learner.memory.noise.items()
+            if (own := numbers.get(learner.states[state])) is not None
+        }
+        mdp = Mdp.of_edges(len(states), learner.memory.actions, edges, noise)
+        state, action, imagined = np.array(pairs, np.intp).T
+        marks = np.zeros((mdp.states, mdp.actions), np.int8)
+        marks[state, action] = 1 + imagined
+        weights = np.bincount(list(odds), list(odds.values()), len(states))
+        index = {own: number for number, own in enumerate(states)}
+        return Prospect(index, mdp, weights / weights.sum(), marks > 0, marks > 1, learner.horizon)
+
+    def plan(self, prospect: Prospect, gamma: float | None = None) -> Plan:
+        gamma = self.gamma if gamma is None else gamma
+        q = prospect.mdp.solve(gamma, alpha=self._alpha, epsilon=self._epsilon)
+        return Plan(prospect, gamma, q)
+
+    def best_plan(self, prospect: Prospect) -> Plan:
+        """Unless a discount is given, by the one whose policy returns most in an episode."""
+        plan = self.plan(prospect)
+        work = prospect.horizon * len(prospect.mdp.pair)
+        if self._learner.settings.gamma is not None or self._epsilon or work > _COMPARED_WORK:
+            return plan
+        bound = prospect.expected()
+        for share in HORIZONS[1:]:
+            if (own := prospect.odds @ plan.returns) >= bound - NEAR * abs(bound):
+                break
+            other = self.plan(prospect, _discount(share * prospect.horizon))
+            plan = other if prospect.odds @ other.returns > own else plan
+        return plan
+
+
+def _discount(steps: float) -> float:
+    return 1 - 1 / max(steps, 2)

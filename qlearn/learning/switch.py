@@ -1,0 +1,51 @@
+"""The policy's rules while an agent acts on them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..extraction.search import Search
+from ..knowledge_base import KnowledgeBase
+from ..worlds.rollouts import rule_actions
+from ..worlds.sensing import State
+from .export import Choices, weighted_facts, world_rules
+from .learner import Learner
+
+
+class Switch:
+    """Holds the rules, and writes into the learner's history what becomes of them."""
+
+    def __init__(self, learner: Learner, search: Search, prior: KnowledgeBase | None) -> None:
+        self._learner, self._search = learner, search
+        self.kb: KnowledgeBase | None = None
+        self.extracted_at = 0
+        self._inferred: dict[State, Sequence[int]] = {}
+        self._failures: set[str] = set()
+        if prior is not None:
+            self.adopt(prior, "rules given as a prior")
+
+    def adopt(self, kb: KnowledgeBase, reason: str) -> None:
+        self._learner.record("switch" if self.kb is None else "extract", reason)
+        self.kb, self._infer = kb, rule_actions(kb, self._learner.world)
+        self.extracted_at = self._learner.steps
+        self._inferred.clear()
+        self._failures.clear()
+
+    def extract(self, choices: Choices, reason: str) -> None:
+        kb = world_rules(self._learner, weighted_facts(self._learner, choices), self._search)
+        self.adopt(kb, f"{reason}; {len(kb)} rule{'s' * (len(kb) != 1)}")
+
+    def give_up(self, reason: str) -> None:
+        """Record, once for each set of rules, that they failed in the running episode."""
+        if reason not in self._failures:
+            self._failures.add(reason)
+            self._learner.record("give up", reason, running=True)
+
+    def inferred(self, state: State, legal: Sequence[int]) -> Sequence[int]:
+        """The legal actions that the rules infer."""
+        if self.kb is None:
+            return ()
+        if (actions := self._inferred.get(state)) is None:
+            actions = self._inferred[state] = self._infer(self._learner.bins.inside(state))
+        everything = self._learner.world.everything
+        return actions if legal is everything else [a for a in actions if a in legal]
