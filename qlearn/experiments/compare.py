@@ -26,7 +26,11 @@ from .trial import Trial
 ALPHAS, GAMMAS = (1.0, 0.5, 0.1), (0.9, 0.99)
 """Each baseline gets the best pair of these."""
 _TUNING_SEEDS = range(2**31, 2**31 + 4)
-_PLOTTED = {"good_steps": "steps until good", "steps": "steps until confirmed", "seconds": "seconds"}
+_PLOTTED = {
+    "good_steps": "steps until good",
+    "steps": "steps until confirmed",
+    "seconds": "seconds",
+}
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,15 @@ class Comparison:
     agents: list[Row]
 
     def __str__(self) -> str:
-        header = ["agent", "episodes", "steps until good", "until confirmed", "seconds", "final return", "never stable"]
+        header = [
+            "agent",
+            "episodes",
+            "steps until good",
+            "until confirmed",
+            "seconds",
+            "final return",
+            "never stable",
+        ]
         rows = [
             [
                 _label(row),
@@ -137,7 +149,9 @@ def compare(
         outcomes = runner.run(
             AGENTS[agent].label, env, judge, [replace(trial, seed=s) for s in seeds]
         )
-        rows.append({"agent": agent, "alpha": trial.alpha, "gamma": trial.gamma, **summarise(outcomes)})
+        rows.append(
+            {"agent": agent, "alpha": trial.alpha, "gamma": trial.gamma, **summarise(outcomes)}
+        )
     criterion = (
         f"the optimal greedy return, {judge.optimum:.4g}, after {judge.streak} episodes in a row"
         if judge.exact

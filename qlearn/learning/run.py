@@ -35,6 +35,8 @@ from .settling import Settling
 
 MAX_EPISODES = 1_000_000
 MAX_STEPS = 2_000_000
+_EXPLORING_CUTS = 0.1
+"""Up to this share of the episodes may run long because the agent explores."""
 COVERS = ("reached", "all")
 
 
@@ -216,7 +218,10 @@ def learn(
             f"the paper method's rules get {wrong} of the {result.facts.size} states wrong; "
             "the compact method gets all right"
         )
-    world.warn_of_cuts(learner.cut_episodes, len(learner.returns), world.max_steps, "the learner's")
+    if learner.cut_episodes > _EXPLORING_CUTS * len(learner.returns):
+        world.warn_of_cuts(
+            learner.cut_episodes, len(learner.returns), world.max_steps, "the learner's"
+        )
     rows = {
         state: {world.actions[action]: row[action] for action in legal}
         for state, row, legal in zip(learner.states, learner.q, learner.memory.legal, strict=True)

@@ -26,7 +26,7 @@ from ..export import Choices, rule_choices
 from ..learner import Agent, Episode, Learner, Policy
 from ..memory import END
 from ..switch import Switch
-from .chance import optimistic
+from .chance import equally_good, optimistic
 from .effects import Step
 from .exploration import Explorer, Route
 from .model import Model
@@ -199,8 +199,9 @@ class PlanningAgent(Agent):
         """Extract the policy's rules again if they disagree with the plan."""
         learner, switch = self.learner, self.switch
         plan = self.planner.plan(self.planner.prospect(self.starts(), RULE_STATES))
-        described = plan.prospect.mdp.reached(plan.prospect.starts, plan.best)
-        choices = Choices(plan.prospect.states, plan.best).among(described)
+        best = equally_good(plan) if self.model.watch.chance else plan.best
+        described = plan.prospect.mdp.reached(plan.prospect.starts, best)
+        choices = Choices(plan.prospect.states, best).among(described)
         switch.extracted_at, reason = learner.steps, "a way to an end is known"
         if switch.kb is not None:
             inferred = rule_choices(learner, switch.kb, choices.states)

@@ -11,51 +11,49 @@ from .plans import Plan
 
 TIE_WIDTHS = 3, 2, 1, 0.5, 0.25, 0.1
 """In standard errors. The first allows for the hundreds of states in which noise could win."""
-TOLERANCE = 0.01
-"""The share of the return that ties may cost, and likewise a wrong estimate."""
+TIE_COST, REGRET = 0.015, 0.007
+"""The shares of the return that may be lost to ties, and to wrong estimates."""
 ENOUGH_TRIES = 30
 """With fewer, a pair may well have an outcome that leads somewhere new."""
+_LURE = 10
+"""Such a pair may hide a prize of so many times the best value."""
 _DRAWS = 8
 
 
 def optimistic(plan: Plan) -> Floats:
-    """Q as if each pair had had one more try, which went as well as any could.
+    """Q as if each pair had had one more try, which went better than any has.
 
-    Each step is also worth one standard error more.
+    Each step is also worth one standard error more, and a seldom tried pair a long way round.
     """
     mdp, gamma = plan.prospect.mdp, plan.gamma
-    kept = mdp.tries / (mdp.tries + 1)
-    hoped = _hoping(plan, kept)
+    best, span = plan.values.max(), float(np.ptp(np.append(mdp.paid, 0))) or 1.0
+    seldom, doubt = mdp.tries < ENOUGH_TRIES, 1 / (mdp.tries + 1)
+    top = best + np.where(seldom, _LURE * max(span, abs(best)) * (1 + doubt), span)
+    kept = np.where(seldom, 0, 1 - doubt)
+    hoped = _leaving(plan, kept, kept * mdp.reward + (1 - kept) * top)
     values = hoped.solve(gamma).max(axis=1)
     error = mdp.spread(values, gamma) / np.sqrt(mdp.tries + 1)
     return replace(hoped, reward=hoped.reward + error).solve(gamma, start=values)
 
 
-def _hoping(plan: Plan, kept: Floats) -> Mdp:
-    """Each pair keeps that share of its outcomes. Otherwise it ends with more than the best value."""
-    mdp = plan.prospect.mdp
-    top = plan.values.max() + (float(np.ptp(np.append(mdp.paid, 0))) or 1.0)
-    return replace(
-        mdp,
-        share=mdp.share * kept[mdp.pair],
-        reward=kept * mdp.reward + (1 - kept) * top,
-        tries=plan.prospect.legal.T.ravel().astype(float),
-    )
+def _leaving(plan: Plan, kept: Floats, reward: Floats) -> Mdp:
+    """Each legal pair pays ``reward``, goes on with the chance ``kept``, and otherwise ends."""
+    mdp, legal = plan.prospect.mdp, plan.prospect.legal.T.ravel()
+    return replace(mdp, share=mdp.share * kept[mdp.pair], reward=reward, tries=legal.astype(float))
 
 
-def unexplored_gain(plan: Plan) -> float:
-    """How much more an episode could return if the seldom tried pairs were as good as any can be."""
-    kept = (plan.prospect.mdp.tries >= ENOUGH_TRIES).astype(float)
-    hoped = _hoping(plan, kept).solve(plan.gamma).max(axis=1)
-    return float(plan.prospect.odds @ (hoped - plan.values))
+def unexplored(plan: Plan) -> float:
+    """The chance that an episode gets to a seldom tried pair, if it sets out to."""
+    seldom = (plan.prospect.mdp.tries < ENOUGH_TRIES).astype(float)
+    return replace(plan.prospect, mdp=_leaving(plan, 1 - seldom, seldom)).expected()
 
 
-def regret(plan: Plan, seed: int) -> float:
+def regret(plan: Plan) -> float:
     """What the plan would lose, on average, in other worlds that fit the counts as well.
 
     They are drawn by the Bayesian bootstrap.
     """
-    prospect, mdp, dice = plan.prospect, plan.prospect.mdp, np.random.default_rng(seed)
+    prospect, mdp, dice = plan.prospect, plan.prospect.mdp, np.random.default_rng(0)
     losses = []
     for _ in range(_DRAWS):
         counts = dice.gamma(mdp.share * mdp.tries[mdp.pair]) + 1e-12
@@ -68,19 +66,27 @@ def regret(plan: Plan, seed: int) -> float:
     return float(np.mean(losses))
 
 
-def equally_good(plan: Plan) -> Mask:
-    """The actions that the evidence cannot tell from the best.
-
-    Small losses add up, so the margin narrows until even the worst choice among them costs little.
-    """
-    prospect, mdp = plan.prospect, plan.prospect.mdp
+def equally_good(plan: Plan, width: float = TIE_WIDTHS[0]) -> Mask:
+    """The actions within ``width`` standard errors of the best."""
+    mdp = plan.prospect.mdp
     own = mdp.spread(plan.values, plan.gamma) ** 2
     usual = np.average(own, weights=mdp.tries)  # a few tries that agree do not show that it is 0
     variance = mdp.by_state((mdp.tries * own + usual) / np.maximum(mdp.tries, 1) ** 2)
     error = np.sqrt(variance + (variance * first(plan.best)).sum(axis=1, keepdims=True))
-    least = prospect.odds @ plan.returns - TOLERANCE * plan.scale
-    for width in TIE_WIDTHS:
-        tied: Mask = plan.best | (plan.q >= plan.values[:, None] - width * error)
-        if prospect.expected(tied, least=True) >= least:
-            return tied
-    return plan.best
+    return plan.best | (plan.q >= plan.values[:, None] - width * error)
+
+
+def least_return(plan: Plan) -> float:
+    """What rules must return by the model to be as good as the plan.
+
+    The plan was fitted to the noise in the counts, so it looks about twice its regret too good.
+    """
+    return float(plan.prospect.odds @ plan.returns) - TIE_COST * plan.scale - 2 * regret(plan)
+
+
+def safely_tied(plan: Plan, least: float) -> Mask:
+    """Small losses add up, so the width narrows until any choice among the ties returns ``least``."""
+    ties = (equally_good(plan, width) for width in TIE_WIDTHS)
+    return next(
+        (own for own in ties if plan.prospect.expected(own, least=True) >= least), plan.best
+    )

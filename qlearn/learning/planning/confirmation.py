@@ -10,12 +10,12 @@ import numpy as np
 from ...knowledge_base import KnowledgeBase
 from ...worlds.rollouts import rule_actions
 from ...worlds.sensing import State
-from ..export import Choices, one_sequence_tells_all
+from ..export import Choices, one_sequence_tells_all, rule_choices
 from ..learner import Episode
-from ..mdp import first
+from ..mdp import Mask, first
 from ..result import MARGIN, Extract, Result, coverage, nothing_to_seek
 from .agent import PlanningAgent
-from .chance import TOLERANCE, equally_good, regret, unexplored_gain
+from .chance import REGRET, equally_good, least_return, regret, safely_tied, unexplored
 from .model import VOUCHED
 from .plans import Plan
 
@@ -59,7 +59,10 @@ class Confirmation:
         """Called after each episode. It may run more of them."""
         learner, model, calm = self._learner, self._model, self._agent.calm
         if not (self._is_large or model.watch.chance):
-            repeats, explorer = min(CHECK_EPISODES, REPEAT_STEPS // model.tried), self._agent.explorer
+            repeats, explorer = (
+                min(CHECK_EPISODES, REPEAT_STEPS // model.tried),
+                self._agent.explorer,
+            )
             if calm and explorer.repeats == 1 < repeats:
                 explorer.repeat(repeats)
                 calm = 0
@@ -75,8 +78,9 @@ class Confirmation:
         return over
 
     def _counts_suffice(self, plan: Plan) -> bool:
-        allowed = TOLERANCE * plan.scale + 1e-9
-        return unexplored_gain(plan) <= allowed and regret(plan, self._learner.steps) <= allowed / 2
+        if unexplored(plan) > MARGIN:
+            return False
+        return regret(plan) <= REGRET * plan.scale
 
     def _plan(self) -> Plan:
         agent, learner = self._agent, self._learner
@@ -168,7 +172,13 @@ class Confirmation:
         learner, prospect = self._learner, plan.prospect
         self._agent.adopt(plan)
         sequence = self._sequence(plan)
-        facts, kb = self._extract(self._choices(plan, sequence))
+        chance = self._model.watch.chance
+        best = equally_good(plan) if chance else plan.best
+        facts, kb = self._extract(self._choices(plan, best, sequence))
+        if chance:
+            least, inferred = least_return(plan), rule_choices(learner, kb, prospect.states)
+            if prospect.expected(inferred, least=True) < least:
+                facts, kb = self._extract(self._choices(plan, safely_tied(plan, least), sequence))
         return Result(
             facts,
             kb,
@@ -189,9 +199,8 @@ class Confirmation:
             state = None if move.ends else move.reached
         return list(pairs.items())
 
-    def _choices(self, plan: Plan, sequence: list[tuple[State, int]]) -> Choices:
+    def _choices(self, plan: Plan, best: Mask, sequence: list[tuple[State, int]]) -> Choices:
         learner, prospect = self._learner, plan.prospect
-        best = equally_good(plan) if self._model.watch.chance else plan.best
         q = np.where(prospect.legal, plan.rows(), np.nan)
         if self._cover_all or (1 in learner.memory.starts.values() and len(prospect.starts) > 1):
             return Choices(prospect.states, best, q)  # a start met once suggests others unmet

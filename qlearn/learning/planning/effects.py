@@ -22,10 +22,8 @@ from .predictor import Example, Predictor
 
 RULES_PER_ERROR = 4
 """A topic with many rules has shown no regularity, so it waits for an error for so many rules."""
-NOISY_GROWTH = 1.3
+NOISY_GROWTH = 1.7
 """Under chance errors are usual, so a topic waits until its examples have grown so."""
-FEW_RULES = 8
-"""Under chance, more exact rules than these are taken to describe noise."""
 MOST_RULES = 150
 """More on one topic only repeat the memory."""
 
@@ -113,8 +111,7 @@ class EffectRules(Mapping[str, KnowledgeBase]):
         for topic in due:
             old = self._predictors.pop(topic, None)
             del self._errors[topic]
-            noisy = self.chance and old is not None and (old.noisy or len(old) > FEW_RULES)
-            self._predictors[topic] = Predictor(*self._examples(topic), noisy=noisy)
+            self._predictors[topic] = Predictor(*self._examples(topic), old, chance=self.chance)
             if len(self._predictors[topic]) > MOST_RULES:
                 raise LimitError(f"{self._title(topic)} takes more than {MOST_RULES} rules")
         if due:

@@ -21,8 +21,11 @@ from ...worlds.sensing import State
 
 EXACT = Search(work=0.004)
 """It runs after each surprise, so it gets a small share of the usual work."""
-NOISY = replace(EXACT, max_rules=30, price=1.5)
-"""Where outcomes vary, each rule and each term must explain more than one stray step."""
+NOISY = replace(EXACT, price=1.5)
+"""Where outcomes vary, each rule and each term must explain more than one stray step. A rule must
+also match more steps than stray together by chance, which grows as their number's logarithm."""
+FEW_RULES = 8
+"""Under chance, more exact rules than these are taken to describe noise."""
 MOST_OUTCOMES = 100
 """With more, as where rewards are real numbers, rules would only list them."""
 
@@ -34,19 +37,31 @@ class Predictor:
     """A knowledge base whose actions are the outcomes' texts."""
 
     def __init__(
-        self, examples: Sequence[Example], domains: Mapping[str, Domain], *, noisy: bool = False
+        self,
+        examples: Sequence[Example],
+        domains: Mapping[str, Domain],
+        old: Predictor | None = None,
+        *,
+        chance: bool = False,
     ) -> None:
+        """``old`` had fewer of the examples, and ``chance`` says that the world has some."""
         outcomes = dict.fromkeys(own for _, fitting in examples for own in fitting)
         if len(outcomes) > MOST_OUTCOMES:
             raise LimitError(f"there are more than {MOST_OUTCOMES} different outcomes")
         self._outcomes, self._domains = {str(own): own for own in outcomes}, domains
         self.examples, self.noisy = len(examples), False
         if len(outcomes) == 1:
-            self._rules: Sequence[Rule] = [Rule(Premise(), *self._outcomes, support=len(examples))]
+            self._rules: Sequence[Rule] = [Rule(Premise(), str(*outcomes), support=len(examples))]
         else:
             facts = self._facts(examples, list(outcomes))
-            self.noisy = noisy or facts.conflicts > 0
-            self._rules = extract_facts(facts, NOISY if self.noisy else EXACT)[0].rules
+            had = 0 if old is None else len(old)
+            self.noisy = facts.conflicts > 0 or (
+                chance and old is not None and (old.noisy or had > FEW_RULES)
+            )
+            budget = replace(
+                NOISY, max_rules=min(had, FEW_RULES) + 3, min_support=len(examples).bit_length()
+            )
+            self._rules = extract_facts(facts, budget if self.noisy else EXACT)[0].rules
         read = {sensor for rule in self._rules for sensor in rule.premise.sensors()}
         places = [place for place, name in enumerate(domains) if name in read]
         self._case: Callable[[State], Any] = itemgetter(*places) if places else len
