@@ -46,10 +46,10 @@ def _plain(item: Any) -> Any:
 
 @contextmanager
 def showing_progress() -> Iterator[Progress]:
-    """A bar on a terminal; elsewhere a line at the start and then every few seconds."""
+    """A bar on a terminal; elsewhere a line every few seconds, so none in a short run."""
     with ExitStack() as stack:
         bar: Any = None
-        told = -float("inf")
+        told = time.monotonic()
 
         def show(stage: str, share: float) -> None:
             nonlocal bar, told

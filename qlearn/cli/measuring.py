@@ -14,6 +14,7 @@ from ..knowledge_base import load
 from ..tables.source import Dialect
 from . import options as o
 from .console import report, showing_progress
+from .environments import EnvOptions, environment
 from .outputs import check_outputs, writing
 
 app = Typer()
@@ -27,6 +28,7 @@ def check(
         Path | None, Argument(metavar="TABLE", help="States and their actions.")
     ] = None,
     env: Annotated[str | None, Option(help="Roll the rules out in this environment.")] = None,
+    env_option: EnvOptions = None,
     action: o.ActionColumn = None,
     episodes: Annotated[int, Option(help="Episodes to roll out.")] = 100,
     seed: o.Seed = 0,
@@ -50,7 +52,9 @@ def check(
         data |= {"fidelity": score.fidelity, **vars(score)}
         lines.append(str(score))
     if env:
-        returns = qlearn.evaluate(kb, env, episodes, seed, max_steps=max_steps)
+        returns = qlearn.evaluate(
+            kb, environment(env, env_option), episodes, seed, max_steps=max_steps
+        )
         data["return"] = returns.data()
         worst, best = min(returns.values), max(returns.values)
         lines.append(f"return {returns} over {episodes:,} episodes, from {worst:.4g} to {best:.4g}")
@@ -61,12 +65,13 @@ def check(
 def compare(
     env: o.Env,
     agents: Annotated[
-        str, Option(help="path is the rule agent with no rules.")
+        str, Option(help="path is our agent without its rules.")
     ] = "q,sarsa,dyna,rules,path",
     output: Annotated[
         Path | None,
         Option("--output", "-o", help="A folder for plot, CSV and JSON, or just a plot."),
     ] = None,
+    env_option: EnvOptions = None,
     runs: o.Runs = 30,
     seed: o.Seed = 0,
     max_steps: Annotated[int, Option(help="Give a run up after so many steps.")] = 300_000,
@@ -81,7 +86,7 @@ def compare(
     check_outputs([(plot, check_plot)], [env])
     with showing_progress() as progress:
         result = qlearn.compare(
-            env,
+            environment(env, env_option),
             o.names([agents.lower()]),
             runs=runs,
             seed=seed,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -140,7 +141,7 @@ class Mdp:
                 values = self.worth(greedy + epsilon * (spread - greedy), gamma)
         return np.where(self.known, self.by_state(q), -np.inf)
 
-    def worth(self, policy: NDArray[np.generic], gamma: float) -> Floats:
+    def worth(self, policy: NDArray[Any], gamma: float) -> Floats:
         """Each state's value, if ``policy`` has the chance of each action there."""
         from scipy import sparse
         from scipy.sparse.linalg import spsolve
@@ -169,7 +170,8 @@ class Mdp:
                 change = values
             before, change = change, values - previous
             if step > 1 and np.abs(change - before).max() * (steps - step) ** 2 < 1e-6:
-                return values + (steps - step) * change  # each further step adds the same
+                values += (steps - step) * change  # each further step adds the same
+                break
         return values
 
     def spread(self, values: Floats, gamma: float) -> Floats:

@@ -47,7 +47,7 @@ class Memory:
 
     def likeliest(self, state: int, action: int) -> tuple[int, list[float]]:
         """A tried pair's most frequent successor, and its tally."""
-        return max(self.seen[state][action].items(), key=lambda outcome: outcome[1][0])
+        return max(self.seen[state][action].items(), key=_count)
 
     def path(
         self, start: int, policy: Callable[[int], Sequence[int]]
@@ -61,3 +61,7 @@ class Memory:
                 break
             state, _ = self.likeliest(state, action)
         return pairs, state == END
+
+
+def _count(outcome: tuple[int, list[float]]) -> float:
+    return outcome[1][0]

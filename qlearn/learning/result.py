@@ -47,9 +47,9 @@ def coverage(
     gamma = 1 - 1 / (_FAR_SIGHTED * learner.horizon)
     rules = mdp.worth(first(rule_choices(learner, kb, states) & mdp.known), gamma)
     table = mdp.worth(first(best), gamma)
-    met = [number for number, state in enumerate(states) if state in learner.numbers]
+    known = mdp.known.any(axis=1)
     well = rules >= table - MARGIN * abs(table) - 1e-9
-    return Coverage(int(well[met].sum()), len(met))
+    return Coverage(int(well[known].sum()), int(known.sum()))
 
 
 def nothing_to_seek(learner: Learner, mdp: Mdp) -> str | None:

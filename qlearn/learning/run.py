@@ -157,13 +157,17 @@ def learn(
 ) -> Run:
     """Learn in ``env`` and extract rules from the result.
 
-    ``episodes`` runs exactly so many; without it learning goes on until the policy has
-    settled. ``steps`` bounds the calls of ``env.step``. ``cover="all"`` gives rules for every known
-    state, not only those that the policy reaches. ``switch`` says when to act on rules: "auto" (the default, but for SARSA),
-    "never", or after that episode. ``max_steps`` cuts each episode, and ``bins`` is roughly
-    how many a real-valued sensor gets. The ``categorical`` sensors get no ranges. Within
-    ``max_rules``, the rules give way where that costs the least by the Q-values. ``plain``,
-    ``background`` and ``related`` are as for :func:`qlearn.extract`.
+    Learning goes on until the policy has settled, or for exactly so many ``episodes``. It never
+    calls ``env.step`` more than ``steps`` times. ``max_steps`` cuts each episode.
+
+    ``switch`` says when to act on rules: "auto" (the default, but for SARSA), "never", or after
+    that episode. "auto" plans, and chooses ``alpha`` and ``gamma`` unless they are given; the
+    others take the paper's 0.1 and 0.9.
+
+    The rules describe the states that the policy reaches, or with ``cover="all"`` every known
+    one. Within ``max_rules`` they give way where that costs the least by the Q-values. ``bins``
+    is roughly how many a real-valued sensor gets, and the ``categorical`` sensors get no ranges.
+    ``plain``, ``background`` and ``related`` are as for :func:`qlearn.extract`.
     """
     settings = Settings(alpha, gamma, epsilon, algorithm)
     episodes = None if episodes is None else whole("episodes", episodes, 1)

@@ -58,4 +58,6 @@ def _slip(options: dict[str, Any]) -> Any:
     """A slippery FrozenLake goes sideways in two moves of three."""
     for name in options.keys() - {"slip", "is_slippery"}:
         raise unknown("option", name, ("slip", "is_slippery"))
+    if not isinstance(options.get("is_slippery", False), int):
+        raise InputError(f"is_slippery is True or False, not {options['is_slippery']!r}")
     return options.get("slip", 2 / 3 if options.get("is_slippery") else 0)

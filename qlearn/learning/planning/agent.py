@@ -139,8 +139,8 @@ class PlanningAgent(Agent):
                 return self._ending.setdefault(state, False)
             starts = dict.fromkeys(learner.states if self.counting else [state], 1)
             plan = self.planner.plan(self.planner.prospect(starts))
-            hoped = self.counting and np.nan_to_num(optimistic(plan), neginf=0).tolist()
-            self._write(plan, hoped or plan.rows())
+            hoped = np.nan_to_num(optimistic(plan), neginf=0) if self.counting else None
+            self._write(plan, plan.rows() if hoped is None else hoped.tolist())
             ending = self._ending[state]
         return ending
 
@@ -151,7 +151,7 @@ class PlanningAgent(Agent):
 
     def _write(self, plan: Plan, rows: list[list[float]]) -> None:
         prospect, table, self.gamma = plan.prospect, self.learner.table, plan.gamma
-        ending = np.isfinite(prospect.mdp.steps_to_end(prospect.mdp.known)).any(axis=1)
+        ending = np.isfinite(prospect.mdp.steps_to_end(prospect.mdp.known).min(axis=1))
         for state, row in zip(prospect.states, rows, strict=True):
             table.setdefault(state, row)[:] = row
         self._ending.update(zip(prospect.states, ending.tolist(), strict=True))

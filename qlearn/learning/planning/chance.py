@@ -37,7 +37,7 @@ def optimistic(plan: Plan) -> Floats:
 
 
 def _leaving(plan: Plan, kept: Floats, reward: Floats) -> Mdp:
-    """Each legal pair pays ``reward``, goes on with the chance ``kept``, and otherwise ends."""
+    """Each legal pair pays ``reward``, and goes on only with the chance ``kept``."""
     mdp, legal = plan.prospect.mdp, plan.prospect.legal.T.ravel()
     return replace(mdp, share=mdp.share * kept[mdp.pair], reward=reward, tries=legal.astype(float))
 
@@ -73,7 +73,8 @@ def equally_good(plan: Plan, width: float = TIE_WIDTHS[0]) -> Mask:
     usual = np.average(own, weights=mdp.tries)  # a few tries that agree do not show that it is 0
     variance = mdp.by_state((mdp.tries * own + usual) / np.maximum(mdp.tries, 1) ** 2)
     error = np.sqrt(variance + (variance * first(plan.best)).sum(axis=1, keepdims=True))
-    return plan.best | (plan.q >= plan.values[:, None] - width * error)
+    tied: Mask = plan.best | (plan.q >= plan.values[:, None] - width * error)
+    return tied
 
 
 def least_return(plan: Plan) -> float:
@@ -85,7 +86,7 @@ def least_return(plan: Plan) -> float:
 
 
 def safely_tied(plan: Plan, least: float) -> Mask:
-    """Small losses add up, so the width narrows until any choice among the ties returns ``least``."""
+    """Small losses add up, so the ties narrow until any choice among them returns ``least``."""
     ties = (equally_good(plan, width) for width in TIE_WIDTHS)
     return next(
         (own for own in ties if plan.prospect.expected(own, least=True) >= least), plan.best

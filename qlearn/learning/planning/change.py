@@ -29,16 +29,14 @@ class Watch:
 
     @property
     def agreement(self) -> float:
-        """The share of repeats that did what the pair mostly does, with the benefit of the doubt."""
+        """The share of repeats with their pair's usual outcome; high until shown otherwise."""
         return (self._agreed + 5) / (self.repeats + 5)
 
     def has_changed(self, state: int, action: int, reward: float, successor: int) -> bool:
         """Whether this step, which is not in the memory yet, shows that the memory is outdated."""
-        if self._binned or not (outcomes := self._memory.seen[state][action]):
+        if self._binned or not self._memory.seen[state][action]:
             return False
-        usual, (count, total) = (
-            self._memory.likeliest(state, action) if len(outcomes) > 1 else [*outcomes.items()][0]
-        )
+        usual, (count, total) = self._memory.likeliest(state, action)
         agrees = usual == successor and math.isclose(total / count, reward)
         self.repeats += 1
         self._agreed += agrees

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ...worlds.sensing import State
 from ..export import Choices, one_sequence_tells_all, rule_choices
 from ..learner import Episode
 from ..mdp import Mask, first
+from ..memory import END
 from ..result import MARGIN, Extract, Result, coverage, nothing_to_seek
 from .agent import PlanningAgent
 from .chance import REGRET, equally_good, least_return, regret, safely_tied, unexplored
@@ -29,6 +31,8 @@ Long episodes tell more, so it also ends after so many steps."""
 REPEAT_STEPS = 5000
 """A few repeats do not show that a pair has no chance. Each gets as many tries as these steps
 allow, up to the episodes of a check."""
+DRAWN_STARTS = 500
+"""Rules drawn from few starts learn them by heart. A reset shows another, and costs no step."""
 LOOK_GROWTH = 1.3
 """Of the steps, between two looks at the evidence."""
 TRIALS = 3
@@ -44,7 +48,7 @@ class Confirmation:
     def __init__(self, agent: PlanningAgent, extract: Extract, *, cover_all: bool) -> None:
         self._agent, self._learner, self._model = agent, agent.learner, agent.model
         self._extract, self._cover_all = extract, cover_all
-        self._busy_at = self._next_look = self._failures = 0
+        self._busy_at = self._drawn_at = self._next_look = self._failures = 0
         self._hard_starts: list[State] = []
         self._result: Result | None = None
         self._fault: str | None = None
@@ -54,6 +58,12 @@ class Confirmation:
         tries = VOUCHED if self._model.watch.chance else 1
         pairs = len(self._learner.table) * self._learner.memory.actions
         return self._model.imagines and pairs * tries > SMALL
+
+    @property
+    def _has_unmet_starts(self) -> bool:
+        """A start that was met only once suggests others that were not met."""
+        counts = self._learner.memory.starts.values()
+        return len(counts) > 1 and 1 in counts
 
     def is_over(self) -> bool:
         """Called after each episode. It may run more of them."""
@@ -84,12 +94,21 @@ class Confirmation:
 
     def _plan(self) -> Plan:
         agent, learner = self._agent, self._learner
+        if self._model.imagines and self._has_unmet_starts and learner.steps > self._drawn_at:
+            self._drawn_at = learner.steps
+            for _ in range(DRAWN_STARTS):
+                learner.reset()
+        self._model.renew(at_once=True)
         starts = dict.fromkeys(self._hard_starts, 1) | agent.starts()
-        if self._cover_all or not self._is_large:
-            starts = starts | dict.fromkeys(learner.states, 0) | starts
-            return agent.planner.best_plan(agent.planner.prospect(starts))
-        most = (1 + self._failures) * SMALL / learner.memory.actions
-        return agent.planner.best_plan(agent.planner.prospect(starts, most))
+        tried = compress(learner.states, map(any, learner.memory.tries))
+        also = tried if self._cover_all or not self._is_large else ()
+        return agent.planner.best_plan(agent.planner.prospect(starts, self._most_states, also))
+
+    @property
+    def _most_states(self) -> float:
+        """What is imagined for the final rules. Each failed trial gives them more to go by."""
+        most = (1 + self._failures) * SMALL / self._learner.memory.actions
+        return most if self._model.imagines else np.inf
 
     def _passes_trial(self, plan: Plan) -> bool:
         """Also true once there is no point in another."""
@@ -127,7 +146,7 @@ class Confirmation:
         return episodes
 
     def _shortfall(self, plan: Plan, episodes: list[Episode]) -> str | None:
-        """What went wrong, if the episodes returned clearly less than was planned from their starts."""
+        """What went wrong, if the episodes returned clearly less than was planned for them."""
         planner, states = self._agent.planner, self._learner.states
         episodes = sorted(episodes, key=lambda episode: episode.terminated)
         totals = [(states[episode.pairs[0][0]], episode.total) for episode in episodes]
@@ -144,16 +163,12 @@ class Confirmation:
         if lost.mean() <= MARGIN * plan.scale + luck:
             return None
         self._hard_starts += [starts[place] for place in np.argsort(-lost)[:10]]
-        if self._model.watch.chance and not any(episode.terminated for episode in episodes):
-            ends = (
-                self._learner.best is not None
-                and np.isfinite(plan.prospect.mdp.steps_to_end(plan.prospect.mdp.known)).any()
+        mdp = plan.prospect.mdp
+        if self._model.watch.chance and not episodes[-1].terminated and END in mdp.successor:
+            return (
+                "no policy without memory or chance was found that ends an episode, though "
+                "exploring did; states that differ look alike, so add a sensor"
             )
-            if ends:
-                return (
-                    "no policy without memory or chance was found that ends an episode, though "
-                    "exploring did; states that differ look alike, so add a sensor"
-                )
         cause = (
             "they do not carry over to new starts"
             if self._is_large
@@ -202,8 +217,10 @@ class Confirmation:
     def _choices(self, plan: Plan, best: Mask, sequence: list[tuple[State, int]]) -> Choices:
         learner, prospect = self._learner, plan.prospect
         q = np.where(prospect.legal, plan.rows(), np.nan)
-        if self._cover_all or (1 in learner.memory.starts.values() and len(prospect.starts) > 1):
-            return Choices(prospect.states, best, q)  # a start met once suggests others unmet
+        if self._cover_all or self._has_unmet_starts:
+            most, met = 2 * self._most_states, learner.numbers
+            rows = [row for row, state in enumerate(prospect.states) if row < most or state in met]
+            return Choices(prospect.states, best, q).among(rows)
         if one_sequence_tells_all(learner):
             rows = [prospect.numbers[state] for state, _ in sequence]
             return Choices(prospect.states, first(plan.best), q).among(rows)
@@ -218,7 +235,9 @@ class Confirmation:
         )
         pairs = f"{tried:,} state-action pairs"
         if self._model.imagines and (prospect.imagined & prospect.mdp.known).any():
-            return f"{pairs} that were tried, and rules for what actions do in the others, which may miss a shortcut"
+            return (
+                f"{pairs} that were tried, and on rules for the others, which may miss a shortcut"
+            )
         if self._model.watch.chance:
             return f"the counted outcomes of {pairs}" + ", with others untried" * untried
         return f"{pairs}, with others untried" if untried else f"a try of all {pairs} within reach"

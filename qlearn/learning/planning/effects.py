@@ -81,6 +81,7 @@ class EffectRules(Mapping[str, KnowledgeBase]):
         """For each action that has rules, those for the sensors that it may change."""
         self._masks: list[Predictor] = []
         self._possible = [_values(domain) for domain in domains.values()]
+        self._labels = [p for p, domain in enumerate(domains.values()) if not is_counted(domain)]
         self.chance = False
 
     # Learning
@@ -156,8 +157,11 @@ class EffectRules(Mapping[str, KnowledgeBase]):
         cases, domains = [step.reached for step in steps], dict(self._domains)
         if len(set(zip(cases, paid, strict=True))) > len(set(cases)):  # that state tells too little
             cases = [self._with_action(step.state, step.action, step.reached) for step in steps]
-            domains[_unused("action", domains)] = tuple(map(spell, self._actions))
+            domains[_unused("action", domains)] = tuple(self._actions)
             domains[_unused("moved", domains)] = False, True
+            for place in self._labels:
+                name = list(domains)[place]
+                domains[_unused(f"{name}_before", domains)] = domains[name]
         return [(case, [own]) for case, own in zip(cases, paid, strict=True)], domains
 
     def _change_examples(self, steps: list[Step], place: int) -> list[Example]:
@@ -174,7 +178,8 @@ class EffectRules(Mapping[str, KnowledgeBase]):
         return [(s.state, fitting[s.state[place], s.reached[place]]) for s in steps]
 
     def _with_action(self, state: State, action: int, reached: State) -> State:
-        return *reached, spell(self._actions[action]), reached != state
+        before = [state[place] for place in self._labels]
+        return *reached, self._actions[action], reached != state, *before
 
     # Predicting
 

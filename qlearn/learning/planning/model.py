@@ -80,7 +80,7 @@ class Model:
             self.rules.add_step(step)
             self._sample.append(step)
 
-    def renew(self) -> None:
+    def renew(self, *, at_once: bool = False) -> None:
         """Bring the rules up to date with all that was met."""
         states = self._learner.states
         for number in range(self._states_told, len(states)):
@@ -90,7 +90,7 @@ class Model:
             self.rules.add_state(state, legal)
         self._states_told = len(states)
         try:
-            if self.imagines and self.rules.renew():
+            if self.imagines and self.rules.renew(at_once=at_once):
                 self._outdated()
         except LimitError as error:
             self._regular = False
@@ -144,11 +144,13 @@ class Model:
             states = self._learner.states
             outcomes = self._memory.seen[self._learner.numbers[state]][move.action].items()
             return [(None if own == END else states[own], n, paid) for own, (n, paid) in outcomes]
-        others = {own.action: own for own in self.moves(state) if own.reached}
+        others: dict[int | None, Move] = {
+            own.action: own for own in self.moves(state) if own.reached
+        }
         stay = Move(move.action, state, move.reward)
         slipped = [
             (others.get(other, stay), count) for other, count in self._slipping()[move.action]
-        ]  # type: ignore[arg-type]
+        ]
         return [(None if m.ends else m.reached, count, count * m.reward) for m, count in slipped]
 
     def _slipping(self) -> list[list[tuple[int | None, float]]]:

@@ -93,7 +93,7 @@ class Novelty:
 
 
 def _alike(one: Domain, other: Domain) -> bool:
-    """Whether two sensors have three values in common, so that comparing them may mean something."""
+    """Whether two sensors have three values in common, so that comparing them makes sense."""
     if one is None or other is None or is_counted(one) != is_counted(other):
         return False
     if isinstance(one, tuple) and isinstance(other, tuple):

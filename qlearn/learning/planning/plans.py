@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -41,7 +41,7 @@ class Prospect:
 
     @property
     def starts(self) -> list[int]:
-        return np.flatnonzero(self.odds).tolist()
+        return list(map(int, np.flatnonzero(self.odds)))
 
     def expected(self, among: Mask | None = None, *, least: bool = False) -> float:
         """The return of an episode, by the best or the worst choice ``among`` some actions."""
@@ -62,7 +62,8 @@ class Plan:
 
     @cached_property
     def values(self) -> Floats:
-        return np.maximum(self.q.max(axis=1), self.prospect.mdp.floor(self.gamma))
+        values: Floats = np.maximum(self.q.max(axis=1), self.prospect.mdp.floor(self.gamma))
+        return values
 
     @cached_property
     def returns(self) -> Floats:
@@ -99,45 +100,60 @@ class Planner:
         given = self._learner.settings.gamma
         return _discount(self._learner.horizon) if given is None else given
 
-    def prospect(self, starts: Mapping[State, float], most: float = np.inf) -> Prospect:
-        """What can be reached from the starts, of which no more are taken after ``most`` states."""
-        learner, model = self._learner, self._model
-        numbers: dict[State | None, int] = {None: END}
-        states: list[State] = []
+    def prospect(
+        self, starts: Mapping[State, float], most: float = np.inf, also: Iterable[State] = ()
+    ) -> Prospect:
+        """What can be reached from the starts, one by one until there are ``most`` states.
+
+        It has ``also`` those states, and what can be reached from them.
+        """
+        learner = self._learner
+        numbers: dict[State, int] = {}
         edges: list[Edge] = []
         pairs: list[tuple[int, int, bool]] = []
-        odds: dict[int, float] = {}
-        done = 0
-        for start, share in starts.items():
-            if start not in numbers and done < most:
-                numbers[start], unmet = done, 0
-                states.append(start)
-            while done < len(states):
-                unmet += (state := states[done]) not in learner.numbers
-                for move in model.moves(state):
-                    pairs.append((done, move.action, move.imagined))
-                    if move.reached is None or (move.imagined and unmet > MOST_IMAGINED):
-                        continue
-                    for successor, count, total in model.outcomes(state, move):
-                        if (after := numbers.get(successor)) is None:
-                            after = numbers[successor] = len(states)
-                            states.append(successor or ())
-                        edges.append((done, move.action, after, count, total))
-                done += 1
-            if start in numbers:
-                odds[numbers[start]] = share
+        for start in starts:
+            if len(numbers) < most:
+                self._expand(start, numbers, edges, pairs)
+        odds = {numbers[start]: share for start, share in starts.items() if start in numbers}
+        for origin in also:
+            self._expand(origin, numbers, edges, pairs)
         noise = {
             (own, action): squares
             for (state, action), squares in learner.memory.noise.items()
             if (own := numbers.get(learner.states[state])) is not None
         }
-        mdp = Mdp.of_edges(len(states), learner.memory.actions, edges, noise)
+        mdp = Mdp.of_edges(len(numbers), learner.memory.actions, edges, noise)
         state, action, imagined = np.array(pairs, np.intp).T
         marks = np.zeros((mdp.states, mdp.actions), np.int8)
         marks[state, action] = 1 + imagined
-        weights = np.bincount(list(odds), list(odds.values()), len(states))
-        index = {own: number for number, own in enumerate(states)}
-        return Prospect(index, mdp, weights / weights.sum(), marks > 0, marks > 1, learner.horizon)
+        weights = np.bincount(list(odds), list(odds.values()), mdp.states)
+        return Prospect(
+            numbers, mdp, weights / weights.sum(), marks > 0, marks > 1, learner.horizon
+        )
+
+    def _expand(
+        self,
+        origin: State,
+        numbers: dict[State, int],
+        edges: list[Edge],
+        pairs: list[tuple[int, int, bool]],
+    ) -> None:
+        """Number the new states that ``origin`` leads to, and list their edges and legal pairs."""
+        model, met, unmet = self._model, self._learner.numbers, 0
+        pending = [] if origin in numbers else [origin]
+        own = numbers.setdefault(origin, len(numbers))
+        for number, state in enumerate(pending, own):
+            unmet += state not in met
+            for move in model.moves(state):
+                pairs.append((number, move.action, move.imagined))
+                if move.reached is None or (move.imagined and unmet > MOST_IMAGINED):
+                    continue
+                for successor, count, total in model.outcomes(state, move):
+                    if successor is None:
+                        after = END
+                    elif (after := numbers.setdefault(successor, size := len(numbers))) == size:
+                        pending.append(successor)
+                    edges.append((number, move.action, after, count, total))
 
     def plan(self, prospect: Prospect, gamma: float | None = None) -> Plan:
         gamma = self.gamma if gamma is None else gamma

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -26,6 +27,8 @@ NOISY = replace(EXACT, price=1.5)
 also match more steps than stray together by chance, which grows as their number's logarithm."""
 FEW_RULES = 8
 """Under chance, more exact rules than these are taken to describe noise."""
+RARE = 0.02
+"""An outcome with a smaller share of the examples is no usual slip, so it counts for more."""
 MOST_OUTCOMES = 100
 """With more, as where rewards are real numbers, rules would only list them."""
 
@@ -61,6 +64,8 @@ class Predictor:
             budget = replace(
                 NOISY, max_rules=min(had, FEW_RULES) + 3, min_support=len(examples).bit_length()
             )
+            if self.noisy:
+                facts = self._facts(_stressing_rare(examples, budget.min_support), list(outcomes))
             self._rules = extract_facts(facts, budget if self.noisy else EXACT)[0].rules
         read = {sensor for rule in self._rules for sensor in rule.premise.sensors()}
         places = [place for place, name in enumerate(domains) if name in read]
@@ -93,3 +98,10 @@ class Predictor:
         if (outcome := self._answers.get(case := self._case(state))) is None:
             outcome = self._answers[case] = self._outcomes[str(self.kb.act(state))]
         return outcome
+
+
+def _stressing_rare(examples: Sequence[Example], most: int) -> list[Example]:
+    """Each example up to ``most`` times. The one step that found a key must not pass for noise."""
+    counts = Counter(fitting[0] for _, fitting in examples)
+    copies = {own: min(most, int(RARE * len(examples) / n)) or 1 for own, n in counts.items()}
+    return [example for example in examples for _ in range(copies[example[1][0]])]
