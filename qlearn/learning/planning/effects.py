@@ -18,6 +18,7 @@ from ...knowledge.sensors import Domain, Span
 from ...knowledge.values import Value, is_number, spell
 from ...knowledge_base import KnowledgeBase
 from ...worlds.sensing import State
+from .comparisons import comparisons, is_counted
 from .predictor import Example, Predictor
 
 RULES_PER_ERROR = 4
@@ -77,11 +78,14 @@ class EffectRules(Mapping[str, KnowledgeBase]):
         self._legal: dict[State, tuple[int, ...]] = {}
         self._predictors: dict[Topic, Predictor] = {}
         self._errors: Counter[Topic] = Counter()
+        self._extracted_at: dict[Topic, int] = {}
+        self._misses = [0] * len(actions)
         self._changes: list[list[tuple[int, Predictor]] | None] = [None] * len(actions)
         """For each action that has rules, those for the sensors that it may change."""
         self._masks: list[Predictor] = []
         self._possible = [_values(domain) for domain in domains.values()]
         self._labels = [p for p, domain in enumerate(domains.values()) if not is_counted(domain)]
+        self._comparisons = comparisons(domains)
         self.chance = False
 
     # Learning
@@ -97,22 +101,37 @@ class EffectRules(Mapping[str, KnowledgeBase]):
     def add_step(self, step: Step) -> None:
         state, action, reached, reward, ends = step
         self._steps[action].append(step)
-        changes = self._changes[action]
-        after = state if changes is None else _changed(state, changes)
-        if changes is None or after != reached:
+        after = self._reached(state, action)
+        self._misses[action] += after != reached
+        if after != reached and not self._is_slip(step):
             for place, value in enumerate(reached):
-                if changes is None or after[place] != value:
+                if after is None or after[place] != value:
                     self._errors["does", action, place] += 1
-        if PAYS not in self._predictors or self._payment(state, action, reached) != (reward, ends):
+        if PAYS not in self._predictors or (
+            (after == reached or not self.chance)
+            and self._payment(state, action, reached) != (reward, ends)
+        ):
             self._errors[PAYS] += 1
+
+    def _is_slip(self, step: Step) -> bool:
+        """Whether, under chance, an action that is mostly foreseen has moved as another does."""
+        state, action, reached = step[:3]
+        if not self.chance or reached == state or reached == self._reached(state, action):
+            return False
+        others = (self._reached(state, other) for other in range(len(self._actions)))
+        return 2 * self._misses[action] < len(self._steps[action]) and reached in others
 
     def renew(self, *, at_once: bool = False) -> bool:
         """Extract again the rules that have erred often enough. Whether there were any."""
         due = [topic for topic in self._errors if at_once or self._is_due(topic)]
         for topic in due:
-            old = self._predictors.pop(topic, None)
+            (kind, _, place), had = topic, len(self._predictors.get(topic, ()))
+            slipping = self.chance and kind == "does" and place not in self._labels
             del self._errors[topic]
-            self._predictors[topic] = Predictor(*self._examples(topic), old, chance=self.chance)
+            self._extracted_at[topic] = self._experience(topic)
+            self._predictors[topic] = Predictor(
+                *self._examples(topic), self._compared(), had=had, slipping=slipping
+            )
             if len(self._predictors[topic]) > MOST_RULES:
                 raise LimitError(f"{self._title(topic)} takes more than {MOST_RULES} rules")
         if due:
@@ -123,11 +142,21 @@ class EffectRules(Mapping[str, KnowledgeBase]):
         if (old := self._predictors.get(topic)) is None:
             return True
         if old.noisy:
-            kind, action, _ = topic
-            steps = self._steps if topic == PAYS else [self._steps[action]]
-            count = len(self._legal) if kind == "allowed" else sum(map(len, steps))
-            return count > NOISY_GROWTH * old.examples
+            return self._experience(topic) > NOISY_GROWTH * self._extracted_at[topic]
         return self._errors[topic] > len(old) // RULES_PER_ERROR
+
+    def _compared(self) -> list[tuple[int, int]]:
+        """Only something that moves can come to touch another thing."""
+        moving = {place for changes in self._changes for place, _ in changes or ()}
+        return [pair for pair in self._comparisons if moving.intersection(pair)]
+
+    def _name(self, action: int) -> str:
+        return str(self._actions[action])
+
+    def _experience(self, topic: Topic) -> int:
+        kind, action, _ = topic
+        steps = self._steps if topic == PAYS else [self._steps[action]]
+        return len(self._legal) if kind == "allowed" else sum(map(len, steps))
 
     def _arrange(self) -> None:
         self._masks = [own for (kind, _, _), own in self._sorted() if kind == "allowed"]
@@ -151,13 +180,16 @@ class EffectRules(Mapping[str, KnowledgeBase]):
                 (state, [_permission(action in legal)]) for state, legal in masks
             ], self._domains
         if kind == "does":
-            return self._change_examples(self._steps[action], place), self._domains
+            steps = [step for step in self._steps[action] if not self._is_slip(step)]
+            return self._change_examples(steps or self._steps[action], place), self._domains
         steps = [step for own in self._steps for step in own]
+        if self.chance:  # a step that went astray may have paid for something else
+            steps = [s for s in steps if s.reached == self._reached(s.state, s.action)] or steps
         paid = [Payment(step.reward, step.ends) for step in steps]
         cases, domains = [step.reached for step in steps], dict(self._domains)
         if len(set(zip(cases, paid, strict=True))) > len(set(cases)):  # that state tells too little
             cases = [self._with_action(step.state, step.action, step.reached) for step in steps]
-            domains[_unused("action", domains)] = tuple(self._actions)
+            domains[_unused("action", domains)] = tuple(map(self._name, range(len(self._actions))))
             domains[_unused("moved", domains)] = False, True
             for place in self._labels:
                 name = list(domains)[place]
@@ -179,7 +211,7 @@ class EffectRules(Mapping[str, KnowledgeBase]):
 
     def _with_action(self, state: State, action: int, reached: State) -> State:
         before = [state[place] for place in self._labels]
-        return *reached, self._actions[action], reached != state, *before
+        return *reached, self._name(action), reached != state, *before
 
     # Predicting
 
@@ -189,13 +221,20 @@ class EffectRules(Mapping[str, KnowledgeBase]):
 
     def predict(self, state: State, action: int) -> Step | None:
         """None for an action that was never tried. No sensor leaves its domain."""
-        if (changes := self._changes[action]) is None or PAYS not in self._predictors:
+        if (reached := self._reached(state, action)) is None or PAYS not in self._predictors:
             return None
-        reached = _changed(state, changes)
-        for place, _ in changes:
+        for place, _ in self._changes[action] or ():
             if (possible := self._possible[place]) and reached[place] not in possible:
                 reached = state
         return Step(state, action, reached, *self._payment(state, action, reached))
+
+    def _reached(self, state: State, action: int) -> State | None:
+        if (changes := self._changes[action]) is None:
+            return None
+        values = list(state)
+        for place, own in changes:
+            values[place] = own(state).of(state[place])
+        return tuple(values)
 
     def _payment(self, state: State, action: int, reached: State) -> Payment:
         pays = self._predictors[PAYS]
@@ -240,23 +279,11 @@ class EffectRules(Mapping[str, KnowledgeBase]):
         )
 
 
-def is_counted(domain: Domain) -> bool:
-    """Whether a sensor is a number, and more than a flag."""
-    return not isinstance(domain, tuple) or (len(domain) > 2 and all(map(is_number, domain)))
-
-
 def _values(domain: Domain) -> range | frozenset[Value]:
     """Empty if they are not known."""
     return (
         range(domain.low, domain.high + 1) if isinstance(domain, Span) else frozenset(domain or ())
     )
-
-
-def _changed(state: State, changes: list[tuple[int, Predictor]]) -> State:
-    values = list(state)
-    for place, own in changes:
-        values[place] = own(state).of(state[place])
-    return tuple(values)
 
 
 def _permission(allowed: bool) -> str:

@@ -4,41 +4,42 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping
-from itertools import combinations, islice
 from typing import Any
 
-from ...knowledge.sensors import Domain, Span
+from ...knowledge.sensors import Domain
 from ...worlds.sensing import State
-from .effects import is_counted
+from .comparisons import comparisons, is_counted
 
 FEW_VALUES = 5
-MOST_COMPARISONS = 30
-FAMILIAR = 4
+FAMILIAR = 8
 """The rank of a step that is new in no two features."""
 
 
 class Novelty:
     """A feature is a sensor's value, or how two sensors of like range compare.
 
-    A step is its action, whether it moves, and the features of the state that it reaches. The
-    lower its rank, the simpler the rule that could have gone unnoticed there:
+    A step has the features of the state that it reaches. Its kind is its action, whether it moves,
+    and its stage: the flags that actions can change, such as having a key. Steps rank by how simple
+    a rule could have gone unnoticed there. In that order, this kind of step has not been seen with
 
-    0. the action has not been seen with one of the features;
-    1. or with some two of those that have few values;
-    2. no step has reached some two of the features;
-    3. the action has not been seen with them.
+    1. one of the features;
+    2. two sensors that both equal others, as where the agent stands on something;
+    3. two features that have few values;
+    4. any two features.
 
-    What holds for a whole episode counts in the first two only if it has few values.
+    Within each of the first three, an action that has done nothing in this stage comes first, as
+    it is there for a purpose. Within the last, features that no kind of step has reached do.
+    What holds for a whole episode counts before the last only if it has few values.
     """
 
     def __init__(self, domains: Mapping[str, Domain]) -> None:
         kinds = list(domains.values())
-        pairs = (p for p in combinations(range(len(kinds)), 2) if _alike(kinds[p[0]], kinds[p[1]]))
-        self._compared = list(islice(pairs, MOST_COMPARISONS))
+        self._compared = comparisons(domains)
         self._few = [isinstance(own, tuple) and len(own) <= FEW_VALUES for own in kinds]
+        self._counted = list(map(is_counted, kinds))
         self._moving = [False] * len(kinds)
         self._bits: dict[Any, int] = {}
-        self._coarse = self._changing = 0
+        self._coarse = self._changing = self._equal = self._flags = 0
         """Sets of features, as bits."""
         self._features: dict[State, tuple[int, list[int]]] = {}
         self._with: dict[Any, dict[int, int]] = defaultdict(lambda: defaultdict(int))
@@ -50,24 +51,37 @@ class Novelty:
                 self._moving[place] = True
                 self._sort_features()
         features, bits = self._of(reached)
-        own, any_step = self._with[action, reached != state], self._with[None]
+        own, any_step = self._with[action, reached != state, self._stage(state)], self._with[None]
         own[0] |= features
         for bit in bits:
             own[bit] |= features
             any_step[bit] |= features
 
-    def rank(self, state: State, action: int, reached: State, below: int = FAMILIAR) -> int:
-        """FAMILIAR also if the rank is not ``below`` that."""
+    def rank(self, state: State, action: int, reached: State, most: int = FAMILIAR) -> int:
+        """Lower is newer. It is FAMILIAR also where it would be above ``most``."""
         features, bits = self._of(reached)
-        own, coarse = self._with[action, reached != state], features & self._coarse
+        stage, coarse = self._stage(state), features & self._coarse
+        own, acts = (
+            self._with[action, reached != state, stage],
+            self._with[action, True, stage][0] > 0,
+        )
         if features & (self._changing | coarse) & ~own[0]:
-            return 0
-        tests = (coarse, own), (features, self._with[None]), (features, own)
-        for rank, (wanted, seen) in enumerate(tests[: below - 1], 1):
+            return acts
+        for rank, wanted, seen in (
+            (2 + acts, coarse & self._equal, own),
+            (4 + acts, coarse, own),
+            (6, features, self._with[None]),
+            (7, features, own),
+        ):
+            if rank > most:
+                break
             for bit in bits:
                 if bit & wanted and wanted & ~seen[bit]:
                     return rank
         return FAMILIAR
+
+    def _stage(self, state: State) -> int:
+        return self._of(state)[0] & self._flags
 
     def _of(self, state: State) -> tuple[int, list[int]]:
         if (found := self._features.get(state)) is None:
@@ -85,18 +99,10 @@ class Novelty:
         return found
 
     def _sort_features(self) -> None:
-        self._coarse = self._changing = 0
-        for (*places, _), bit in self._bits.items():
+        self._coarse = self._changing = self._equal = self._flags = 0
+        for (*places, value), bit in self._bits.items():
             moving = any(self._moving[place] for place in places)
             self._changing |= bit * moving
             self._coarse |= bit * (moving if len(places) > 1 else self._few[places[0]])
-
-
-def _alike(one: Domain, other: Domain) -> bool:
-    """Whether two sensors have three values in common, so that comparing them makes sense."""
-    if one is None or other is None or is_counted(one) != is_counted(other):
-        return False
-    if isinstance(one, tuple) and isinstance(other, tuple):
-        return len(set(one) & set(other)) > 2
-    ends: Any = [(d.low, d.high) if isinstance(d, Span) else (d[0], d[-1]) for d in (one, other)]
-    return bool(min(ends[0][1], ends[1][1]) - max(ends[0][0], ends[1][0]) >= 2)
+            self._equal |= bit * (len(places) > 1 and value is True)
+            self._flags |= bit * (len(places) == 1 and moving and not self._counted[places[0]])

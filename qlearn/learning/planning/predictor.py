@@ -1,4 +1,9 @@
-"""Rules that predict an outcome, extracted like all others."""
+"""Rules that predict an outcome, extracted like all others.
+
+They are drawn from a few steps, so it matters what the search finds cheap. What happens in a world
+mostly depends on whether things touch. So it is given, as further sensors, whether two numbers are
+equal, one apart or further, and it looks for no other sums.
+"""
 
 from __future__ import annotations
 
@@ -15,22 +20,28 @@ from qlearn_bridge import LimitError
 
 from ...extraction.facts import Facts, from_best, state_columns
 from ...extraction.search import Search, extract_facts
+from ...knowledge.columns import encode
+from ...knowledge.conditions import Range
+from ...knowledge.relations import Sum
 from ...knowledge.rules import Premise, Rule
 from ...knowledge.sensors import Domain
 from ...knowledge_base import KnowledgeBase
 from ...worlds.sensing import State
+from .comparisons import is_counted
 
-EXACT = Search(work=0.004)
-"""It runs after each surprise, so it gets a small share of the usual work."""
-NOISY = replace(EXACT, price=1.5)
+WORK = 0.004
+"""The search runs after each surprise, so it gets this share of the usual work."""
+PRICE = 1.5
 """Where outcomes vary, each rule and each term must explain more than one stray step. A rule must
 also match more steps than stray together by chance, which grows as their number's logarithm."""
-FEW_RULES = 8
-"""Under chance, more exact rules than these are taken to describe noise."""
+NEW_RULES, MOST_NOISY_RULES = 3, 12
+"""And then the rules grow by a few at a time."""
 RARE = 0.02
-"""An outcome with a smaller share of the examples is no usual slip, so it counts for more."""
+"""An outcome with a smaller share of the examples counts for more, unless it is a slip."""
 MOST_OUTCOMES = 100
 """With more, as where rewards are real numbers, rules would only list them."""
+APART = 2
+"""Differences from here on are alike."""
 
 Example = tuple[State, Sequence[Hashable]]
 """What the rules may read, and each outcome that describes what happened there."""
@@ -43,43 +54,63 @@ class Predictor:
         self,
         examples: Sequence[Example],
         domains: Mapping[str, Domain],
-        old: Predictor | None = None,
+        compared: Sequence[tuple[int, int]] = (),
         *,
-        chance: bool = False,
+        had: int = 0,
+        slipping: bool = False,
     ) -> None:
-        """``old`` had fewer of the examples, and ``chance`` says that the world has some."""
+        """Fewer of the examples ``had`` so many rules. If they are of a ``slipping`` move, a rare
+        outcome is noise; otherwise only one is that other examples of its state contradict.
+        """
         outcomes = dict.fromkeys(own for _, fitting in examples for own in fitting)
         if len(outcomes) > MOST_OUTCOMES:
             raise LimitError(f"there are more than {MOST_OUTCOMES} different outcomes")
         self._outcomes, self._domains = {str(own): own for own in outcomes}, domains
-        self.examples, self.noisy = len(examples), False
-        if len(outcomes) == 1:
-            self._rules: Sequence[Rule] = [Rule(Premise(), str(*outcomes), support=len(examples))]
-        else:
-            facts = self._facts(examples, list(outcomes))
-            had = 0 if old is None else len(old)
-            self.noisy = facts.conflicts > 0 or (
-                chance and old is not None and (old.noisy or had > FEW_RULES)
-            )
-            budget = replace(
-                NOISY, max_rules=min(had, FEW_RULES) + 3, min_support=len(examples).bit_length()
-            )
-            if self.noisy:
-                facts = self._facts(_stressing_rare(examples, budget.min_support), list(outcomes))
-            self._rules = extract_facts(facts, budget if self.noisy else EXACT)[0].rules
+        self._numbers = [name for name, domain in domains.items() if is_counted(domain)]
+        names = list(domains)
+        sums = (Sum(((names[one], 1), (names[other], -1))) for one, other in compared)
+        self._differences = {f"({own})": own for own in sums if own.operands[0] in self._numbers}
+        self.noisy = self._slipping = slipping
+        self._rules = [Rule(Premise(), next(iter(self._outcomes)), support=len(examples))]
+        if len(outcomes) > 1:
+            self._rules = self._extracted(examples, had)
         read = {sensor for rule in self._rules for sensor in rule.premise.sensors()}
         places = [place for place, name in enumerate(domains) if name in read]
         self._case: Callable[[State], Any] = itemgetter(*places) if places else len
         self._answers = {} if places else {len(domains): self._outcomes[str(self._rules[0].action)]}
 
-    def _facts(self, examples: Sequence[Example], outcomes: list[Hashable]) -> Facts:
-        places = {own: place for place, own in enumerate(outcomes)}
+    def _extracted(self, examples: Sequence[Example], had: int) -> list[Rule]:
+        facts = self._facts(examples)
+        search = Search(work=WORK, binned=[*self._numbers, *self._differences])
+        self.noisy |= facts.conflicts > 0
+        if self.noisy:
+            support, most = len(examples).bit_length(), min(had + NEW_RULES, MOST_NOISY_RULES)
+            search = replace(search, price=PRICE, min_support=support, max_rules=most)
+            facts = facts if self._slipping else self._facts(_stressing_rare(examples, support))
+        return list(map(self._with_sums, extract_facts(facts, search)[0].rules))
+
+    def _facts(self, examples: Sequence[Example]) -> Facts:
+        places = {own: place for place, own in enumerate(self._outcomes.values())}
         fits = np.zeros((len(examples), len(places)), bool)
         for row, (_, fitting) in enumerate(examples):
             for own in fitting:
                 fits[row, places[own]] = True
         columns = state_columns([case for case, _ in examples], list(self._domains))
-        return from_best(columns, list(map(str, outcomes)), fits)
+        for name, relation in self._differences.items():
+            one, other = (columns[sensor] for sensor in relation.operands)
+            first, second = (np.array(own.values)[own.codes - 1] for own in (one, other))
+            columns[name] = encode(np.clip(first - second, -APART, APART), name)
+        return from_best(columns, list(self._outcomes), fits)
+
+    def _with_sums(self, rule: Rule) -> Rule:
+        premise: dict[Any, Any] = {}
+        for subject, test in rule.premise.items():
+            if isinstance(subject, str) and subject in self._differences:
+                subject = self._differences[subject]
+                if not isinstance(test, Range):
+                    test = {APART: Range(APART), -APART: Range(None, 1 - APART)}.get(test, test)  # type: ignore[arg-type]
+            premise[subject] = test
+        return replace(rule, premise=Premise(premise))
 
     @cached_property
     def kb(self) -> KnowledgeBase:
