@@ -1,7 +1,6 @@
 """The lattice in files, in notebooks and in a browser, and the policy map."""
 
 import itertools
-import shutil
 import threading
 import urllib.error
 import urllib.request
@@ -11,7 +10,8 @@ import networkx as nx
 import pygraphviz
 import pytest
 from conftest import HOSTILE
-from playwright.sync_api import expect, sync_playwright
+from exported import browser as browser
+from playwright.sync_api import expect
 
 import qlearn
 from qlearn import KnowledgeBase, Premise, Rule
@@ -62,14 +62,6 @@ def test_the_policy_map(river, taxi, tmp_path):
     )
     with pytest.raises(qlearn.InputError, match="two sensors"):
         qlearn.draw_policy_map(taxi, tmp_path / "map.svg")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium")):
-        pytest.skip("needs chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

@@ -10,8 +10,9 @@
 :- use_module(index).
 :- autoload('../core/knowledge_base', [checked_kb/2, checked_premise/3]).
 :- autoload('../core/table', [action_sets/3, rule_covers/4]).
-:- autoload('../core/types', [typed_values/4]).
+:- autoload('../core/types', [label_spellings/3, typed_values/4]).
 :- autoload('../extraction', [table_kb/4]).
+:- autoload('../files/background_table', [background_table/4]).
 :- autoload('../files/value_rules', [value_rules/2]).
 :- autoload('../files/reader', [read_kb/2]).
 :- autoload('../files/writer', [kb_text/2, write_fact/1]).
@@ -60,6 +61,11 @@ answer(points, _, kb(_, _, Rules, _), Pairs) :-
 answer(typed(Name, Given), _, kb(Sensors, _, Rules, _), Outcomes) :-
     memberchk(sensor(Name, Type, Domain), Sensors),
     typed_values(sensor(Name, Type, Domain), Rules, Given, Outcomes).
+answer(spellings(Name), _, kb(Sensors, _, Rules, _), Spellings) :-
+    memberchk(sensor(Name, Type, Domain), Sensors),
+    label_spellings(sensor(Name, Type, Domain), Rules, Spellings).
+answer(background_table(Name, Most), _, KB, Table) :-
+    background_table(KB, Name, Most, Table).
 answer(action(Given), _, kb(_, Actions, _, _), Outcomes) :-
     typed_values(sensor([], label, values(Actions)), [], Given, Outcomes).
 answer(index(Sensors), Id, kb(_, Actions, Rules, _), done) :-

@@ -4,7 +4,8 @@
             type_holds/2,
             common_type/3,
             type_measure/2,
-            typed_values/4
+            typed_values/4,
+            label_spellings/3
           ]).
 :- use_module(conditions).
 :- use_module(values).
@@ -105,10 +106,12 @@ typed_values(sensor(Name, Type, Domain), Rules, Givens, Outcomes) :-
     ).
 
 typed_value(Type, Domain, Given, Outcome) :-
-    (   type_holds(Type, Given)
-    ->  Outcome = known(Given)
-    ;   converted(Type, Domain, Given, Value)
-    ->  Outcome = known(Value)
+    (   ( type_holds(Type, Given) -> Value = Given ; converted(Type, Domain, Given, Value) )
+    ->  (   Type == integer, is_whole(Value)    % background knowledge tells 2.0 from 2
+        ->  Own is integer(Value)
+        ;   Own = Value
+        ),
+        Outcome = known(Own)
     ;   Outcome = unfit
     ).
 
@@ -131,8 +134,10 @@ converted(Type, _, Given, Value) :-
 truth(Given, Truth) :-
     ( numeral(Given, Value) -> true ; Value = Given ),
     folded(Value, Word),
-    member(Truth-Words, [true-[true, t, yes, y, '1'], false-[false, f, no, n, '0']]),
-    memberchk(Word, Words), !.
+    truth_word(Truth, Word), !.
+
+truth_word(true, Word) :- member(Word, [true, t, yes, y, '1']).
+truth_word(false, Word) :- member(Word, [false, f, no, n, '0']).
 
 % Decimal notation only: Prolog itself would also read 0x1F, 0'a and 1_000.
 numeral(Text, Number) :-
@@ -147,6 +152,26 @@ numeral(Text, Number) :-
 folded(Value, Folded) :-
     value_text(Value, Text),
     downcase_atom(Text, Folded).
+
+%!  label_spellings(+Sensor, +Rules, -Spellings) is det.
+%
+%   Spellings is spellings(Texts, Folded, Kind), for exported code. Texts spell the
+%   labels. Folded has [Word, Label] where Word, in any letter case, stands for Label.
+%   Kind is `numbers` if a new numeral becomes a number, and else `text`.
+
+label_spellings(Sensor, Rules, spellings(Texts, Folded, Kind)) :-
+    label_book(Sensor, Rules, book(_, Labels, _, Kind)),
+    findall(Text, gen_assoc(spelt-Text, Labels, _), Texts),
+    findall([Word, Label],
+            ( gen_assoc(Form-Shape, Labels, [Label]),
+              (   Form == folded
+              ->  Atom = Shape
+              ;   Form == truth,
+                  truth_word(Shape, Atom)
+              ),
+              atom_string(Atom, Word)
+            ),
+            Folded).
 
 % The book finds a sensor's labels under each of their forms.
 label_book(sensor(Name, Type, Domain), Rules, book(Forms, Labels, Complete, Kind)) :-

@@ -125,11 +125,14 @@ def diff(
 def convert(
     path: o.Kb,
     target: Annotated[
-        Path | None, Argument(metavar="TARGET", help=".pl .rules .json .kb .csv or .md")
+        Path | None,
+        Argument(
+            metavar="TARGET", help=".pl .rules .json .kb .csv .md; code: .py .c .js .mjs .sql"
+        ),
     ] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="The same as TARGET.")] = None,
 ) -> None:
-    """Write the rules in another format."""
+    """Write the rules in another format, or as code."""
     if (target is None) == (output is None):
         raise InputError("name one file to write, as in: qlearn convert kb.pl kb.json")
     load(path).save(target or output or "")

@@ -8,6 +8,7 @@ from pathlib import Path
 from qlearn_bridge import InputError
 
 from ..files import PathLike, check_writable, naming, read_text, write_atomically
+from ..knowledge.inference import Inference
 from ..knowledge.rule_base import RuleBase
 
 MAX_BYTES = 32 << 20
@@ -21,6 +22,11 @@ _FORMATS = {
     ".kb": ("intekrator", "read", "write"),
     ".csv": ("tables", None, "write_csv"),
     ".md": ("tables", None, "write_markdown"),
+    ".py": ("code.python", None, "write"),
+    ".c": ("code.c", None, "write"),
+    ".js": ("code.javascript", None, "write"),
+    ".mjs": ("code.javascript", None, "write_module"),
+    ".sql": ("code.sql", None, "write"),
 }
 
 
@@ -39,7 +45,9 @@ def check_target(path: PathLike) -> None:
 def load(path: PathLike) -> RuleBase:
     module, reader, _ = _format(path)
     if reader is None:
-        raise InputError(f"{path}: tables of rules are only written; load a .pl or .rules file")
+        raise InputError(
+            f"{path}: tables of rules and code are only written; load a .pl or .rules file"
+        )
     text = read_text(path, MAX_BYTES).replace("\r\n", "\n").replace("\r", "\n")
     with naming(path):
         if not text.strip():
@@ -48,9 +56,10 @@ def load(path: PathLike) -> RuleBase:
     return kb
 
 
-def save(kb: RuleBase, path: PathLike) -> None:
-    module, _, writer = _format(path)
-    text: str = getattr(import_module(f"{__name__}.{module}"), writer)(kb)
-    if len(data := text.encode()) > MAX_BYTES:
+def save(kb: Inference, path: PathLike) -> None:
+    module, reader, writer = _format(path)
+    write = getattr(import_module(f"{__name__}.{module}"), writer)
+    text: str = write(kb, Path(path).stem) if module == "code.c" else write(kb)
+    if len(data := text.encode()) > MAX_BYTES and reader:
         raise InputError(f"{path} would be over {MAX_BYTES >> 20} MB, too large to load again")
     write_atomically(path, data)

@@ -65,6 +65,8 @@ class TypedRules(RuleBase):
         """
         own_type, values = self.types[sensor], list(given)
         native = (type(None), *NATIVE[own_type])
+        if own_type == "integer" and self.derived_read:  # its clauses must see 2, and not 2.0
+            native = (type(None), int)
         pending = [i for i, value in enumerate(values) if type(value) not in native]
         if pending and own_type in _NOUNS:
             texts = [i for i in pending if spelt and isinstance(values[i], str)]

@@ -1,0 +1,244 @@
+"""What every export says, in no language: the inputs, their tables, and the rules in order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from enum import Enum, auto
+from typing import Any
+
+from qlearn_bridge import InputError, LimitError
+from qlearn_bridge.terms import Term
+
+from ...knowledge.conditions import Condition, as_test
+from ...knowledge.inference import Inference
+from ...knowledge.relations import Same, Subject, Sum
+from ...knowledge.sensors import Span
+from ...knowledge.values import Value, is_number, key, listing, spell
+from .labels import Labels
+
+MAX_ROWS = 20_000
+"""In the table of one derived sensor."""
+
+EXACT = 2**53
+"""Floats hold every integer below this."""
+
+HUGE = 1e100
+"""A sum with one operand beyond this has that operand's sign, even if it overflows. With two,
+qlearn adds exactly, which exported code does not. That takes coefficients and bounds that are
+nowhere near as large: within ``_MODEST`` of 1."""
+_MODEST = 1e50
+
+
+class Kind(Enum):
+    NUMBER = auto()
+    LONG = auto()
+    """Integers that a float cannot hold."""
+    DATE = auto()
+    BOOLEAN = auto()
+    LABEL = auto()
+    ANY = auto()
+
+
+_KINDS = {
+    **dict.fromkeys(("integer", "real"), Kind.NUMBER),
+    **dict.fromkeys(("date", "datetime"), Kind.DATE),
+    **dict.fromkeys(("label", "code", "ordinal"), Kind.LABEL),
+    "boolean": Kind.BOOLEAN,
+    "any": Kind.ANY,
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    """A derived sensor's value for the ``choices`` of the sensors ``keys``; None is missing.
+
+    There is no row where the background knowledge raises an error.
+    """
+
+    keys: Sequence[str]
+    choices: Sequence[Sequence[Value | None]]
+    rows: Sequence[tuple[Sequence[Value | None], Value | None]]
+
+
+@dataclass
+class Input:
+    """A given sensor, or with a ``table`` a derived one."""
+
+    name: str
+    kind: Kind
+    values: Sequence[Value]
+    """Those that its domain, its table and the rules mention."""
+    read: bool = True
+    whole: bool = False
+    labels: Labels = field(default_factory=Labels)
+    table: Table | None = None
+    scale: float = 0
+    """The most that the sizes of the coefficients add up to, in any of its sums."""
+
+    @property
+    def largest(self) -> float:
+        return max((abs(v) for v in self.values if isinstance(v, int | float)), default=0)
+
+    @property
+    def limit(self) -> int | None:
+        """From here on, an integer may compare or add up wrongly as a float, or if it is long,
+        overflow 64 bits. None if there is no such integer."""
+        if self.kind is Kind.LONG:
+            return int(2**63 // int(self.scale)) if self.scale > 1 else None
+        delicate = self.kind is Kind.NUMBER and (self.scale or self.largest >= EXACT)
+        return int(EXACT // max(self.scale, 1)) if delicate else None
+
+
+def cannot(language: str, what: str) -> InputError:
+    return InputError(f"{language} code cannot hold {what}")
+
+
+def plain_comparison(subject: Subject, condition: Condition) -> str | None:
+    """The sign, if the condition only compares two sensors, so that nothing need be added."""
+    difference = isinstance(subject, Sum) and [c for _, c in subject.parts] == [1, -1]
+    return as_test(condition).comparison() if difference else None
+
+
+class Program:
+    """With ``static``, each input has one type, so labels that are all numbers are numbers."""
+
+    def __init__(self, kb: Inference, language: str, *, static: bool) -> None:
+        self.kb, self.language, self.rules = kb, language, kb.decision_list()
+        tests = [pair for rule in self.rules for pair in rule.premise.items()]
+        self.sames = list(dict.fromkeys(s for s, _ in tests if isinstance(s, Same)))
+        self.sums = list(dict.fromkeys(s for s, _ in tests if isinstance(s, Sum)))
+        self.added = list(
+            dict.fromkeys(s for s, c in tests if isinstance(s, Sum) and not plain_comparison(s, c))
+        )
+        self.derived = [self._derived(name) for name in kb.derived_read]
+        read = {name for rule in self.rules for name in rule.premise.sensors()}
+        read.update(name for each in self.derived if each.table for name in each.table.keys)
+        self.given = [self._given(name, name in read, static) for name in kb.sensors]
+        self.inputs = {each.name: each for each in [*self.given, *self.derived]}
+        for relation in self.sums:
+            self._weigh(relation)
+        if language != "Python":  # whose integers are as long as they need be
+            self._find_long_integers()
+        for same in self.sames:
+            self._check_comparable(same, static)
+
+    @property
+    def summed(self) -> list[Input]:
+        """The numbers of which no two may be ``HUGE``."""
+        names = dict.fromkeys(name for relation in self.added for name in relation.operands)
+        found = [self.inputs[name] for name in names if self.inputs[name].kind is Kind.NUMBER]
+        found = [own for own in found if not own.table or own.largest > HUGE]
+        return found if len(found) > 1 else []
+
+    def _constants(self, subject: Subject) -> Sequence[Value]:
+        return self.kb.cells[subject].points if subject in self.kb.cells else ()
+
+    def _given(self, name: str, read: bool, static: bool) -> Input:
+        own_type, domain = self.kb.types[name], self.kb.domains[name]
+        known = (domain.low, domain.high) if isinstance(domain, Span) else domain or ()
+        values = [*known, *self._constants(name)]
+        found = Input(name, _KINDS[own_type], values, read, own_type == "integer")
+        if found.kind is Kind.LABEL and static and values and all(map(is_number, values)):
+            found.kind, found.whole = Kind.NUMBER, all(isinstance(v, int) for v in values)
+        elif found.kind is Kind.LABEL and (read or static):
+            found.labels = Labels.of(self.kb, name)
+        return found
+
+    def _derived(self, name: str) -> Input:
+        found = self.kb.ask(Term("background_table", name, MAX_ROWS))
+        lead = f"the derived sensor {spell(name)} cannot be exported as a table"
+        if found.name == "endless":
+            raise InputError(
+                f"{lead}: it depends on {spell(found.args[0])}, whose values cannot be listed"
+            )
+        if found.name == "too_many":
+            raise LimitError(
+                f"{lead}: the values of {listing(found.args[0])} make more than {MAX_ROWS:,} rows"
+            )
+        keys, choices, rows = found.args
+        table = Table(
+            keys,
+            [_with_gaps(own) for own in choices],
+            [(_with_gaps(state), _with_gaps([value])[0]) for state, value in rows],
+        )
+        mentioned = [*(value for _, value in table.rows), *self._constants(name)]
+        values = list({key(v): v for v in mentioned if v is not None}.values())
+        kinds = set(map(_kind_of, values)) or {Kind.NUMBER}
+        summed = any(name in relation.operands for relation in self.sums)
+        if len(kinds) > 1 or (summed and not kinds & {Kind.NUMBER, Kind.DATE}):
+            raise InputError(f"{lead}: its values are not of one type: {listing(values, 6)}")
+        whole, labels = all(isinstance(v, int) for v in values), Labels(values)
+        return Input(name, kinds.pop(), values, whole=whole, labels=labels, table=table)
+
+    def _weigh(self, relation: Sum) -> None:
+        sizes = [abs(coefficient) for _, coefficient in relation.parts]
+        bounds: Sequence[Any] = self._constants(relation)
+        if min(sizes) < 1 / _MODEST or max(*sizes, *map(abs, bounds), 0) > _MODEST:
+            raise cannot(self.language, f"the sum {relation}: its numbers are too large or small")
+        for name in relation.operands:
+            own = self.inputs[name]
+            own.scale = max(own.scale, sum(sizes) if relation in self.added else 1)
+
+    def _find_long_integers(self) -> None:
+        """Those whose known values pass their limit, and all that is added to them."""
+        for own in self.inputs.values():
+            numbers: Sequence[Any] = own.values
+            if own.kind is Kind.NUMBER and (limit := own.limit):
+                large = [value for value in numbers if abs(value) >= limit]
+                unlisted = self.kb.domains.get(own.name) is None
+                if large and (own.whole or (unlisted and all(type(v) is int for v in numbers))):
+                    own.kind = Kind.LONG
+                elif inexact := [value for value in large if float(value) != value]:
+                    raise cannot(
+                        self.language,
+                        f"{inexact[0]} beside the fractions of the sensor {spell(own.name)}",
+                    )
+        while mixed := [s for s in self.sums if len(self._kinds(s.operands) & _NUMERIC) == 2]:
+            for name in mixed[0].operands:
+                if not self.inputs[name].whole and self.inputs[name].kind is Kind.NUMBER:
+                    raise self._inexact(mixed[0])
+                self.inputs[name].kind = Kind.LONG
+        for relation in self.sums:
+            if Kind.LONG in (kinds := self._kinds(relation.operands)):
+                exact = len(kinds) == 1 and all(type(c) is int for _, c in relation.parts)
+            else:
+                bounds: Sequence[Any] = self._constants(relation)
+                exact = all(float(bound) == bound for bound in bounds)
+            if not exact:
+                raise self._inexact(relation)
+
+    def _inexact(self, relation: Sum) -> InputError:
+        return cannot(self.language, f"the sum {relation}: it has long integers and fractions")
+
+    def _kinds(self, names: Iterable[str]) -> set[Kind]:
+        return {self.inputs[name].kind for name in names}
+
+    def _check_comparable(self, same: Same, static: bool) -> None:
+        kinds, both = self._kinds(same.operands), [self.inputs[name] for name in same.operands]
+        alike = len(kinds) == 1 or kinds == {Kind.LABEL, Kind.ANY}
+        if static and Kind.LABEL in kinds:  # labels are compared by their text
+            known = {key(label): str(label).lower() for own in both for label in own.values}
+            others = {text for (rank, _), text in known.items() if rank != key("")[0]}
+            texts = {text for (rank, _), text in known.items() if rank == key("")[0]}
+            alike &= not others & texts and len({own.labels.numeric for own in both}) == 1
+        elif not static and not alike:  # a number is a label like any other
+            alike = kinds <= {Kind.LABEL, Kind.ANY, Kind.NUMBER}
+        if not alike:
+            raise cannot(self.language, f"{same}, as the two have values of different types")
+        for own in both:
+            own.scale = max(own.scale, 1)
+
+
+_NUMERIC = {Kind.NUMBER, Kind.LONG}
+
+
+def _with_gaps(values: Iterable[Any]) -> list[Any]:
+    return [None if value == [] else value for value in values]
+
+
+def _kind_of(value: Value) -> Kind:
+    if isinstance(value, bool | str):
+        return Kind.BOOLEAN if isinstance(value, bool) else Kind.LABEL
+    return Kind.DATE if isinstance(value, date) else Kind.NUMBER

@@ -1,0 +1,201 @@
+"""The rules as a Python module that needs only the standard library."""
+
+from __future__ import annotations
+
+import json
+import keyword
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from ...knowledge.inference import Inference
+from ...knowledge.values import Value
+from .program import HUGE, Input, Kind
+from .spelling import Spelling, helpers, identifiers, listed, wrapped
+
+_RESERVED = {
+    *keyword.kwlist,
+    *("state", "type", "abs", "dict", "int", "float", "str", "bool", "ValueError"),
+    *("SENSORS", "MISSING", "TRUE", "FALSE"),
+}
+_READERS = {
+    Kind.NUMBER: "_number",
+    Kind.DATE: "_date",
+    Kind.BOOLEAN: "_boolean",
+    Kind.LABEL: "_label",
+    Kind.ANY: "_any",
+}
+_TOP = '''"""{heading}
+
+act(state) takes a mapping from sensors to values, and the first rule that holds decides.
+None, NaN and a sensor left out are missing. A value that does not fit raises ValueError.
+"""
+
+{imports}
+
+{sensors}
+MISSING = float("nan")  # neither below, above nor equal to any number
+'''
+
+
+def write(kb: Inference) -> str:
+    return _Python(kb).text()
+
+
+def _constant(value: Value) -> str:
+    if isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False) if value.isprintable() else ascii(value)
+    return f'"{value.isoformat()}"' if isinstance(value, date) else repr(value)
+
+
+class _Python(Spelling):
+    language, static, either = "Python", False, "or"
+
+    def __init__(self, kb: Inference) -> None:
+        super().__init__(kb)
+        names = identifiers(self.inputs, _RESERVED, "sensor")
+        self.names = dict(zip(self.inputs, names, strict=True))
+        self.used = {"_named"}
+
+    def value(self, own: Input) -> str:
+        return self.names[own.name]
+
+    def literal(self, own: Input, value: Value | None) -> str:
+        if isinstance(value, bool) and own.kind is not Kind.BOOLEAN:
+            return str(value).upper()
+        return "MISSING" if value is None else _constant(value)
+
+    def missing(self, own: Input) -> str:
+        return f"{self.value(own)} is MISSING"
+
+    def present(self, own: Input) -> str:
+        return f"{self.value(own)} is not MISSING"
+
+    def guarded(self, own: Input) -> bool:
+        return own.kind is Kind.DATE
+
+    def days(self, own: Input) -> str:
+        return self._call("_days", self.value(own))
+
+    def amount(self, own: Input) -> str:
+        name = self.value(own)
+        return self._call("_amount", name) if own.kind is Kind.LABEL else name
+
+    def within(self, own: Input, bounds: Sequence[tuple[str, Value]]) -> list[str]:
+        if len(bounds) == 1:
+            return super().within(own, bounds)
+        (sign, low), (below,) = bounds[0], super().within(own, bounds[1:])
+        return [f"{_constant(low)} {sign.replace('>', '<')} {below}"]
+
+    def one_of(self, own: Input, values: Sequence[Value], wanted: bool) -> list[str]:
+        if own.kind is Kind.BOOLEAN and len(values) == 1:
+            return [f"{self.value(own)} {'is' if wanted else 'is not'} {values[0]}"]
+        return super().one_of(own, values, wanted)
+
+    def among(self, expression: str, literals: Sequence[str], wanted: bool) -> list[str]:
+        if len(literals) == 1:
+            return super().among(expression, literals, wanted)
+        return [f"{expression} {'in' if wanted else 'not in'} {{{', '.join(literals)}}}"]
+
+    def _call(self, helper: str, *arguments: str) -> str:
+        self.used.add(helper)
+        return f"{helper}({', '.join(arguments)})"
+
+    def text(self) -> str:
+        names = [self.value(own) for own in self.inputs.values() if own.read]
+        comma = "," * (len(names) == 1 and len(names[0]) < 60)
+        act = [
+            "def act(state):",
+            listed("(", names, f"{comma}) = _read(state)", "    ") if names else "    _read(state)",
+            *self._rules(),
+        ]
+        read = [
+            "def _read(state):",
+            '    """The values that the rules read, each as its sensor\'s type."""',
+            *self._reading(),
+            listed("return (", names, f"{comma})", "    "),
+        ]
+        tables = "\n".join(self._tables())
+        rest = helpers("python.txt", self.used)
+        imports = ["import datetime", "import numbers", "import re", "import unicodedata"]
+        top = _TOP.format(
+            heading=self.heading(),
+            imports="\n".join(line for line in imports if f"{line.split()[1]}." in rest),
+            sensors=listed("SENSORS = [", map(_constant, self.kb.sensors), "]", ""),
+        )
+        return "\n\n\n".join([top.strip(), "\n".join(act), "\n".join(read), rest, tables]) + "\n"
+
+    def _rules(self) -> Iterator[str]:
+        for text, rule, tests in self.numbered():
+            yield f"\n    # {text}"
+            if not tests:
+                yield f"    return {_constant(rule.action)}"
+                return
+            line = wrapped("    if ", tests, "and", ":", "")
+            if "\n" in line:
+                line = "    if (\n        " + "\n        and ".join(tests) + "\n    ):"
+            yield f"{line}\n        return {_constant(rule.action)}"
+        yield '\n    raise ValueError("no rule applies in this state, and there is no top rule")'
+
+    def _reading(self) -> Iterator[str]:
+        closed = " or not _NAMES.issuperset(state)" * (not self.kb.is_open)
+        yield f"    if type(state) is not dict{closed}:\n        state = _named(state)"
+        for own in self.program.given:
+            if own.read or own.kind is not Kind.LABEL:
+                yield from self._given(own)
+        for own in self.program.derived:
+            assert own.table
+            keys = [self.names[name] for name in own.table.keys]
+            yield f"    {self.value(own)} = {self._call('_derived', _constant(own.name), *keys)}"
+        if summed := self.program.summed:
+            huge = [f"(abs({self.value(own)}) > {HUGE})" for own in summed]
+            yield wrapped("    if (", huge, "+", ") > 1:", " " * 12)
+            yield '        raise ValueError("two values are too large to be added up")'
+        for relation in self.program.sums:
+            one, *others = (self.inputs[name] for name in relation.operands)
+            if [c for _, c in relation.parts] == [1, -1] and one.kind is others[
+                0
+            ].kind is Kind.NUMBER:
+                x, y = self.value(one), self.value(others[0])
+                yield f"    if {x} - {y} == 0 and {x} != {y}:"
+                yield '        raise ValueError("a long integer is too near a float to compare")'
+
+    def _given(self, own: Input) -> Iterator[str]:
+        """What has its type already is recognised in line, as a call would cost more."""
+        name, sensor = self.value(own), _constant(own.name)
+        if own.kind is Kind.NUMBER:
+            odd = f"type({name}) is not " + ("int" if own.whole else f"float or {name} != {name}")
+        elif own.kind is Kind.LABEL and own.values:
+            kind = "int" if all(type(value) is int for value in own.values) else "str"
+            odd = f"type({name}) is not {kind} or {name} not in _KNOWN_{name}"
+        else:
+            yield f"    {name} = {self._call(_READERS[own.kind], sensor, f'state.get({sensor})')}"
+            return
+        yield f"    {name} = state.get({sensor})\n    if {odd}:"
+        yield f"        {name} = {self._call(_READERS[own.kind], sensor, name)}"
+
+    def _tables(self) -> Iterator[str]:
+        yield f"_NAMES = {'None' if self.kb.is_open else 'frozenset(SENSORS)'}"
+        if labelled := [x for x in self.program.given if x.read and x.kind is Kind.LABEL]:
+            for own in labelled:
+                known = [self.literal(own, label) for label in own.labels.known]
+                yield listed(f"_KNOWN_{self.value(own)} = {{", known, "}", "")
+            yield "\n# For each sensor: what stands for a label as it is, and in lower case;"
+            yield "# and whether a new numeral is a number.\n_LABELS = {"
+            for own in labelled:
+                yield f"    {_constant(own.name)}: ("
+                for pairs in (own.labels.exact, own.labels.folded.items()):
+                    items = [f"{self.literal(own, a)}: {self.literal(own, b)}" for a, b in pairs]
+                    yield listed("{", items, "},", " " * 8)
+                yield f"        {own.labels.numeric},\n    ),"
+            yield "}"
+        if self.program.derived:
+            yield "\n# The background knowledge.\n_TABLES = {"
+            for own in self.program.derived:
+                assert own.table
+                keys = [self.inputs[name] for name in own.table.keys]
+                yield f"    {_constant(own.name)}: {{  # by {', '.join(map(self.value, keys))}"
+                for state, value in own.table.rows:
+                    cells = ", ".join(map(self.literal, keys, state)) + "," * (len(keys) == 1)
+                    yield f"        ({cells}): {self.literal(own, value)},"
+                yield "    },"
+            yield "}"

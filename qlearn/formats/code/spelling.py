@@ -1,0 +1,200 @@
+"""Conditions as expressions. A language says only how it writes the smallest parts."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from importlib.resources import files
+from typing import Any, ClassVar
+
+from ...knowledge.conditions import Condition, Missing, NoneOf, Range, as_test
+from ...knowledge.inference import Inference
+from ...knowledge.relations import Same, Subject, Sum, operands
+from ...knowledge.rules import Rule
+from ...knowledge.values import Value, spell
+from ...version import __version__
+from .labels import label_text
+from .program import Input, Kind, Program, cannot, plain_comparison
+
+WIDTH = 100
+
+
+class Spelling(ABC):
+    """A missing number fails each comparison but ``unequal``, unless it is :meth:`guarded`."""
+
+    language: ClassVar[str]
+    static: ClassVar[bool]
+    either: ClassVar[str] = "||"
+    equal: ClassVar[str] = "=="
+    unequal: ClassVar[str] = "!="
+
+    def __init__(self, kb: Inference) -> None:
+        self.kb = kb
+        self.program = Program(kb, self.language, static=self.static)
+        self.inputs = self.program.inputs
+
+    @abstractmethod
+    def value(self, own: Input) -> str: ...
+
+    @abstractmethod
+    def literal(self, own: Input, value: Value) -> str: ...
+
+    @abstractmethod
+    def missing(self, own: Input) -> str: ...
+
+    @abstractmethod
+    def present(self, own: Input) -> str: ...
+
+    @abstractmethod
+    def days(self, own: Input) -> str:
+        """A date as it counts in a sum."""
+
+    def guarded(self, own: Input) -> bool:
+        """Whether it must be known to be present before it is compared or added."""
+        return False
+
+    def amount(self, own: Input) -> str:
+        """What a range is compared with."""
+        return self.value(own)
+
+    def same(self, one: Input, sign: str, other: Input) -> str:
+        """Whether two labels that are present are equal, or unequal."""
+        return f"{self.value(one)} {sign} {self.value(other)}"
+
+    def compared(self, one: Input, sign: str, other: Input) -> list[str]:
+        """How two numbers or two dates stand."""
+        spelt = self.value if one.kind is other.kind else self._addend
+        return [f"{spelt(one)} {sign} {spelt(other)}"]
+
+    def product(self, coefficient: str, amount: str) -> str:
+        return f"{coefficient} * {amount}"
+
+    def within(self, own: Input, bounds: Sequence[tuple[str, Value]]) -> list[str]:
+        return [f"{self.amount(own)} {sign} {self.literal(own, end)}" for sign, end in bounds]
+
+    def among(self, expression: str, literals: Sequence[str], wanted: bool) -> list[str]:
+        if not wanted:
+            return [f"{expression} {self.unequal} {each}" for each in literals]
+        return [self.any_of([f"{expression} {self.equal} {each}" for each in literals])]
+
+    def one_of(self, own: Input, values: Sequence[Value], wanted: bool) -> list[str]:
+        return self.among(self.value(own), [self.literal(own, v) for v in values], wanted)
+
+    def any_of(self, tests: Sequence[str]) -> str:
+        return tests[0] if len(tests) == 1 else f"({f' {self.either} '.join(tests)})"
+
+    def numbered(self) -> Iterator[tuple[str, Rule, list[str]]]:
+        """Each rule's text, the rule, and the expressions that all hold just where it does."""
+        for number, rule in enumerate(self.program.rules, 1):
+            tests = (test for pair in rule.premise.items() for test in self._tests(*pair))
+            text = f"{number}. {rule.premise} -> {spell(rule.action)}"
+            yield text, rule, list(filter(None, dict.fromkeys(tests)))
+
+    def check_labels(self, own: Input) -> None:
+        """In a static language a label is only its text, which must tell it from the others."""
+        if own.kind is not Kind.LABEL or not own.read:
+            return
+        if len(set(map(label_text, own.labels.known))) < len(own.labels.known):
+            raise cannot(self.language, f"the labels of {spell(own.name)}: two are written alike")
+        if any(isinstance(rule.premise.get(own.name), Range) for rule in self.kb.rules):
+            raise cannot(self.language, f"a range of {spell(own.name)}, which has text labels too")
+
+    def heading(self) -> str:
+        return f"{self.kb.size_text()}, exported by qlearn {__version__}."
+
+    def _tests(self, subject: Subject, condition: Condition) -> list[str]:
+        test, read = as_test(condition), [self.inputs[name] for name in operands(subject)]
+        if isinstance(test, Missing):
+            return [self.any_of(list(map(self.missing, read)))]
+        wanted = not isinstance(test, NoneOf)
+        if isinstance(subject, Same):
+            guards = list(map(self.present, read))
+            signs = [self.equal if value == wanted else self.unequal for value in test.values()]
+            tests = [self.same(read[0], sign, read[1]) for sign in signs]
+            return guards + ([self.any_of(tests)] if wanted else tests)
+        ordered = isinstance(test, Range) or isinstance(subject, Sum)
+        guards = [self.present(x) for x in read if not wanted or (ordered and self.guarded(x))]
+        if isinstance(subject, Sum):
+            return guards + self._sum_tests(subject, condition, read)
+        if isinstance(test, Range):
+            return guards + self.within(read[0], _bounds(test))
+        return guards + self.one_of(read[0], test.values(), wanted)
+
+    def _sum_tests(self, relation: Sum, condition: Condition, read: Sequence[Input]) -> list[str]:
+        test = as_test(condition)
+        if sign := plain_comparison(relation, condition):
+            sign = {"==": self.equal, "!==": self.unequal}.get(sign, sign)
+            return self.compared(read[0], sign, read[1])
+        like = Input("", Kind.LONG if read[0].kind is Kind.LONG else Kind.NUMBER, ())
+        total = ""
+        for (_, coefficient), own in zip(relation.parts, read, strict=True):
+            size, term = abs(coefficient) if total else coefficient, self._addend(own)
+            total += (" + " if coefficient > 0 else " - ") * bool(total)
+            unit = size == 1 and isinstance(size, int)
+            total += term if unit else self.product(self.literal(like, size), term)
+        if isinstance(test, Range):
+            return [f"{total} {sign} {self.literal(like, end)}" for sign, end in _bounds(test)]
+        literals = [self.literal(like, value) for value in test.values()]
+        return self.among(total, literals, not isinstance(test, NoneOf))
+
+    def _addend(self, own: Input) -> str:
+        return self.days(own) if own.kind is Kind.DATE else self.value(own)
+
+
+def _bounds(test: Range) -> list[tuple[str, Any]]:
+    ends = (">" + "=" * test.includes_low, test.low), ("<" + "=" * test.includes_high, test.high)
+    return [(sign, end) for sign, end in ends if end is not None]
+
+
+def wrapped(start: str, parts: Sequence[str], joint: str, end: str, indent: str) -> str:
+    """``parts`` on one line if they fit, and else a line for each, after ``indent``."""
+    line = start + f" {joint} ".join(parts) + end
+    return line if len(line) <= WIDTH else start + f"\n{indent}{joint} ".join(parts) + end
+
+
+def listed(start: str, items: Iterable[str], end: str, indent: str) -> str:
+    """A list on one line if it fits, and else with a line for each item."""
+    items = list(items)
+    if len(line := f"{indent}{start}{', '.join(items)}{end}") <= WIDTH:
+        return line
+    return "\n".join([indent + start, *(f"{indent}    {item}," for item in items), indent + end])
+
+
+def identifiers(
+    names: Iterable[str],
+    reserved: Collection[str],
+    blank: str,
+    case: Callable[[str], str] = str,
+) -> list[str]:
+    """A different ASCII identifier for each name, as like it as can be."""
+    taken: dict[str, None] = {}
+    for name in names:
+        letters = (c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+        word = "_".join(re.findall(r"[A-Za-z0-9]+", "".join(letters)))[:40]
+        word = case(word if word[:1].isalpha() else f"{blank}_{word}".strip("_") or "x")
+        found = word + "_" * (word in reserved)
+        taken[found if found not in taken else _free(word, taken, reserved)] = None
+    return list(taken)
+
+
+def _free(word: str, taken: Collection[str], reserved: Collection[str]) -> str:
+    count = len(taken) + 1
+    while (found := f"{word}_{count}") in taken or found in reserved:
+        count += 1
+    return found
+
+
+def helpers(file: str, used: Iterable[str]) -> str:
+    """The parts of a file of helpers that are ``used``, and those that they need.
+
+    Each part follows a line ``@ name needed...``.
+    """
+    pieces = re.split(r"^@ (.*)\n", (files(__package__) / file).read_text("utf-8"), flags=re.M)
+    wanted, texts = set(used), []
+    for line, text in reversed(list(zip(pieces[1::2], pieces[2::2], strict=True))):
+        if line.split()[0] in wanted:
+            wanted.update(line.split())
+            texts.append(text)
+    return "".join(reversed(texts)).strip("\n")

@@ -1,0 +1,149 @@
+"""Really running exported code. Each runner gives an action for each state, or REFUSED."""
+
+import json
+import re
+import runpy
+import shutil
+import sqlite3
+import subprocess
+from datetime import date, datetime
+
+import duckdb
+import pyarrow as pa
+import pytest
+from playwright.sync_api import sync_playwright
+
+from qlearn.formats.code.labels import label_text
+
+REFUSED = "(refused)"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (program := shutil.which("chromium")):
+        pytest.skip("needs chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+def outcomes(act, states):
+    def outcome(state):
+        try:
+            return act(state)
+        except ValueError:
+            return REFUSED
+
+    return list(map(outcome, states))
+
+
+def in_python(kb, states, folder):
+    kb.save(path := folder / "policy.py")
+    return outcomes(runpy.run_path(path)["act"], states)
+
+
+def javascript_value(value):
+    if isinstance(value, date):
+        return json.dumps(value.isoformat())
+    return f"{value}n" if type(value) is int and abs(value) >= 2**53 else json.dumps(value)
+
+
+def in_browser(page, kb, states, folder):
+    kb.save(path := folder / "policy.js")
+    page.set_content(f"<script>{path.read_text('utf-8')}</script>")
+    objects = (
+        ",".join(f"[{json.dumps(name)}]: {javascript_value(v)}" for name, v in state.items())
+        for state in states
+    )
+    attempt = f"(state) => {{ try {{ return act(state) }} catch {{ return '{REFUSED}' }} }}"
+    assert page.evaluate("typeof act") == "function"
+    return page.evaluate(f"[{','.join('{' + each + '}' for each in objects)}].map({attempt})")
+
+
+def c_text(text):
+    return '"' + "".join(f"\\{byte:03o}" for byte in text.encode()) + '"'
+
+
+def c_value(kind, name, note, value):
+    """``value`` as the comment on its field tells a caller to give it."""
+    gap = value is None or value != value
+    if kind == "policy_date ":
+        if gap:
+            return "{0}"
+        parts = [*value.timetuple()[:6], getattr(value, "microsecond", 0)]
+        return f"{{{', '.join(map(str, parts))}}}"
+    if kind == "double ":
+        return "NAN" if gap else repr(float(value)).replace("inf", "INFINITY")
+    if kind == "long long ":
+        return "POLICY_NO_INTEGER" if gap else f"{value}LL"
+    text = "0" if gap else c_text(label_text(value))
+    if kind == "int " and "0, 1 or" in note:
+        return "POLICY_MISSING" if gap else str(int(value))
+    return f"policy_label_of_{name}({text})" if kind == "int " else text
+
+
+def in_c(kb, states, folder):
+    kb.save(path := folder / "policy.c")
+    source = path.read_text("utf-8")
+    struct = source[: source.index("} policy_state;")].rpartition("typedef struct {")[2]
+    fields = re.findall(r"^    (.*?[ *])(\w+); // (.*)", struct, re.MULTILINE)
+    calls = []
+    for state in states:
+        given = [
+            f".{name} = {c_value(kind, name, note, state.get(sensor))}"
+            for (kind, name, note), sensor in zip(fields, kb.sensors, strict=True)
+            if not note.endswith("no rule reads it")
+        ]
+        calls.append(f"show(&(policy_state){{{', '.join(given) or '0'}}});")
+    (folder / "main.c").write_text(
+        '#include <stdio.h>\n#define POLICY_DECLARATIONS\n#include "policy.c"\n'
+        "static void show(const policy_state *state) {\n"
+        "  const char *text = policy_action_text(policy_act(state));\n"
+        f'  printf("%s%c", text ? text : "{REFUSED}", 0);\n}}\n'
+        "int main(void) {\n" + "\n".join(calls) + "\nreturn 0; }\n"
+    )
+    strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
+    built = subprocess.run(
+        ["cc", *strict, "policy.c", "main.c", "-o", "main"], cwd=folder, capture_output=True
+    )
+    assert built.returncode == 0, built.stderr.decode()[:2000]
+    printed = subprocess.run([folder / "main"], capture_output=True, check=True).stdout.decode()
+    actions = {label_text(action): action for action in kb.actions}
+    return [actions.get(text, REFUSED) for text in printed.split("\0")[:-1]]
+
+
+def sql_query(kb, folder):
+    kb.save(path := folder / "policy.sql")
+    return f"SELECT {path.read_text('utf-8')} FROM states"
+
+
+def in_sqlite(kb, states, folder):
+    def stored(value):
+        return str(value) if isinstance(value, date) else value
+
+    names = ", ".join('"' + name.replace('"', '""') + '"' for name in kb.sensors)
+    database = sqlite3.connect(":memory:")
+    database.execute(f"CREATE TABLE states ({names})")
+    database.executemany(
+        f"INSERT INTO states VALUES ({', '.join('?' * len(kb.sensors))})",
+        [[stored(state.get(name)) for name in kb.sensors] for state in states],
+    )
+    return [REFUSED if own is None else own for (own,) in database.execute(sql_query(kb, folder))]
+
+
+def arrow_column(values):
+    if not any(isinstance(value, float) and value == value for value in values):
+        values = [None if value != value else value for value in values]
+    if any(isinstance(value, datetime) for value in values):
+        values = [value and datetime.fromisoformat(value.isoformat()) for value in values]
+    return pa.array(values, pa.int32() if set(values) == {None} else None)
+
+
+def in_duckdb(database, kb, states, folder):
+    columns = {name: arrow_column([state.get(name) for state in states]) for name in kb.sensors}
+    database.register("states", pa.table(columns))
+    rows = database.execute(sql_query(kb, folder)).fetchall()
+    return [REFUSED if own is None else own for (own,) in rows]
+
+
+def new_duckdb():
+    return duckdb.connect(config={"threads": 1})
