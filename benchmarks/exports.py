@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -54,10 +55,12 @@ def one_state(kb: KnowledgeBase, states: list[Any], tree: Any, codes: NDArray[An
     return [seconds / len(mappings) for seconds in times]
 
 
-def many_rows(kb: KnowledgeBase, states: list[Any], tree: Any, codes: NDArray[Any]) -> list[float]:
+def many_rows(
+    kb: KnowledgeBase, states: list[Any], tree: Any, codes: NDArray[Any], entry: str = "policy_act"
+) -> list[float]:
     with tempfile.TemporaryDirectory() as folder:
         kb.save(Path(folder) / "policy.c")
-        (Path(folder) / "loop.c").write_text(LOOP)
+        (Path(folder) / "loop.c").write_text(LOOP.replace("policy_act", entry))
         flags = ["-std=c99", "-O2", "-shared", "-fPIC", "-fno-semantic-interposition"]
         subprocess.run(["cc", *flags, "loop.c", "-o", "loop.so"], cwd=folder, check=True)
         library = ctypes.CDLL(str(Path(folder) / "loop.so"))
@@ -86,7 +89,11 @@ def rows() -> Iterator[list[str]]:
             if isinstance(labels, tuple):
                 codes[:, column] = [labels.index(state[column]) for state in states]
         tree = DecisionTreeClassifier(random_state=0).fit(codes, kb.act_many(states)).tree_
-        for job, measure in (("Python, one state", one_state), ("C, a million rows", many_rows)):
+        for job, measure in (
+            ("Python, one state", one_state),
+            ("C, a million rows", many_rows),
+            ("C, without its shortcut", partial(many_rows, entry="policy_rules")),
+        ):
             ours, theirs = measure(kb, states, tree, codes)
             yield [f"{job}; {kind}", duration(ours), duration(theirs), f"{theirs / ours:.1f}x"]
 

@@ -97,6 +97,7 @@ def in_c(kb, states, folder):
     (folder / "main.c").write_text(
         '#include <stdio.h>\n#define POLICY_DECLARATIONS\n#include "policy.c"\n'
         "static void show(const policy_state *state) {\n"
+        '  if (policy_act(state) != policy_rules(state)) printf("the shortcut differs");\n'
         "  const char *text = policy_action_text(policy_act(state));\n"
         f'  printf("%s%c", text ? text : "{REFUSED}", 0);\n}}\n'
         "int main(void) {\n" + "\n".join(calls) + "\nreturn 0; }\n"

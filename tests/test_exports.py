@@ -156,6 +156,17 @@ def test_taxi(run, taxi, taxi_q):
     assert_agrees(run, taxi, [dict(zip(taxi.sensors, s, strict=True)) for s in taxi_q[0].tolist()])
 
 
+def test_the_shortcut_in_c(runners, tmp_path):
+    domains = {"n": Span(-2, 2, True), "sky": ("sun", "rain"), "vip": (False, True), "z": (3, 7)}
+    known = each_of(n=range(-2, 3), sky=domains["sky"], vip=domains["vip"], z=domains["z"])
+    rules = [Rule(Premise(state), number - 9) for number, state in enumerate(known[::3])]
+    kb = KnowledgeBase.from_rules(rules, domains, types={"z": "label"})
+    kb.save(tmp_path / "policy.c")
+    assert "answers[]" in (tmp_path / "policy.c").read_text()
+    others = each_of(n=[-3, -1.5, 3, None], sky=["sun", "fog", None], vip=[True, None], z=[3, 4])
+    assert_agrees(partial(runners, "c"), kb, known + others)
+
+
 def test_text_stays_text(run):
     texts = [*HOSTILE, "a\nb", "*/", "??/", "a\\", "--", "<!--", "%s", "{x}", "\u2028", "😀", "1st"]
     texts += ["if", "None", "state", "type", "double", "NAN", "__proto__", "constructor", "where"]
@@ -261,7 +272,9 @@ def test_python_takes_what_pandas_and_numpy_give(rules, tmp_path):
 
 
 def test_sql_over_columns_of_other_types(rules, tmp_path):
-    kb = rules("sensor x: 0 .. 1.5\nsensor sky: sun, rain\ntrue -> a\nx > 0.1 -> b\nsky != sun -> c")
+    kb = rules(
+        "sensor x: 0 .. 1.5\nsensor sky: sun, rain\ntrue -> a\nx > 0.1 -> b\nsky != sun -> c"
+    )
     query = exported.sql_query(kb, tmp_path)
     database = exported.new_duckdb()
     for column in (pa.array([0.1, nan], pa.float32()), pa.array([Decimal("0.1"), Decimal("0.2")])):
@@ -288,7 +301,8 @@ def test_two_c_files_share_a_program_and_call_no_library(rules, tmp_path):
 def test_javascript_as_a_module_and_with_dates(browser, rules, tmp_path):
     rules("true -> new\nsigned < 2024-07-01 -> old").save(path := tmp_path / "policy.mjs")
     run = """async (code) => {
-        const { act } = await import(URL.createObjectURL(new Blob([code], {type: "text/javascript"})));
+        const file = new Blob([code], { type: "text/javascript" });
+        const { act } = await import(URL.createObjectURL(file));
         const states = ["2024-06-30T23:59Z", "2024-07-01"].map((t) => ({ signed: new Date(t) }));
         return [...states.map(act), act.holding(states[0])];
     }"""

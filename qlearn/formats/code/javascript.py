@@ -97,7 +97,8 @@ class _JavaScript(Spelling):
         parts = ["\n".join(part) for part in (self._rules(), self._reading(), self._tables())]
         body = "\n\n".join([*parts, helpers("javascript.txt", self.used), "return act;"])
         top = _TOP.format(heading=self.heading())
-        return f'{top}\n{declaration} act = (() => {{\n  "use strict";\n\n{indent(body, "  ")}\n}})();\n'
+        inner = indent(f'"use strict";\n\n{body}', "  ")
+        return f"{top}\n{declaration} act = (() => {{\n{inner}\n}})();\n"
 
     def _rules(self) -> Iterator[str]:
         yield "const RULES = ["
@@ -109,7 +110,8 @@ class _JavaScript(Spelling):
         yield "];"
 
     def _reading(self) -> Iterator[str]:
-        yield "// The values that the rules read, each as its sensor's type.\nfunction read(state) {"
+        yield "// The values that the rules read, each as its sensor's type."
+        yield "function read(state) {"
         yield "  const given = named(state);\n  const s = Object.create(null);"
         for own in self.program.given:
             if own.read or own.kind is not Kind.LABEL:

@@ -231,9 +231,10 @@ class _Sql(Spelling):
             raise cannot("SQL", f"actions that are written alike: {listing(actions)}")
         for text, rule, tests in self.numbered():
             action = _number(rule.action) if alike else _quoted(label_text(rule.action))
-            yield "\n  -- Then the rules." * (rule is self.program.rules[0]) + f"\n  -- {text}"
+            first = rule is self.program.rules[0]
+            yield "\n  -- Then the rules." * first + f"\n  -- {text}"
             if not tests:
-                yield f"  {'ELSE' if rule is not self.program.rules[0] else 'WHEN TRUE THEN'} {action}"
+                yield f"  {'WHEN TRUE THEN' if first else 'ELSE'} {action}"
                 break
             yield wrapped("  WHEN ", tests, "AND", f" THEN {action}", _INDENT)
         yield "END"
@@ -261,14 +262,18 @@ class _Sql(Spelling):
                 yield f"{digits_aside} <> ''"
             if own.limit:
                 large = f"ABS({self._float(own)}) >= {own.limit}"
-                yield large if own.kind is Kind.LONG else f"({large}\n{_INDENT}  AND {digits_aside} = '')"
+                yield (
+                    large
+                    if own.kind is Kind.LONG
+                    else f"({large}\n{_INDENT}  AND {digits_aside} = '')"
+                )
         elif own.kind is Kind.BOOLEAN:
             yield f"{column} NOT IN (TRUE, FALSE)"
         elif own.kind is Kind.DATE:
             yield from self._no_date(own)
         else:
             if key(own.name) not in {key(value) for value, _ in own.labels.exact}:
-                yield f"{text} = {_quoted(own.name)}"  # what SQLite makes of a column that is absent
+                yield f"{text} = {_quoted(own.name)}"  # as an absent column is in SQLite
             if own.kind is Kind.LABEL:
                 yield from self._doubtful_label(own)
 
@@ -284,9 +289,7 @@ class _Sql(Spelling):
         if labels.has_numerals:
             odd = [f"LTRIM({text}, '-0123456789') <> ''"]
             odd += [f"{text} LIKE '0_%'", f"{text} LIKE '-0%'"] * labels.padded
-            numeral = (
-                f"LTRIM({text}, '{NUMERAL_CHARACTERS}') = '' AND LTRIM({text}, '+-.eE ') <> ''"
-            )
+            numeral = f"LTRIM({text}, '{NUMERAL_CHARACTERS}') = '' AND {text} GLOB '*[0-9]*'"
             doubts.append(f"({numeral} AND {self.any_of(odd)})")
         if doubts:
             tests_of = [self.any_of(doubts), *self.one_of(own, labels.known, False)]

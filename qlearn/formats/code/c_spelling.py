@@ -1,0 +1,163 @@
+"""How C names and writes sensors, labels, numbers and conditions."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from datetime import date, datetime
+from typing import Any
+
+from ...knowledge.inference import Inference
+from ...knowledge.values import is_number, key, spell
+from .labels import label_text
+from .program import EXACT, Input, Kind, cannot
+from .spelling import Spelling, identifiers
+
+# The keywords of C and C++, and what compilers and the usual headers define in lower case.
+_RESERVED = """
+    alignas alignof and and_eq asm assert auto bitand bitor bool break case catch char class compl
+    complex concept const const_cast constexpr continue decltype default delete do double
+    dynamic_cast else enum errno explicit export extern false far float for friend goto i386 if
+    imaginary inline int isnan linux long math_errhandling mips mutable namespace near new noexcept
+    noreturn not not_eq nullptr operator or or_eq private protected public register requires
+    reinterpret_cast restrict return short signed sizeof sparc state static static_assert
+    static_cast stderr stdin stdout struct sun switch template this thread_local throw true try
+    typedef typeid typename typeof typeof_unqual union unix unsigned using virtual void volatile
+    wchar_t while xor xor_eq
+"""
+_OWN_CONSTANTS = """
+    MISSING UNSEEN UNFIT REFUSED NO_RULE NO_INTEGER DECLARATIONS NO_SHORTCUT DATE TIME YEARS
+"""
+SMALL = 30_000
+"""Every ``int`` holds this."""
+
+
+def string(text: str) -> str:
+    """Bytes beyond ASCII are written in octal, so that no compiler's encoding matters."""
+    if "\0" in text:
+        raise cannot("C", f"the text {spell(text)}")
+    plain = {code: chr(code) for code in range(32, 127)} | {ord(c): f"\\{c}" for c in '"\\?'}
+    return '"' + "".join(plain.get(code, f"\\{code:03o}") for code in text.encode()) + '"'
+
+
+def double(value: Any) -> str:
+    return repr(value if abs(value) < 2**31 else float(value))
+
+
+class CSpelling(Spelling):
+    language, static = "C", True
+
+    def __init__(self, kb: Inference, name: str) -> None:
+        super().__init__(kb)
+        (self.p,) = identifiers([name], (), "policy", str.lower)
+        self.P, self.used = self.p.upper(), set[str]()
+        words = (identifiers([name], (), "sensor", str.lower)[0] for name in self.inputs)
+        fields = ["sensor_" * word.startswith(f"{self.p}_") + word for word in words]
+        self.names = dict(
+            zip(
+                self.inputs,
+                identifiers(fields, _RESERVED.split(), "sensor", str.lower),
+                strict=True,
+            )
+        )
+        self.compared_by_text = {name for same in self.program.sames for name in same.operands}
+        self.labelled = [own for own in self.inputs.values() if own.kind is Kind.LABEL]
+        for own in self.labelled:
+            self.check_labels(own)
+        own_codes = all(type(action) is int and abs(action) < SMALL for action in kb.actions)
+        self.codes: Sequence[Any] = kb.actions if own_codes else range(len(kb.actions))
+        self.no_rule: int = min(0, *self.codes) - 1
+        texts = {("", key(action)): label_text(action) for action in kb.actions}
+        for own in self.labelled:
+            prefix = self.names[own.name]
+            texts |= {(prefix, key(v)): f"{prefix} {label_text(v)}" for v in own.labels.known}
+        signed = (f"minus {w[1:]}" if w.startswith("-") else w for w in texts.values())
+        constants = identifiers(signed, _OWN_CONSTANTS.split(), "action", str.upper)
+        self.constants = {k: f"{self.P}_{c}" for k, c in zip(texts, constants, strict=True)}
+
+    def value(self, own: Input) -> str:
+        return self.names[own.name]
+
+    def literal(self, own: Input, value: Any) -> str:
+        if value is None:
+            gaps = {Kind.NUMBER: "NAN", Kind.DATE: "NAN", Kind.LONG: f"{self.P}_NO_INTEGER"}
+            return gaps.get(own.kind, f"{self.P}_MISSING")
+        if own.kind is Kind.LABEL:
+            return self.constants[self.value(own), key(value)]
+        if isinstance(value, date):
+            return self._date(value)
+        if own.kind is Kind.LONG and value == int(value):
+            if abs(value) >= 2**63:
+                raise cannot("C", f"{value}, which needs more than 64 bits")
+            return f"{int(value)}LL"
+        return str(int(value)) if isinstance(value, bool) else double(value)
+
+    def _date(self, value: date) -> str:
+        self.used.add("date")
+        text = f"{self.P}_DATE({value.year}, {value.month}, {value.day})"
+        if not isinstance(value, datetime):
+            return text
+        if value.microsecond and abs(value - datetime(1970, 1, 1)).total_seconds() * 1e6 >= EXACT:
+            raise cannot("C", f"the fraction of a second in {spell(value)}")
+        clock = f"{value.hour}, {value.minute}, {value.second}, {value.microsecond}"
+        return f"{text} + {self.P}_TIME({clock})"
+
+    def missing(self, own: Input) -> str:
+        if own.kind in (Kind.NUMBER, Kind.DATE):
+            return self.call("missing", self.value(own))
+        gap = "0" if own.kind is Kind.ANY else self.literal(own, None)
+        return f"{self.value(own)} == {gap}"
+
+    def present(self, own: Input) -> str:
+        test = self.missing(own)
+        return test.replace(" == ", " != ") if " == " in test else f"!{test}"
+
+    def guarded(self, own: Input) -> bool:
+        return own.kind is Kind.LONG
+
+    def days(self, own: Input) -> str:
+        return self.call("days", self.value(own))
+
+    def same(self, one: Input, sign: str, other: Input) -> str:
+        if one.kind not in (Kind.LABEL, Kind.ANY):
+            return super().same(one, sign, other)
+        return "!" * (sign == self.unequal) + self.call("same", *map(self._as_text, (one, other)))
+
+    def _as_text(self, own: Input) -> str:
+        if own.kind is Kind.ANY:
+            return self.value(own)
+        name = self.value(own)
+        known = f"{self.p}_texts_of_{name}[{name}]"
+        return known if own.table else f"{name} < 0 ? state->{name} : {known}"
+
+    def product(self, coefficient: str, amount: str) -> str:
+        exact = coefficient.endswith("LL") or abs(math.frexp(float(coefficient))[0]) == 0.5
+        return f"{coefficient} * {amount}" if exact else self.call("times", coefficient, amount)
+
+    def call(self, helper: str, *arguments: str) -> str:
+        self.used.add(helper)
+        return f"{self.p}_{helper}({', '.join(arguments)})"
+
+    def is_text(self, own: Input) -> bool:
+        """Two unseen labels can be compared only by their text."""
+        compared = own.kind is Kind.LABEL and own.name in self.compared_by_text
+        return compared or own.kind is Kind.ANY
+
+    @staticmethod
+    def type_of(own: Input) -> str:
+        types = {Kind.LONG: "long long", Kind.LABEL: "int", Kind.BOOLEAN: "int"}
+        return "char *const" if own.kind is Kind.ANY else types.get(own.kind, "double")
+
+    def heads(self) -> dict[object, str]:
+        p = self.p
+        heads: dict[object, str] = {
+            "act": f"int {p}_act(const {p}_state *state)",
+            "rules": f"int {p}_rules(const {p}_state *state)",
+            "text": f"const char *{p}_action_text(int action)",
+        }
+        if all(map(is_number, self.kb.actions)):
+            heads["number"] = f"double {p}_action_number(int action)"
+        for own in self.labelled:
+            if not own.table:
+                heads[own.name,] = f"int {p}_label_of_{self.value(own)}(const char *text)"
+        return heads
