@@ -3,6 +3,7 @@
           ]).
 :- use_module(compact/tuning).
 :- use_module(core/table).
+:- use_module(core/tally).
 :- use_module(core/types).
 :- use_module(core/values).
 :- autoload('compact/search', [compact_rules/4]).
@@ -22,7 +23,8 @@
 %   background(Text); and those of compact_rules/4 and candidate_relations/4.
 
 table_kb(table(Size, Given, Actions, Rows, Q), Options,
-         kb(Sensors, Names, Rules, [method=Method, states=Size, wrong=Count|About]), Wrong) :-
+         kb(Sensors, Names, Rules, [method=Method, states=Size, wrong=Count, tally=Tally|About]),
+         Wrong) :-
     option(method(Method), Options, compact),
     must_be(oneof([compact, paper]), Method),
     option(effort(Effort), Options, normal),
@@ -41,7 +43,8 @@ table_kb(table(Size, Given, Actions, Rows, Q), Options,
     ;   once(compact_rules(Table, Traits, Options, Rules))
     ),
     maplist(arg(1), Actions, Names),
-    wrong_states(Table, Rules, Wrong),
+    wrong_states(Table, Rules, Wrong, Tallies),
+    tallies_text(Tallies, Tally),
     Count is popcount(Wrong).
 
 background_columns(Size, Options, Own, Derived, [background=Text]) :-

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from . import formats
 from .files import PathLike
 from .knowledge.questions import Questions
+from .pictures.numbered import numbered_list
 from .pictures.outline import outline
 
 if TYPE_CHECKING:
@@ -24,6 +25,15 @@ class KnowledgeBase(Questions):
         from .pictures.lattice import lattice  # networkx is slow to import
 
         return lattice(self)
+
+    def numbered_list(self, states: Any = None, actions: Any = None) -> str:
+        """The rules in the order in which the first that holds decides.
+
+        Beside each stands how many rows it decides and how often it is right there: of those
+        that it was extracted from, or of ``states`` with their right ``actions``.
+        """
+        given = states is not None or actions is not None
+        return numbered_list(self, self.tallied(states, actions) if given else self.decision_list())
 
     def outline(self) -> str:
         """The rules as an indented "normally ... except when ..." text."""

@@ -16,13 +16,16 @@
 :- autoload('../files/value_rules', [value_rules/2]).
 :- autoload('../files/reader', [read_kb/2]).
 :- autoload('../files/writer', [kb_text/2, write_fact/1]).
-:- autoload('../questions/counterfactual', [smallest_change/5]).
+:- autoload('../questions/counterfactual', [smallest_change/6]).
 :- autoload('../questions/difference', [difference/4]).
 :- autoload('../questions/lattice', [lattice_edges/2]).
 :- autoload('../questions/objections', [objections/4]).
+:- autoload('../questions/overriding', [override_kb/4]).
 :- autoload('../questions/revision', [revise_kb/3]).
+:- autoload('../questions/rivals', [rule_rivals/3]).
 :- autoload('../questions/space', [state_space/3]).
-:- autoload('../questions/states', [firing_states/4, idle_rules/2, known_value/3, states_taking/6]).
+:- autoload('../questions/states',
+            [firing_states/4, firing_verdicts/3, idle_rules/2, known_value/3, states_taking/6]).
 :- autoload('../questions/verdict', [verdict/4]).
 
 /** <module> What Python may ask
@@ -97,6 +100,13 @@ answer(decision_list, _, KB, Numbered) :-
     KB = kb(_, _, Rules, _),
     decision_list(Rules, List),
     by_position(KB, List, Numbered).
+answer(tiers, _, KB, Numbered) :-
+    KB = kb(_, _, Rules, _),
+    rule_tiers(Rules, Tiers),
+    by_position(KB, Tiers, Numbered).
+answer(rivals(Among), _, KB, Numbered) :-
+    rule_rivals(KB, Among, Rivals),
+    by_position(KB, Rivals, Numbered).
 answer(edges, _, kb(_, _, Rules, _), Edges) :-
     lattice_edges(Rules, Edges).
 answer(known_values, _, KB, Lists) :-
@@ -108,9 +118,9 @@ answer(known_values, _, KB, Lists) :-
 answer(objections(State, Action), _, KB, Numbered) :-
     objections(KB, State, Action, Objections),
     by_position(KB, Objections, Numbered).
-answer(smallest_change(State, Targets), _, KB, [Changes, Actions]) :-
+answer(smallest_change(State, Targets), _, KB, [Changes, Actions, Sure]) :-
     ignore(Targets = [Action]),
-    smallest_change(KB, State, Action, Changes, Actions).
+    smallest_change(KB, State, Action, Changes, Actions, Sure).
 answer(states_taking(Given, Action, Form, Most), _, KB, States) :-
     checked_premise(KB, Given, Conditions),
     Beyond is Most + 1,
@@ -122,11 +132,19 @@ answer(verdict(Given, Action), _, KB, Numbered) :-
 answer(firing_states(Most), _, KB, Numbered) :-
     findall([Rule, States], firing_states(KB, Most, Rule, States), Found),
     by_position(KB, Found, Numbered).
+answer(firing_verdicts(Positions), _, KB, Verdicts) :-
+    KB = kb(_, _, All, _),
+    compound_name_arguments(Indexed, rules, All),
+    findall(Rule, (member(Index, Positions), succ(Index, Place), arg(Place, Indexed, Rule)), Rules),
+    firing_verdicts(KB, Rules, Verdicts).
 answer(idle_rules, _, KB, Numbered) :-
     idle_rules(KB, Rules),
     by_position(KB, Rules, Numbered).
 answer(revise(Pairs), _, KB0, KB) :-
     revise_kb(Pairs, KB0, KB).
+answer(override(Conditions, Action), _, KB0, KB) :-
+    checked_premise(KB0, Conditions, Premise),
+    override_kb(Premise, Action, KB0, KB).
 answer(difference(Other, Most), _, Old, Difference) :-
     held(Other, New),
     difference(Old, New, Most, Difference).

@@ -1,7 +1,8 @@
 :- module(qlearn_table,
           [ rule_covers/4,
             action_sets/3,
-            wrong_states/3
+            wrong_states/3,
+            wrong_states/4
           ]).
 :- use_module(bitsets).
 :- use_module(cells).
@@ -115,15 +116,41 @@ union_of(Sets, Union) :-
 unite(Set, Expression, Expression \/ Set).
 
 %!  wrong_states(+Table, +Rules, -Wrong) is det.
+%!  wrong_states(+Table, +Rules, -Wrong, -Tallies) is det.
 %
 %   Wrong is the set of the states in which Rules infer an action that is
-%   not a right one.
+%   not a right one. Tallies has Right/Decided for each rule, as in tally.pl.
 
-wrong_states(table(Size, Columns, Actions, _, _), Rules, Wrong) :-
+wrong_states(Table, Rules, Wrong) :-
+    wrong_covers(Table, Rules, Wrong, _).
+
+wrong_states(Table, Rules, Wrong, Tallies) :-
+    wrong_covers(Table, Rules, Wrong, Covered),
+    findall(rule(Premise, Action, Weight, Place),
+            nth1(Place, Rules, rule(Premise, Action, Weight, _)),
+            Placed),
+    decision_list(Placed, List),
+    compound_name_arguments(Covers, covers, Covered),
+    arg(1, Table, Size),
+    full_set(Size, All),
+    foldl(tallied(Table, Covers), List, Pairs, All, _),
+    keysort(Pairs, Sorted),
+    pairs_values(Sorted, Tallies).
+
+wrong_covers(table(Size, Columns, Actions, _, _), Rules, Wrong, Covered) :-
     full_set(Size, All),
     rule_covers(Columns, All, Rules, Covered),
     action_sets(Covered, All, Answers),
     foldl(add_wrong(Actions), Answers, 0, Wrong).
+
+tallied(table(_, _, Actions, Rows, _), Covers, rule(_, Action, _, Place), Place-(Right/Decided),
+        Open, Left) :-
+    arg(Place, Covers, rule(_, _, _, Cover)),
+    Won is Open /\ Cover,
+    Left is Open xor Won,
+    memberchk(action(Action, _, Hits), Actions),
+    code_sum(Rows, Won, Decided),
+    code_sum(Hits, Won, Right).
 
 add_wrong(Actions, Action-Answered, Wrong0, Wrong) :-
     memberchk(action(Action, Right, _), Actions),

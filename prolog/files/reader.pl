@@ -25,7 +25,11 @@ read_kb(Stream, KB) :-
     findall(Line, member(kb_background(Line), Facts), Lines),
     about_lines(About, Said, Lines),
     findall(rule(P, A, W, S), member(kb_entry(P, A, W, S), Facts), Rules),
-    checked_kb(kb(Sensors, Actions, Rules, About), KB).
+    checked_kb(kb(Sensors, Actions, Rules, About), kb(Typed, _, Ranked, _)),
+    (   Ranked \== Rules, selectchk(tally=_, About, Others)     % the file has been edited
+    ->  KB = kb(Typed, Actions, Ranked, Others)
+    ;   KB = kb(Typed, Actions, Ranked, About)
+    ).
 
 read_facts(Stream, Facts) :-
     catch(read_term(Stream, Fact, [term_position(Position), module(system)]),

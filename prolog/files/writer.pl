@@ -60,13 +60,12 @@ write_declaration(KB) :-
 % These are copied into one module, so their private names must differ too.
 query_module(core/Name) :-
     member(Name, [ bitsets, values, relations, conditions, types, rank, reasoning, rounding, cells,
-                   purity, background, knowledge_base
+                   purity, background, knowledge_base, tally
                  ]).
 query_module(questions/Name) :-
     member(Name, [ lattice, objections, rule_index, stretches, axis, space, solving, ties, boxes,
-                   listing, escape, regions, verdict, states, counterfactual
+                   listing, escape, regions, verdict, states, counterfactual, rivals
                  ]).
-:- use_module('../core/background').
 query_module(shell/Name) :-
     member(Name, [current, arguments, queries, help]).
 
@@ -76,7 +75,6 @@ write_fact(Fact) :-
     write_term(Fact, [ quoted(true), spacing(next_argument), fullstop(true), nl(true),
                        module(system)
                      ]).
-:- use_module('../core/background').
 
 module_export(Module, Export) :-
     module_source(Module, Source),

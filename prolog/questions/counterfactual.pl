@@ -1,5 +1,5 @@
 :- module(qlearn_counterfactual,
-          [ smallest_change/5
+          [ smallest_change/6
           ]).
 :- use_module('../core/background').
 :- use_module('../core/bitsets').
@@ -22,16 +22,16 @@ overrides the rule in that state, the box is split into the parts that evade
 the rival. So the first nearest state without a rival is the best of all.
 */
 
-%!  smallest_change(+KB, +State, ?Action, -Changes, -Actions) is semidet.
+%!  smallest_change(+KB, +State, ?Action, -Changes, -Actions, -Sure) is semidet.
 %
 %   Changes gives new values to as few sensors as possible, and moves numbers
 %   least for their sensors' widths, so that Actions are inferred: Action among
 %   them or, if it is unbound, none of those inferred in State. The new value
-%   `[]` leaves a sensor out.
+%   `[]` leaves a sensor out. Sure is `false` if a smaller change was not ruled out.
 %
 %   @error qlearn(undecided) if there may be such a change, but none was found.
 
-smallest_change(KB, State, Action, Changes, Actions) :-
+smallest_change(KB, State, Action, Changes, Actions, Sure) :-
     KB = kb(_, All, _, _),
     state_space(KB, State, Space),
     given_axes(Space, Axes),
@@ -54,7 +54,8 @@ smallest_change(KB, State, Action, Changes, Actions) :-
     list_to_heap(Starts, Heap),
     (   cheapest(Heap, quest(Space, State-Origins, Whole, Contest), Changes)
     ->  changed_state(State, Changes, Changed),
-        kb_inferred(KB, Changed, Actions)
+        kb_inferred(KB, Changed, Actions),
+        ( Changes \== [], doubted(Space) -> Sure = false ; Sure = true )
     ;   doubted(Space),
         throw(error(qlearn(undecided), _))
     ).

@@ -37,10 +37,12 @@ on_one_of(Given, Condition) :-
 
 group_choices(Space, Form, Most, Group, Choices) :-
     Beyond is Most + 1,
-    group_states(Space, Group, Beyond, States),
+    (   Form == ranges, \+ finite_group(Group)
+    ->  length(States, Beyond)
+    ;   group_states(Space, Group, Beyond, States)
+    ),
     Group = group(Given, Derived),
-    (   Form == ranges,
-        ( length(States, Beyond) ; \+ finite_group(Group) )
+    (   Form == ranges, length(States, Beyond)
     ->  append(Given, Derived, All),
         findall(Conditions, foldl(stretch_condition, All, Conditions, []), Choices)
     ;   Choices = States

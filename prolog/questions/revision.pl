@@ -1,5 +1,7 @@
 :- module(qlearn_revision,
-          [ revise_kb/3
+          [ revise_kb/3,
+            revised_kb/5,
+            admitting/3
           ]).
 :- use_module('../core/bitsets').
 :- use_module('../core/conditions').
@@ -24,7 +26,7 @@ Where a rule with relations is longer still, the correction takes on its relatio
 %   sensor. KB infers just that action there, with at most one more rule for each.
 
 revise_kb(Pairs, KB0, KB) :-
-    KB0 = kb(Sensors0, Actions0, _, About0),
+    KB0 = kb(Sensors0, _, _, About0),
     pairs_keys(Pairs, States),
     append(States, Conditions),
     state_space(KB0, Conditions, Space),
@@ -38,12 +40,19 @@ revise_kb(Pairs, KB0, KB) :-
         append(Changed, Values),
         maplist(admitting(Values), Sensors0, Sensors),
         findall(Action, member(change(_, Action, _, _), Changes), Wanted),
-        append(Actions0, Wanted, Mentioned),
-        list_to_set(Mentioned, Actions),
         revised_rules(Sensors-About0, Space, Changes, Rules),
-        exclude(outdated, About0, About),
-        checked_kb(kb(Sensors, Actions, Rules, [revised=true|About]), KB)
+        revised_kb(KB0, Sensors, Wanted, Rules, KB)
     ).
+
+%!  revised_kb(+KB0, +Sensors, +Wanted, +Rules, -KB) is det.
+%
+%   KB is KB0 with other Sensors and Rules, and the actions Wanted beside its own.
+
+revised_kb(kb(_, Actions0, _, About0), Sensors, Wanted, Rules, KB) :-
+    append(Actions0, Wanted, Mentioned),
+    list_to_set(Mentioned, Actions),
+    exclude(outdated, About0, About),
+    checked_kb(kb(Sensors, Actions, Rules, [revised=true|About]), KB).
 
 elementary(Names, rule(Premise, _, _, _)) :-
     forall(member(Name, Names), memberchk(Name=_, Premise)).
@@ -55,7 +64,7 @@ unbeatable(Width, rule(Premise, _, Weight, _)) :-
     Weight >= 1.
 
 outdated(Key=_) :-
-    memberchk(Key, [revised, fidelity, wrong]).
+    memberchk(Key, [revised, fidelity, wrong, tally]).
 
 % change(Premise, Action, Dropped, Rivals): the state's old elementary rules go. Rivals is
 % `none` if that is enough, and else the set of the rules that a new one does not outrank.
@@ -147,7 +156,10 @@ with_corrections(Changes, Contested, Rules0, Rules) :-
             ),
             Rules, Rules0).
 
-% A corrected state's values become known ones.
+%!  admitting(+Conditions, +Sensor0, -Sensor) is det.
+%
+%   The values that Conditions give Sensor0 are known ones of Sensor.
+
 admitting(Conditions, Sensor0, Sensor) :-
     Sensor0 = sensor(Name, Type, _),
     findall(Value, member(Name=Value, Conditions), Found),

@@ -2,6 +2,7 @@
           [ states_taking/6,
             firing_states/4,
             idle_rules/2,
+            firing_verdicts/3,
             known_value/3
           ]).
 :- use_module('../core/bitsets').
@@ -25,7 +26,8 @@
 %   Action is inferred in State, which meets Conditions. A stretch of more
 %   than Most values stands in it as a range if Form is `ranges`, and by its
 %   ends if it is `ends`. Values are known ones, except where a rule or one of
-%   Conditions reaches beyond those.
+%   Conditions reaches beyond those. If some states could neither be found nor
+%   ruled out, a last solution has `in_doubt` for State.
 
 states_taking(KB, Conditions, Form, Most, Action, State) :-
     KB = kb(_, Actions, _, _),
@@ -36,10 +38,13 @@ states_taking(KB, Conditions, Form, Most, Action, State) :-
     extent_box(Space, relevant, Relevant),
     maplist(preferred_cells, Asked, Relevant, Whole),
     action_rules(Space, Actions, All),
-    member(Action, Actions),
-    action_rules(Space, [Action], Own),
-    box_region(Space, Whole, [All], Own, Box, _),
-    box_states(Space, Box, Form, Most, State).
+    (   member(Action, Actions),
+        action_rules(Space, [Action], Own),
+        box_region(Space, Whole, [All], Own, Box, _),
+        box_states(Space, Box, Form, Most, State)
+    ;   doubted(Space),
+        State = in_doubt
+    ).
 
 preferred_cells(Asked, Relevant, Cells) :-
     ( Asked /\ Relevant =:= 0 -> Cells = Asked ; Cells is Asked /\ Relevant ).
@@ -53,7 +58,7 @@ firing_states(KB, Most, Rule, States) :-
     state_space(KB, [], Space),
     space_rule(Space, Number, Rule),
     findall(State,
-            (limit(Most, firing(Space, Number, Found)), found_state(Space, Found, State)),
+            (limit(Most, firing(Space, known, Number, Found)), found_state(Space, Found, State)),
             States).
 
 %!  idle_rules(+KB, -Rules) is det.
@@ -63,12 +68,44 @@ firing_states(KB, Most, Rule, States) :-
 idle_rules(KB, Rules) :-
     state_space(KB, [], Space),
     findall(Rule,
-            (space_rule(Space, Number, Rule), free_of_doubt(Space, \+ firing(Space, Number, _))),
+            ( space_rule(Space, Number, Rule),
+              free_of_doubt(Space, \+ firing(Space, known, Number, _))
+            ),
             Found),
     ranked_rules(Found, Rules).
 
-firing(Space, Number, Found) :-
-    extent_box(Space, known, Known),
+%!  firing_verdicts(+KB, +Rules, -Verdicts) is det.
+%
+%   Does each of Rules fire in any state, seen or not? Its verdict is taken(State),
+%   unseen(State), `never` or `unknown`, much as in verdict.pl.
+
+firing_verdicts(KB, Rules, Verdicts) :-
+    state_space(KB, [], Whole),
+    with_fractions(Whole, Any),
+    findall(Rule-Number, space_rule(Whole, Number, Rule), Pairs),
+    sort(1, @<, Pairs, Distinct),
+    ord_list_to_assoc(Distinct, Numbers),
+    findall(Verdict,
+            ( member(Rule, Rules),
+              get_assoc(Rule, Numbers, Number),
+              rule_verdict(Whole, Any, Number, Verdict)
+            ),
+            Verdicts).
+
+rule_verdict(Whole, Any, Number, Verdict) :-
+    (   firing(Whole, known, Number, Found)
+    ->  found_state(Whole, Found, State),
+        Verdict = taken(State)
+    ;   free_of_doubt(Any, \+ firing(Any, all, Number, _))
+    ->  Verdict = never
+    ;   firing(Any, all, Number, Found)
+    ->  found_state(Any, Found, State),
+        Verdict = unseen(State)
+    ;   Verdict = unknown
+    ).
+
+firing(Space, Extent, Number, Found) :-
+    extent_box(Space, Extent, Known),
     rule_masks(Space, Number, Premise),
     stronger_rules(Space, Number, Rivals),
     narrowed_box(Known, Premise, Box),

@@ -99,10 +99,14 @@ free_of_doubt(Space, Goal) :-
 %!  tied_state(+Space, +Box, -State) is semidet.
 %
 %   State lies in Box and can exist. Its values are known ones if they can be.
+%   Once it is found, the states that were passed over on the way leave no doubt.
 
 tied_state(Space, Box, State) :-
+    space_ties(Space, ties(_, _, _, Doubt)),
+    arg(1, Doubt, Before),
     tied_groups(Space, Box, Groups),
     maplist(group_witness(Space), Groups, Parts),
+    nb_setarg(1, Doubt, Before),
     append(Parts, Tied),
     given_masks(Space, Box, Given),
     foldl(witness_value(Groups, Tied), Given, State, []).

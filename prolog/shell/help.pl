@@ -1,7 +1,11 @@
 :- module(qlearn_help,
           [ show_rules/0,
+            show_list/0,
             kb_help/0
           ]).
+:- use_module('../core/rank').
+:- use_module('../core/tally').
+:- use_module('../questions/rivals').
 :- use_module('../questions/space').
 :- use_module('../questions/states').
 :- use_module(current).
@@ -22,6 +26,31 @@ show_rule(Premise, Action, Weight) :-
     Indent is 2 + 2 * Level,
     format('~t~*|~W -> ~q [~2f]~n',
            [Indent, Premise, [quoted(true), spacing(next_argument)], Action, Weight]).
+
+%!  show_list is det.
+%
+%   Prints the rules in the order in which the first that holds decides.
+
+show_list :-
+    current_kb(KB),
+    KB = kb(_, _, Rules, _),
+    decision_list(Rules, List),
+    ( rule_tallies(KB, Pairs) -> sort(1, @<, Pairs, Distinct) ; Distinct = [] ),
+    ord_list_to_assoc(Distinct, Tallies),
+    rule_rivals(KB, tied, Rivals),
+    format('The first rule that holds decides.~n'),
+    forall(nth1(Number, List, Rule), show_listed(Number, Rule, List, Tallies, Rivals)).
+
+show_listed(Number, Rule, List, Tallies, Rivals) :-
+    Rule = rule(Premise, Action, _, _),
+    format('~t~d~4|. ~W -> ~q', [Number, Premise, [quoted(true), spacing(next_argument)], Action]),
+    (   get_assoc(Rule, Tallies, Right/Decided)
+    ->  format('  (decides ~D, right in ~D)', [Decided, Right])
+    ;   true
+    ),
+    memberchk([Rule, Tied], Rivals),
+    findall(Later, (member(Other, Tied), nth1(Later, List, Other), Later > Number), Found),
+    ( sort(Found, [First|Rest]) -> format('  ties with ~w~n', [[First|Rest]]) ; nl ).
 
 %!  kb_help is det.
 %
@@ -50,6 +79,7 @@ kb_help :-
                     'taken_in(~q, [], State).'-[Some],
                     'ever(~q, [], Verdict).'-[Some],
                     'exception_to(Rule, General).'-[],
-                    'never_fires(Rule).'-[]
+                    'never_fires(Rule).'-[],
+                    'show_list.'-[]
                   ]),
            format('  ?- ~@~n', [format(Query, Arguments)])).

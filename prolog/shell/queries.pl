@@ -105,19 +105,28 @@ what_changes(Given, Changes, Named) :-
     current_kb(KB),
     checked_action(KB, Named, Action),
     checked_state(KB, Given, State),
-    smallest_change(KB, State, Action, Changes, Actions),
+    smallest_change(KB, State, Action, Changes, Actions, Sure),
+    ( Sure == true -> true ; warn_of_doubt('A smaller change was not ruled out') ),
     member(Action, Actions).
 
 %!  taken_in(?Action, +Conditions, -State) is nondet.
 %
 %   Action is inferred in State, which meets Conditions. The ends of a stretch
-%   of more than 1,000 values stand for it.
+%   of more than 1,000 values stand for it. A warning tells of states in doubt.
 
 taken_in(Named, Given, State) :-
     current_kb(KB),
     checked_action(KB, Named, Action),
     checked_conditions(KB, Given, Conditions),
-    states_taking(KB, Conditions, ends, 1000, Action, State).
+    states_taking(KB, Conditions, ends, 1000, Action, Found),
+    (   Found == in_doubt
+    ->  warn_of_doubt('There may be more states, which were neither found nor ruled out'),
+        fail
+    ;   State = Found
+    ).
+
+warn_of_doubt(Text) :-
+    print_message(warning, format(Text, [])).
 
 %!  ever(+Action, +Conditions, -Verdict) is det.
 %

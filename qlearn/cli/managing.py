@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -14,7 +15,8 @@ from qlearn_bridge import InputError
 from ..formats import check_target
 from ..formats.json_rules import kb_data
 from ..knowledge.values import key, spell
-from ..knowledge_base import load
+from ..knowledge_base import KnowledgeBase, load
+from ..pictures.numbered import numbered_list
 from ..tables.source import Dialect
 from . import options as o
 from .console import note, report
@@ -22,25 +24,61 @@ from .outputs import check_outputs, writing
 
 app = Typer()
 
+_HOW_TO_READ = """\
+# Of the rules that hold, those of the highest level win, and of those the heaviest.
+# A weight is not how often a rule is right where it wins; --list shows that."""
+
 
 @app.command()
+@o.reading_tables
 def show(
     path: o.Kb,
+    numbered: Annotated[
+        bool, Option("--list", help="Numbered, so that the first rule that holds decides.")
+    ] = False,
+    table: Annotated[
+        Path | None, Option(help="The list, with what each rule decides in this table.")
+    ] = None,
+    action: o.ActionColumn = None,
     outline: Annotated[
         bool, Option("--outline", help="As 'normally ... except when ...'.")
     ] = False,
     never_fire: Annotated[
-        bool, Option("--never-fire", help="Only the rules that never fire.")
+        bool, Option("--never-fire", help="Only the rules that fire in no state of known values.")
     ] = False,
     as_json: o.Json = False,
+    *,
+    dialect: Dialect,
 ) -> None:
-    """Print the rules, level by level."""
+    """Print the rules: level by level, as a numbered list, or as an outline."""
+    if (numbered or table) and (outline or never_fire):
+        raise InputError("--list and --table do not go with --outline or --never-fire")
     kb = load(path)
     if never_fire:
-        idle = kb.never_fire()
-        report(as_json, {"rules": idle}, "\n".join(map(str, idle)) or "every rule fires somewhere")
+        _show_idle(kb, as_json)
+    elif numbered or table:
+        read = table and qlearn.read_table(table, action, like=kb, dialect=dialect)
+        rules = kb.tallied(read.states, read.actions) if read else kb.decision_list()
+        report(as_json, {"rules": rules}, "" if as_json else numbered_list(kb, rules))
+    elif outline:
+        report(as_json, kb_data(kb), kb.outline())
     else:
-        report(as_json, kb_data(kb), kb.outline() if outline else f"{kb}\n\n# {kb.size_text()}")
+        report(as_json, kb_data(kb), f"{kb}\n\n{_HOW_TO_READ}\n# {kb.size_text()}")
+
+
+def _show_idle(kb: KnowledgeBase, as_json: bool) -> None:
+    """A rule that decides only where a value is missing or unseen must not look needless."""
+    idle, lines = kb.never_fire(), []
+    for rule, verdict in zip(idle, verdicts := kb.ever_fire(idle), strict=True):
+        needed = verdict or verdict.unknown
+        doubt = "it may fire with an unseen or missing value"
+        remark = doubt if verdict.unknown else f"it fires {verdict}"
+        lines.append(f"{rule}  # but {remark}" if needed else str(rule))
+    data = {"rules": idle, "beyond_known_values": verdicts}
+    if not lines:
+        found = all(kb.examples(1).values())
+        lines = ["every rule fires somewhere" if found else "no rule is sure never to fire"]
+    report(as_json, data, "\n".join(lines))
 
 
 @app.command()
@@ -66,10 +104,10 @@ def policy_map(
 def explore(
     path: o.Kb, port: Annotated[int, Option(help="On 127.0.0.1; 0 takes a free one.")] = 0
 ) -> None:
-    """Serve the lattice page on this machine, with answers for any state."""
+    """Serve the lattice page on this machine, with Prolog behind it."""
     from ..pictures.server import make_server
 
-    server, address = make_server(load(path), port)
+    server, address = make_server(load(path), port, path.stem)
     print(address, flush=True)
     note("Open this address in a browser. Ctrl-C stops the server.")
     with server, suppress(KeyboardInterrupt):
@@ -80,7 +118,13 @@ def explore(
 @o.reading_tables
 def revise(
     path: o.Kb,
-    values: o.Values = None,
+    values: Annotated[
+        list[str] | None,
+        Argument(metavar="STATE...", help="Such as x=6 y=0; or conditions, such as 'age < 18'."),
+    ] = None,
+    when: Annotated[
+        list[str] | None, Option(help="Conditions, also where they look like a state.")
+    ] = None,
     action: Annotated[
         str | None, Option(help="The right action; with --table, its column.")
     ] = None,
@@ -93,13 +137,16 @@ def revise(
     """Correct the answer in some states, and in no others."""
     check_outputs([(output, check_target)], [table])
     kb = load(path)
-    if table and not values:
+    if table and not values and not when:
         read = qlearn.read_table(table, action, like=kb, dialect=dialect)
         revised = kb.revise_many(zip(read.rows(), read.actions, strict=True))
     elif action is not None and not table:
-        revised = kb.revise(o.read_state(kb, values), o.read_action(kb, action))
+        conditional = when or _are_conditions(kb, values or [])
+        where = " & ".join([*(values or []), *(when or [])]) if conditional else None
+        state = o.read_state(kb, values) if where is None else where
+        revised = kb.revise(state, o.read_action(kb, action))
     else:
-        raise InputError("give either a state and --action, or --table")
+        raise InputError("give either a state or conditions with --action, or --table")
     for _, new in sorted(set(map(key, revised.actions)) - set(map(key, kb.actions))):
         note(f"note: {spell(new)} is a new action")
     if not output:
@@ -107,6 +154,18 @@ def revise(
     with writing([(output, revised.save)], revised):
         difference = kb.diff(revised, 100)
         report(as_json, difference, difference or "the answers were already right")
+
+
+def _are_conditions(kb: KnowledgeBase, words: list[str]) -> bool:
+    """Whether a word tests a sensor otherwise than by ``=``. A bare value may be ``<30``."""
+    labels = {value for own in kb.domains.values() if isinstance(own, tuple) for value in own}
+    valued = tuple(f"{sensor}=" for sensor in kb.sensors)
+    return any(
+        re.search(r"==|&.*[=<>]| (in|is) ", word) and word.partition("=")[2] not in labels
+        if word.startswith(valued)
+        else re.search(r".[<>≤≥≠]|!=|==|\s=|&.*=| (in|is) ", word) and word not in labels
+        for word in words
+    )
 
 
 @app.command()

@@ -10,7 +10,7 @@ from qlearn_bridge import InputError, LimitError
 from ..knowledge.conditions import Condition, as_test, condition_from_data
 from ..knowledge.relations import Subject, relation_from_data
 from ..knowledge.rule_base import RuleBase
-from ..knowledge.rules import Premise, Rule
+from ..knowledge.rules import Premise, Rule, Tally
 from ..knowledge.sensors import Domain, Span
 from ..knowledge.values import from_json, storable, storable_action, to_json
 from .text import parse_weight
@@ -27,6 +27,7 @@ def rule_data(rule: Rule) -> dict[str, Any]:
         "weight": rule.weight,
         "exact_weight": str(rule.exact_weight),
         "support": rule.support,
+        **(rule.tally._asdict() if rule.tally else {}),
     }
 
 
@@ -107,7 +108,13 @@ def _rule(item: Any) -> Rule:
         raise InputError('"weight" and "exact_weight" disagree; remove one')
     if (support := _field(item, "support", int, 0)) < 0:
         raise InputError('"support" is negative')
-    return Rule(Premise(premise), storable_action(item.get("action")), weight, int(support))
+    rule = Rule(Premise(premise), storable_action(item.get("action")), weight, int(support))
+    if "decides" not in item:
+        return rule
+    tally = Tally(*(int(_field(item, name, int)) for name in Tally._fields))
+    if not 0 <= tally.right <= tally.decides:
+        raise InputError('"right" must lie between 0 and "decides"')
+    return rule.with_tally(tally)
 
 
 def _domain(domain: Any) -> Domain:

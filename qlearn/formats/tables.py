@@ -1,4 +1,4 @@
-"""The rules as a table for spreadsheets and documents."""
+"""The rules as a table for spreadsheets and documents. The first that holds decides."""
 
 from __future__ import annotations
 
@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from types import SimpleNamespace
 
-from ..knowledge.rule_base import RuleBase
+from ..knowledge.inference import Inference
 from ..knowledge.values import spell
 
 _HARMLESS = re.compile(r"\s*[-+]?[$€£]?[\d.,' ]*(?:[eE][-+]?\d+)?[%€]?\s*")
 """A signed amount, or a lone sign, which no spreadsheet runs."""
-_HEADER = ("level", "premise", "action", "weight", "support")
+_HEADER = ("level", "premise", "action", "weight", "support", "decides", "right")
 
 
 def csv_text(rows: Iterable[Sequence[object]], end: str = "\r\n") -> str:
@@ -28,21 +28,28 @@ def _inert(cell: object) -> object:
     return f"'{cell}" if risky and not _HARMLESS.fullmatch(str(cell)) else cell
 
 
-def write_csv(kb: RuleBase) -> str:
-    rows = [(r.level, str(r.premise), r.action, r.weight, r.support) for r in kb.rules]
-    return csv_text([_HEADER, *rows])
+def write_csv(kb: Inference) -> str:
+    rows = [
+        (r.level, str(r.premise), r.action, r.weight, r.support, *(r.tally or ("", "")), number)
+        for number, r in enumerate(kb.decision_list(), 1)
+    ]
+    return csv_text([(*_HEADER, "rule"), *rows])
 
 
-def write_markdown(kb: RuleBase) -> str:
-    return "".join(f"| {' | '.join(row)} |\n" for row in _markdown_rows(kb))
+def write_markdown(kb: Inference) -> str:
+    table = "".join(f"| {' | '.join(row)} |\n" for row in _markdown_rows(kb))
+    return f"{table}\nThe first rule that holds decides.\n"
 
 
-def _markdown_rows(kb: RuleBase) -> Iterator[Sequence[str]]:
-    yield _HEADER
-    yield "--:", "---", "---", "--:", "--:"
-    for rule in kb.rules:
+def _markdown_rows(kb: Inference) -> Iterator[Sequence[str]]:
+    counted = all(rule.tally for rule in kb.rules)
+    yield ("rule", *_HEADER)[: None if counted else -2]
+    yield ["--:", "--:", "---", "---", "--:", "--:"] + ["--:", "--:"] * counted
+    for number, rule in enumerate(kb.decision_list(), 1):
         premise, action = (_escaped(text) for text in (str(rule.premise), spell(rule.action)))
-        yield str(rule.level), premise, action, rule.weight_text(), str(rule.support)
+        cells = [number, rule.level, premise, action, rule.weight_text(), rule.support]
+        cells += [rule.tally.decides, rule.tally.share_text()] if rule.tally and counted else []
+        yield list(map(str, cells))
 
 
 def _escaped(text: str) -> str:

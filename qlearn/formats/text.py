@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import partial
 
@@ -121,6 +121,13 @@ def _in_line(row: int) -> Iterator[None]:
 
 
 def read(text: str) -> RuleBase:
+    kb = _read(text)[0]
+    kb.source = text
+    return kb
+
+
+def _read(text: str) -> tuple[RuleBase, dict[int, Rule]]:
+    """Also the rule in each line that has one, as it is written there."""
     declared = _Declared()
     source, unread = [], {}
     for row, content in enumerate(text.split("\n"), 1):
@@ -136,18 +143,22 @@ def read(text: str) -> RuleBase:
     domains, derived = declared.domains if declared.closed else None, derived_sensors(about)
     names = Names() if domains is None else Names.declared(domains, declared.types, derived)
     rows: dict[Rule, int] = {}
+    written = {}
     for row, line in unread.items():
         with _in_line(row):
             rows.setdefault(rule := _rule(line, names), row)
             line.end()
             declared.check(rule, names)
+            written[row] = rule
     try:
-        return RuleBase.from_rules(rows, domains, declared.actions, about, declared.types)
+        return RuleBase.from_rules(rows, domains, declared.actions, about, declared.types), written
     except RuleError as error:
         raise InputError(f"line {list(rows.values())[error.index]}: {error}") from None
 
 
 def write(kb: RuleBase) -> str:
+    if kb.source is not None:
+        return _edited(kb, kb.source)
     lines = []
     if not kb.is_open:
         lines += [_sensor_text(name, kb.types[name], own) for name, own in kb.domains.items()]
@@ -155,13 +166,79 @@ def write(kb: RuleBase) -> str:
     if "background" in kb.about:
         source = str(kb.about["background"]).split("\n")
         lines += [f"{_BACKGROUND} {own}" if own else _BACKGROUND for own in source]
-    lines.append(f"actions: {', '.join(map(spell, kb.actions))}")
+    lines.append(_actions_text(kb))
     level = None
     for rule in kb.rules:
         lines += [""] * (level != rule.level)
-        level, support = rule.level, f" of {rule.support}" if rule.support else ""
-        lines.append(f"{rule.premise} -> {spell(rule.action)} [{rule.exact_weight}{support}]")
+        level = rule.level
+        lines.append(_rule_text(rule))
     return "\n".join(lines) + "\n"
+
+
+def _rule_text(rule: Rule) -> str:
+    support = f" of {rule.support}" if rule.support else ""
+    return f"{rule.premise} -> {spell(rule.action)} [{rule.exact_weight}{support}]"
+
+
+def _edited(kb: RuleBase, source: str) -> str:
+    """``source`` with only the lines changed that must be, so that it says what ``kb`` does."""
+    old, written = _read(source)
+    lines = dict(enumerate(source.rstrip("\n").split("\n"), 1))
+    rules = {rule: rule for rule in kb.rules}
+    kept = {rule for rule in old.rules if rule in rules and rules[rule].support == rule.support}
+    changed, added = set(old.rules) - kept, [rule for rule in kb.rules if rule not in kept]
+    for row, rule in written.items() if changed else ():
+        if rule not in kept and rule not in changed:  # it is written otherwise than it is held
+            (rule,) = old.from_rules([rule], old.domains, (), old.about, old.types).rules
+        if rule not in changed:
+            continue
+        if heir := next(
+            (r for r in added if replace(rule, exact_weight=r.exact_weight) == r), None
+        ):
+            added.remove(heir)
+            lines[row] = _with_comment(_rule_text(heir), lines[row])
+        else:
+            lines[row] = f"# removed by a correction: {lines[row].strip()}"
+    new = ["", "# added by a correction", *map(_rule_text, added)] if added else []
+
+    def declaring(names: Iterable[str]) -> str:
+        stale = {name: _sensor_text(name, kb.types[name], kb.domains[name]) for name in names}
+        return "\n".join([*_redeclared(kb, old, dict(lines), written, stale), *new]) + "\n"
+
+    sensors = () if kb.is_open else kb.sensors
+    grown = [name for name in sensors if kb.domains[name] != old.domains[name]]
+    shown = _read(declaring(grown))[0].types
+    return declaring(s for s in sensors if s in grown or shown[s] != kb.types[s])
+
+
+def _redeclared(
+    kb: RuleBase, old: RuleBase, lines: dict[int, str], rules: Container[int], stale: dict[str, str]
+) -> list[str]:
+    """``lines`` with the new declarations of the ``stale`` sensors, and of the actions."""
+    needed = {key(rule.action) for rule in kb.rules}
+    undeclared, last, unlisted = dict(stale), 0, not set(map(key, kb.actions)) <= needed
+    for row, content in lines.items():
+        if row in rules or content.startswith(_BACKGROUND):
+            continue
+        word = (line := Line(content)).take("sensor", "sensors", "actions")
+        last = row if word else last
+        if word == "sensor" and (name := line.name()) in stale:
+            lines[row] = _with_comment(stale[name], content)
+            undeclared.pop(name, None)
+        elif word == "actions":
+            unlisted = False
+            if kb.actions != old.actions:
+                lines[row] = _with_comment(_actions_text(kb), content)
+    texts = list(lines.values())
+    return [*texts[:last], *undeclared.values(), *[_actions_text(kb)] * unlisted, *texts[last:]]
+
+
+def _with_comment(text: str, old: str) -> str:
+    return f"{text}  {Line(old).comment}".rstrip()
+
+
+def _actions_text(kb: RuleBase) -> str:
+    return f"actions: {', '.join(map(spell, kb.actions))}"
 
 
 def _sensor_text(name: str, own_type: str, domain: Domain) -> str:

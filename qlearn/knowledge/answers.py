@@ -74,15 +74,20 @@ class WhyNot:
 
 @dataclass(frozen=True)
 class Change:
-    """New values for some sensors (None leaves one out), the state they give, and its actions."""
+    """New values for some sensors (None leaves one out), the state they give, and its actions.
+
+    Unless it is ``smallest``, a smaller change was neither found nor ruled out.
+    """
 
     changes: dict[str, Value | None]
     state: State
     actions: tuple[Value, ...]
+    smallest: bool = True
 
     def __str__(self) -> str:
+        doubt = " (a smaller change was not ruled out)" * (not self.smallest)
         what = state_text(self.changes) if self.changes else "no change"
-        return f"{what} gives {listing(self.actions)}"
+        return f"{what} gives {listing(self.actions)}{doubt}"
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -14,8 +15,8 @@ from .answers import Explanation, State
 from .coercion import TypedRules
 from .conditions import condition_terms
 from .index import Index
-from .rules import Rule
-from .values import Value, finite, key, listing, unknown, wrong_length
+from .rules import Rule, Tally
+from .values import Value, finite, key, listing, storable_action, unknown, wrong_length
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -72,6 +73,25 @@ class Inference(TypedRules):
     def decision_list(self) -> tuple[Rule, ...]:
         """The rules in an order in which the first that holds gives :meth:`act`'s answer."""
         return self._rules_at(self.ask("decision_list"))
+
+    def tallied(self, states: Any, actions: Any) -> tuple[Rule, ...]:
+        """:meth:`decision_list`, with each rule's ``tally`` of ``states`` and their ``actions``."""
+        if states is None or actions is None:
+            raise InputError("give both the states and their right actions")
+        order, fired = self.ask("decision_list"), self.fired_many(states)
+        if len(given := list(map(storable_action, actions))) != len(fired):
+            raise InputError(f"there are {len(fired):,} states, but {len(given):,} actions")
+        places = {position: place for place, position in enumerate(order)}
+        distinct = {key(action): action for action in given}
+        own = dict(zip(distinct, map(key, self.own_actions([*distinct.values()])), strict=True))
+        decides, right = Counter[int](), Counter[int]()
+        rows = Counter(zip(fired, map(key, given), strict=True))
+        for (winners, action), count in rows.items():
+            if winners:
+                first = min(winners, key=places.__getitem__)
+                decides[first] += count
+                right[first] += count * (own[action] == key(self.rules[first].action))
+        return tuple(self.rules[i].with_tally(Tally(decides[i], right[i])) for i in order)
 
     def _explained(self, states: Sequence[State]) -> list[Explanation]:
         question = Term("decide", list(map(condition_terms, states)))

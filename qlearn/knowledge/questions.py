@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
+from itertools import groupby
 from typing import Any, Self
 
 from qlearn_bridge import InputError, QlearnWarning
@@ -13,11 +14,11 @@ from qlearn_bridge.terms import Term
 from .answers import Change, ChangedState, Difference, Objection, Region, State, Verdict, WhyNot
 from .conditions import Test, as_test, condition_terms, read_conditions
 from .inference import Inference, StateLike
-from .relations import operands
+from .relations import Relation, operands
 from .rule_base import derived_sensors
 from .rules import Premise, Rule, read_premise
 from .syntax import Names, parse_premise
-from .values import Value, key, listing, plain, storable, storable_action, unknown, whole
+from .values import Value, key, listing, plain, spell, storable, storable_action, unknown, whole
 
 Conditions = Mapping[Any, Any] | str | None
 """Sensors with a value or a condition each, or a premise as text: ``"y=0 & x < 7"``."""
@@ -42,11 +43,12 @@ class Questions(Inference):
         if not (found := self.ask(Term("smallest_change", condition_terms(named), targets))):
             return None
         changes = {s: None if v == [] else v for s, v in (term.args for term in found[0])}
-        return Change(changes, self._state({**named, **changes}), self.in_order(found[1]))
+        return Change(changes, self._state({**named, **changes}), self.in_order(found[1]), found[2])
 
     def states_for(self, action: Value, when: Conditions = None, limit: int = 1000) -> list[State]:
-        """Up to ``limit`` states that meet ``when`` and give ``action``; a warning tells of more.
+        """Up to ``limit`` states that meet ``when`` and give ``action``.
 
+        A warning tells of more, or of states that were neither found nor ruled out.
         The ends of a stretch of more than ``limit`` values stand for it.
         """
         return list(map(_read_state, self._taking(action, when, "ends", limit)))
@@ -60,7 +62,11 @@ class Questions(Inference):
     def _taking(self, action: Value, when: Conditions, form: str, limit: int) -> list[list[Term]]:
         most = whole("the limit", limit, 1)
         question = Term("states_taking", self._conditions(when), self._action(action), form, most)
-        found: list[list[Term]] = self.ask(question)
+        found: list[Any] = self.ask(question)
+        if found[-1:] == ["in_doubt"]:
+            found.pop()
+            message = "there may be more states, which were neither found nor ruled out"
+            warnings.warn(message, QlearnWarning, stacklevel=3)
         if len(found) > most:
             message = f"there are more than {most:,} states; raise the limit to see them"
             warnings.warn(message, QlearnWarning, stacklevel=3)
@@ -85,18 +91,63 @@ class Questions(Inference):
         """The rules that fire in no state of known values."""
         return self._rules_at(self.ask("idle_rules"))
 
+    def ever_fire(self, rules: Iterable[Rule]) -> list[Verdict]:
+        """For each of ``rules``, whether it fires in any state, seen or not. There is no proof."""
+        positions, asked = {rule: place for place, rule in enumerate(self.rules)}, list(rules)
+        if strange := [rule for rule in asked if rule not in positions]:
+            raise InputError(f"{strange[0]} is not one of the rules")
+        found = self.ask(Term("firing_verdicts", [positions[rule] for rule in asked]))
+        return [
+            Verdict(rule.action, None, False, (), own == "unknown")
+            if isinstance(own, str)
+            else Verdict(rule.action, _read_state(own.args[0]), own.name == "unseen", ())
+            for rule, own in zip(asked, found, strict=True)
+        ]
+
     def known_values(self) -> dict[str, list[Value]]:
         """Each sensor's listed values, and some from each stretch that the rules tell apart."""
         return dict(zip(self.sensors, self.ask("known_values"), strict=True))
 
     def revise(self, state: StateLike, action: Value) -> Self:
-        """A knowledge base that gives ``action`` in ``state``, and is the same in all others."""
+        """A knowledge base that gives ``action`` in ``state``, and is the same in all others.
+
+        In place of a state, conditions such as ``"age < 18"`` stand for all that meet them.
+        """
         return self.revise_many([(state, action)])
 
     def revise_many(self, pairs: Iterable[tuple[StateLike, Value]]) -> Self:
-        """:meth:`revise` for each pair of a state and an action."""
-        pairs = list(pairs)
-        kb = self._naming_all(state for state, _ in pairs)
+        """:meth:`revise` for each pair. Where conditions overlap, the later pair counts."""
+        kb = self
+        for conditional, run in groupby(pairs, lambda pair: _is_conditions(pair[0])):
+            if not conditional:
+                kb = kb._corrected(list(run))
+                continue
+            for conditions, action in run:
+                kb = kb._overridden(conditions, storable_action(action))
+        kb.source = self.source
+        return kb
+
+    def _overridden(self, when: Conditions, action: Value) -> Self:
+        if isinstance(when, str) and not when.strip():
+            raise InputError('a correction needs a state, or conditions such as "age < 18"')
+        given, derived = self._premise(when), derived_sensors(self.about)
+        action = next((own for own in self.actions if key(own) == key(action)), action)
+        kb = self._naming_all([[s for s in Premise(given).sensors() if s not in derived]])
+        terms = kb._conditions(given)
+        for sensor, test in read_conditions(terms):
+            if isinstance(sensor, str) and sensor in kb.domains:
+                values = as_test(test).values()
+                if unseen := [values[place] for place in kb.typed(sensor, values).unseen]:
+                    message = f"sensor {spell(sensor)} had no value {listing(unseen)} until now"
+                    warnings.warn(message, QlearnWarning, stacklevel=4)
+        if any(kb.types.get(name) == "any" for name in Premise(given).sensors()):
+            added = [*kb.rules, Rule(read_premise(terms), action)]  # which shows their types
+            types = self.from_rules(added, kb.domains, (), kb.about, kb.types).types
+            kb = self.from_rules(kb.rules, kb.domains, kb.actions, kb.about, types)
+        return self.from_term(kb.ask(Term("override", terms, action)))
+
+    def _corrected(self, pairs: list[tuple[StateLike, Value]]) -> Self:
+        kb = self._naming_all(self._named(state) for state, _ in pairs if hasattr(state, "keys"))
         own = {key(action): action for action in self.actions}
         told: dict[object, tuple[Premise, Value]] = {}
         for given, wanted in pairs:
@@ -108,9 +159,9 @@ class Questions(Inference):
         terms = [Term("-", condition_terms(state), action) for state, action in told.values()]
         return self.from_term(kb.ask(Term("revise", terms)))
 
-    def _naming_all(self, states: Iterable[StateLike]) -> Self:
+    def _naming_all(self, states: Iterable[Iterable[str]]) -> Self:
         """Rules that do not list their sensors, with all that ``states`` name among those."""
-        named = (s for state in states if hasattr(state, "keys") for s in self._named(state))
+        named = (name for state in states for name in state)
         if not self.is_open or len(domains := dict.fromkeys([*self.sensors, *named])) == len(
             self.sensors
         ):
@@ -124,7 +175,8 @@ class Questions(Inference):
         if missing := [sensor for sensor in self.sensors if sensor not in state]:
             raise InputError(
                 f"a correction needs a value for every sensor, or it would change other "
-                f"states too; missing: {listing(missing)}"
+                f"states too; missing: {listing(missing)}. To change all the states that have "
+                "these values, give them as conditions: as text in Python, or with --when"
             )
         return Premise(state.items())
 
@@ -167,12 +219,14 @@ class Questions(Inference):
                 return own
         raise unknown("action", action, self.actions)
 
-    def _conditions(self, when: Conditions) -> list[Term]:
+    def _premise(self, when: Conditions) -> Mapping[Any, Any]:
         derived = derived_sensors(self.about)
         names = Names() if self.is_open else Names.declared(self.domains, self.types, derived)
-        given = parse_premise(when, names) if isinstance(when, str) else when or {}
-        tests = {}
-        for subject, test in given.items():
+        return parse_premise(when, names) if isinstance(when, str) else when or {}
+
+    def _conditions(self, when: Conditions) -> list[Term]:
+        derived, tests = derived_sensors(self.about), {}
+        for subject, test in self._premise(when).items():
             others = [name for name in operands(subject) if name not in derived]
             self._check_sensors(others)
             if all(name in self.domains for name in others):
@@ -192,6 +246,13 @@ class Questions(Inference):
             return Objection(rule, Premise(), self._rules_at(term.args[1]))
         unmet = read_premise(term.args[1]) if term.name == "unmet" else rule.premise
         return Objection(rule, unmet, ())
+
+
+def _is_conditions(given: object) -> bool:
+    """A mapping of plain values is a state."""
+    pairs = given.items() if isinstance(given, Mapping) else ()
+    tests = (isinstance(name, Relation) or isinstance(test, Test) for name, test in pairs)
+    return isinstance(given, str) or any(tests)
 
 
 def _read_state(terms: Iterable[Term]) -> State:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
@@ -14,7 +15,7 @@ from qlearn_bridge import engine
 from qlearn_bridge.terms import Term
 
 from .conditions import OneOf, condition_terms
-from .rules import Premise, Rule, read_rule, rule_term
+from .rules import Premise, Rule, Tally, read_rule, rule_term
 from .sensors import Domain, label_orders, read_domain, sensor_term
 from .values import Value, key
 
@@ -45,11 +46,29 @@ def _in_ranges(rule: Rule, orders: Mapping[Any, tuple[Value, ...]]) -> Rule:
         else test
         for subject, test in rule.premise.items()
     }
-    return replace(rule, premise=Premise(premise))
+    return replace(rule, premise=Premise(premise)).with_tally(rule.tally)
+
+
+def _tallied(rules: Sequence[Rule], text: object) -> Sequence[Rule]:
+    """``rules`` with the counts in ``text``, which is as in core/tally.pl."""
+    found = re.findall(r"(\d{1,18})/(\d{1,18})", str(text))
+    if len(found) != len(rules):
+        return rules
+    pairs = zip(rules, found, strict=True)
+    return [rule.with_tally(Tally(int(decides), int(right))) for rule, (right, decides) in pairs]
+
+
+def _tally_text(rules: Iterable[Rule]) -> dict[str, str]:
+    tallies = [rule.tally for rule in rules]
+    words = [f"{tally.right}/{tally.decides}" for tally in tallies if tally]
+    return {"tally": " ".join(words)} if all(tallies) else {}
 
 
 class RuleBase:
     """Immutable. Prolog holds a copy from the first question until this object is dropped."""
+
+    source: str | None = None
+    """The rule text that it was read or revised from, whose comments are kept on saving."""
 
     def __init__(
         self,
@@ -78,7 +97,9 @@ class RuleBase:
         sensors, actions, rules, about = term.args
         domains = {sensor.args[0]: read_domain(sensor) for sensor in sensors}
         types = {sensor.args[0]: sensor.args[1] for sensor in sensors}
-        return cls(domains, actions, map(read_rule, rules), dict(f.args for f in about), types)
+        said = dict(fact.args for fact in about)
+        tallied = _tallied(list(map(read_rule, rules)), said.pop("tally", ""))
+        return cls(domains, actions, tallied, said, types)
 
     @classmethod
     def from_rules(
@@ -102,22 +123,30 @@ class RuleBase:
             about = {**about, "open": True}
         named = {key(action): action for action in [*actions, *(rule.action for rule in rules)]}
         term = _kb_term(domains, named.values(), rules, about, types)
-        return cls.from_term(engine.call(Term("checked", term)))
+        kb = cls.from_term(engine.call(Term("checked", term)))
+        tallies = {rule: rule.tally for rule in rules if rule.tally}
+        rows = max((rule.support for rule in rules), default=0)
+        if len(tallies) == len(rules) and sum(own.decides for own in tallies.values()) == rows:
+            kb.rules = tuple(rule.with_tally(tallies.get(rule)) for rule in kb.rules)
+        return kb
 
     @classmethod
     def copy_of(cls, other: RuleBase, **about: Value) -> Self:
         """``other`` as this class, with more said ``about`` it."""
-        return cls(other.domains, other.actions, other.rules, {**other.about, **about}, other.types)
+        kb = cls(other.domains, other.actions, other.rules, {**other.about, **about}, other.types)
+        kb.source = other.source
+        return kb
 
     def __reduce__(self) -> tuple[Any, ...]:
         parts = dict(self.domains), self.actions, self.rules, dict(self.about), dict(self.types)
-        return type(self), parts
+        return type(self), parts, self.source and {"source": self.source}
 
     @cached_property
     def _number(self) -> int:
         number = engine.new_number()
         weakref.finalize(self, engine.drop, number)
-        term = _kb_term(self.domains, self.actions, self.rules, self.about, self.types)
+        about = {**self.about, **_tally_text(self.rules)}
+        term = _kb_term(self.domains, self.actions, self.rules, about, self.types)
         engine.call(Term("hold", number, term))
         return number
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from qlearn_bridge.terms import Term
 
@@ -51,14 +51,38 @@ class Premise(dict[Subject, Condition]):
         return " & ".join(self.conditions()) or "true"
 
 
+class Tally(NamedTuple):
+    """In how many rows a rule is the first of the decision list to hold, and is right there."""
+
+    decides: int
+    right: int
+
+    def share_text(self) -> str:
+        """Such as ``97%``; 0% and 100% are never the result of rounding."""
+        if not 0 < self.right < self.decides:
+            return f"{self.right / self.decides:.0%}" if self.decides else ""
+        return f"{min(0.99, max(0.01, self.right / self.decides)):.0%}"
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Rule:
-    """``premise -> action [weight]``. ``support`` counts the given rows that match."""
+    """``premise -> action [weight]``. ``support`` counts the given rows that match.
+
+    Its ``tally`` of those rows is None unless it and the rules beside it are as extracted.
+    """
 
     premise: Premise
     action: Value
     exact_weight: Fraction = Fraction(1)
     support: int = 0
+    tally: Tally | None = field(default=None, init=False)
+
+    def with_tally(self, tally: Tally | None) -> Rule:
+        """Any other copy of a rule, which may decide other rows, has none."""
+        if tally == self.tally:
+            return self
+        object.__setattr__(copy := replace(self), "tally", tally)
+        return copy
 
     @property
     def weight(self) -> float:

@@ -32,6 +32,7 @@ class Line:
 
     def __init__(self, text: str) -> None:
         self.tokens: list[tuple[str, str]] = []
+        self.comment = ""
         position, end, pattern = 0, len(text.rstrip()), _TOKEN
         while position < end:
             if _SET.match(text, position):
@@ -39,7 +40,9 @@ class Line:
             if not (match := pattern.match(text, position)):
                 raise InputError("a quote is not closed")
             kind = str(match.lastgroup)
-            if kind != "comment":
+            if kind == "comment":
+                self.comment = match[kind]
+            else:
                 self.tokens.append((kind, _SAME.get(match[kind], match[kind])))
             if match[kind] == "}":
                 pattern = _TOKEN

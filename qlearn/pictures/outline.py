@@ -2,35 +2,64 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from ..knowledge.questions import Questions
 from ..knowledge.values import spell
+from .rivals import MOST_NAMED, Rivals, rules_named
+
+_HOW_TO_READ = "A line holds if it and those that it stands under do. The lowest number decides."
 
 
 def outline(kb: Questions) -> str:
     """Each rule stands once, under the most specific of the rules directly above it.
 
-    It shows only the conditions that it adds to that rule's.
+    It shows only the conditions that it adds to that rule's. Where a rule can lose to one that
+    does not stand under it, indentation is not enough: the lines then get their numbers in the
+    decision list, and each names the others that beat it.
     """
     parents: dict[int, tuple[int, str]] = {}
     for general, specific, kind in sorted(
         kb.edges, key=lambda e: (kb.rules[e[0]].level, e[2] == "exception")
     ):
         parents[specific] = general, kind
-    children: dict[int, list[int]] = {}
-    for child in sorted(parents):
-        children.setdefault(parents[child][0], []).append(child)
-    lines = []
-    pending = [(root, 0) for root in reversed(range(len(kb))) if root not in parents]
-    while pending:
-        node, depth = pending.pop()
-        rule = kb.rules[node]
-        if node in parents:
+    rivals = Rivals(kb)
+    numbers, stronger, tied = rivals.numbers, rivals.among("stronger"), rivals.among("tied")
+    paths = list(_paths(len(kb), parents))
+    above = {numbers[path[-1]]: {numbers[node] for node in path[:-1]} for path in paths}
+    unless = {n: [other for other in stronger[n] if n not in above[other]] for n in above}
+    plain = not any(unless[n] or above[n].intersection(tied[n]) for n in above)
+    lines = [] if plain else [_HOW_TO_READ]
+    for *ancestors, node in paths:
+        rule, number = kb.rules[node], numbers[node]
+        if ancestors:
             general, kind = parents[node]
             known = kb.rules[general].premise.conditions()
             added = " & ".join(c for c in rule.premise.conditions() if c not in known)
             lead = f"{'except' if kind == 'exception' else 'and still'} when {added}:"
         else:
             lead = f"when {rule.premise}:" if rule.premise else "normally"
-        lines.append(f"{'  ' * depth}{lead} {spell(rule.action)} [{rule.weight_text()}]")
-        pending += [(child, depth + 1) for child in reversed(children.get(node, []))]
+        line = f"{'  ' * len(ancestors)}{lead} {spell(rule.action)}"
+        if plain:
+            lines.append(f"{line} [{rule.weight_text()}]")
+        else:
+            remarks = _remarks(unless[number], tied[number])
+            lines.append(f"{number:>{len(str(len(kb)))}}. {line}{remarks}")
     return "\n".join(lines)
+
+
+def _paths(count: int, parents: dict[int, tuple[int, str]]) -> Iterator[tuple[int, ...]]:
+    """From its root down to each rule, in the order of the lines."""
+    children: dict[int, list[int]] = {}
+    for child in sorted(parents):
+        children.setdefault(parents[child][0], []).append(child)
+    pending: list[tuple[int, ...]] = [(n,) for n in reversed(range(count)) if n not in parents]
+    while pending:
+        yield (path := pending.pop())
+        pending += [(*path, child) for child in reversed(children.get(path[-1], []))]
+
+
+def _remarks(stronger: list[int], tied: list[int]) -> str:
+    others = "a rule with a lower number" if len(stronger) > MOST_NAMED else None
+    text = f", unless {others or rules_named(stronger)} holds" if stronger else ""
+    return text + (f" (ties with {rules_named(tied)})" if tied else "")

@@ -1,0 +1,30 @@
+"""The numbers of the rules in the decision list, and which rules get in each other's way."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from qlearn_bridge.terms import Term
+
+from ..knowledge.inference import Inference
+
+MOST_NAMED = 8
+"""Nobody would look up more rules than these."""
+
+
+class Rivals:
+    def __init__(self, kb: Inference) -> None:
+        self._kb = kb
+        self.numbers: dict[int, int] = {p: n for n, p in enumerate(kb.ask("decision_list"), 1)}
+        """The number of the rule at each position in ``kb.rules``."""
+
+    def among(self, rank: str) -> dict[int, list[int]]:
+        """By number, the ``stronger`` or ``tied`` rules of other actions that may hold too."""
+        numbers, found = self.numbers, self._kb.ask(Term("rivals", rank))
+        return {numbers[own]: sorted(map(numbers.__getitem__, others)) for own, others in found}
+
+
+def rules_named(numbers: Sequence[int]) -> str:
+    """Such as ``rule 2, 5 or 7``."""
+    *most, last = [*map(str, numbers[:MOST_NAMED]), *["others"] * (len(numbers) > MOST_NAMED)]
+    return f"rule {', '.join(most)} or {last}" if most else f"rule {last}"
