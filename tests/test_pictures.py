@@ -71,7 +71,8 @@ def visit(browser, tmp_path):
     page.on("pageerror", lambda error: errors.append(error))
     page.on("request", lambda request: requests.append(request.url))
 
-    def visit(kb, address=None):
+    def visit(kb, address=None, size=(1280, 720)):
+        page.set_viewport_size({"width": size[0], "height": size[1]})
         kb.draw(tmp_path / "kb.html")
         page.goto(address or (tmp_path / "kb.html").as_uri())
         return page
@@ -87,14 +88,117 @@ def marked(page, mark):
     return {int(node.get_attribute("data-id")) for node in nodes}
 
 
-def test_picking_a_state_shows_prologs_answer(visit, taxi):
+def enter(page, *texts):
+    for field, text in zip(page.locator("#state input").all(), texts, strict=True):
+        field.fill(str(text))
+
+
+def assert_shows(page, kb, state):
+    why = kb.explain(state)
+    assert marked(page, "wins") == set(map(kb.rules.index, why.winners))
+    assert marked(page, "overridden") == set(map(kb.rules.index, why.overridden))
+
+
+def test_entering_a_state_shows_prologs_answer(visit, taxi, river):
     page = visit(taxi)
     for state in [(0, 0, 0, 1), (4, 3, 4, 3), (2, 1, 1, 2)]:
-        for picker, value in zip(page.locator("#state select").all(), state, strict=True):
-            picker.select_option(str(value))
-        why = taxi.explain(state)
-        assert marked(page, "wins") == set(map(taxi.rules.index, why.winners))
-        assert marked(page, "overridden") == set(map(taxi.rules.index, why.overridden))
+        enter(page, *state)
+        assert_shows(page, taxi, state)
+    enter(page := visit(river), 7, 0)
+    expect(page.locator("#answer")).to_contain_text("Tied actions: north, south")
+
+
+def test_any_value_can_be_entered(visit, rules):
+    kb = rules("""
+        sensor degrees: 15, 20, 25
+        sensor day: 2024-01-01 .. 2024-12-31
+        sensor sky: sun, rain
+        true -> a
+        degrees < 23 -> b [0.9]
+        degrees < 23 & day >= 2024-07-01 -> c
+        sky != sun -> d [0.8]
+        sky is missing -> e [0.7]
+    """)
+    page = visit(kb)
+    for texts in [
+        ("22.5", "", "SUN"),
+        ("+.5e2", "2031-01-01 12:30", "fog"),
+        ("-3", "2024-07-01", ""),
+        ("", "", ""),
+    ]:
+        enter(page, *texts)
+        assert_shows(page, kb, [text or None for text in texts])
+    enter(page, "warm", "", "")
+    expect(page.locator("#answer")).to_have_text('sensor "degrees": warm is not a plain number')
+    assert marked(page, "wins") == set()
+
+
+def test_reload_back_and_a_copied_address(visit, taxi):
+    page = visit(taxi)
+    enter(page, 4, 3, 4, 3)
+    page.select_option("#action", "5")
+    page.locator(".rule:visible").first.click()
+
+    def looks():
+        values = page.eval_on_selector_all("input, select", "all => all.map((one) => one.value)")
+        return values, page.inner_text("body")
+
+    before, address = looks(), page.url
+    page.reload()
+    assert looks() == before
+    page.click("#reset")
+    assert looks() != before
+    page.go_back()
+    assert looks() == before
+    page.goto("about:blank")
+    page.goto(address)
+    assert looks() == before
+
+
+def test_a_filter_counts_its_own_rules_while_a_state_is_tried(visit, taxi):
+    enter(page := visit(taxi), 2, 1, 1, 2)
+    page.select_option("#action", "4")
+    count = sum(rule.action == 4 for rule in taxi.rules)
+    expect(page.locator("#count")).to_have_text(f"{count} of {len(taxi)} rules")
+    expect(page.locator(".rule:visible:not(.faded)")).to_have_count(count)
+
+
+def test_what_is_said_of_a_rule_with_no_known_state(visit, rules):
+    page = visit(rules("sensor x: 0 .. 9\ntrue -> ask\nx < 5 -> a\nx >= 5 -> b\nx=1 -> c [0.5]"))
+    page.click(".rule:has-text('ask')")
+    expect(page.locator("#details")).to_contain_text("only with a missing or unseen value")
+    page.click("#details button:has-text('x is missing')")
+    expect(page.locator("#answer b")).to_have_text("ask")
+    page.click(".rule:has-text('x=1')")
+    expect(page.locator("#details")).to_contain_text("fires in no state at all")
+
+
+@pytest.mark.parametrize("size", [(1280, 720), (390, 700)], ids=["desktop", "phone"])
+def test_many_sensors_and_rules_stay_in_sight_and_legible(visit, size):
+    sensors = {f"s{i}": (0, 1, 2) for i in range(33)}
+    pairs = itertools.islice(itertools.combinations(sensors, 2), 499)
+    rules = [Rule(Premise({a: 1, b: 2}), n % 5) for n, (a, b) in enumerate(pairs)]
+    kb = KnowledgeBase.from_rules([Rule(Premise(), 9), *rules], sensors)
+    page = visit(kb, size=size)
+    expect(page.locator("#layout")).to_have_value("list")
+    for place, text in ((0, "1"), (32, "2")):
+        page.locator("#state input").nth(place).fill(text)
+    assert_shows(page, kb, {"s0": 1, "s32": 2})
+    page.locator(".rule").nth(300).click()
+    for selector in ("#answer b", "#details b"):
+        expect(page.locator(selector)).to_be_in_viewport(ratio=0.99)
+    page.select_option("#layout", "lattice")
+    page.click("#fit")
+    assert page.locator(".rule > span").nth(1).bounding_box()["height"] > 10
+    page.click("#to-list")
+    expect(page.locator("#list .rule").first).to_contain_text("1.")
+
+
+def test_the_title_and_the_dark_theme(visit, river):
+    page = visit(river)
+    assert page.title() == "kb: 3 rules for east, north, south, west"
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(22, 24, 28)")
 
 
 def test_filters_zoom_and_pan(visit, taxi):
@@ -116,32 +220,44 @@ def test_filters_zoom_and_pan(visit, taxi):
 
 def test_the_keyboard_alone(visit, river):
     page = visit(river)
-    for key in ["Tab"] * 7 + ["f"]:
+    for key in ["Tab"] * 8 + ["f"]:
         page.keyboard.press(key)
     expect(page.locator("#count")).to_have_text("1 of 3 rules")
     for key in ("f", "ArrowDown", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#details")).to_contain_text("Support: 1")
-    expect(page.locator("#details")).to_contain_text("true → east [0.78] (exception)")
+    expect(page.locator("#details")).to_contain_text("3. true → east (exception)")
 
 
 def test_text_stays_text_on_the_page(visit, hostile):
     assert {spell(t) for t in HOSTILE} <= set(visit(hostile).locator(".rule b").all_inner_texts())
 
 
-def test_a_large_space_is_answered_by_the_server(visit):
-    sensors = {f"s{i}": (0, 1, 2) for i in range(33)}
-    pairs = itertools.islice(itertools.combinations(sensors, 2), 499)
-    rules = [Rule(Premise({a: 1, b: 2}), n % 5) for n, (a, b) in enumerate(pairs)]
-    kb = KnowledgeBase.from_rules([Rule(Premise(), 9), *rules], sensors)
+def test_text_can_be_entered_as_the_examples_give_it(visit, rules):
+    kb = rules(
+        'sensor v: 1, "1", " a", ""\ntrue -> x\nv=1 -> a\nv="1" -> b\nv=" a" -> c\nv="" -> d'
+    )
+    page = visit(kb)
+    for position in range(1, len(kb)):
+        page.click(f".rule[data-id='{position}']")
+        page.click("#details ul button >> nth=0")
+        assert marked(page, "wins") == {position}
+
+
+def test_background_knowledge_without_a_table_is_answered_by_the_server(visit):
+    kb = KnowledgeBase.from_rules(
+        [Rule(Premise(), "a"), Rule(Premise({"square": 12.25**2}), "b")],
+        {"x": qlearn.Span(0.5, 100)},
+        about={"background": "derived(square, S, V) :- memberchk(x=X, S), V is X * X."},
+    )
     server, address = make_server(kb)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     try:
-        for where, answer in ((None, "qlearn explore"), (address, "s0=1 & s7=2")):
-            page = visit(kb, where)
-            for sensor, value in ((0, "1"), (5, "2"), (7, "2")):
-                page.locator("#state select").nth(sensor).select_option(value)
+        for where, answer in ((None, "qlearn explore"), (address, "Action: b")):
+            enter(page := visit(kb, where), 12.25)
             expect(page.locator("#answer")).to_contain_text(answer)
+        page.click(".rule[data-id='1']")
+        expect(page.locator("#details")).to_contain_text("none could be ruled out")
         for path, status in (
             (f"http://127.0.0.1:{server.server_port}/", 404),
             (f"{address}why/x", 400),

@@ -18,7 +18,7 @@ types.pl and rules as in reasoning.pl. About is a list of Key=Value on its origi
 
 %!  checked_kb(+KB0, -KB) is det.
 %
-%   KB is KB0 with its rules in reading order. A sensor of the type `any`
+%   KB is KB0 with each rule once, in reading order. A sensor of the type `any`
 %   gets the type that its known values or its conditions show.
 %
 %   @error qlearn(inconsistent(Cause)) if the parts do not fit together, or
@@ -38,7 +38,8 @@ checked_kb(kb(Sensors0, Actions, Rules0, About), kb(Sensors, Actions, Rules, Abo
     ),
     sensor_types(All, Types),
     foldl(checked_rule(Types, Actions), Rules0, Checked, 0, _),
-    ranked_rules(Checked, Rules).
+    ranked_rules(Checked, Ranked),
+    list_to_set(Ranked, Rules).
 
 %!  checked_premise(+KB, +Conditions0, -Conditions) is det.
 %

@@ -48,6 +48,7 @@ def _dot(graph: nx.DiGraph[int]) -> str:
     legend = (
         f'<FONT COLOR="{COLOURS[3]}">solid: exception</FONT>'
         '&#160;&#160;&#160;<FONT COLOR="#555555">dashed: refinement</FONT>'
+        '<BR/><FONT COLOR="#555555">the highest level wins, then the weight</FONT>'
     )
     lines = [
         "digraph lattice {",

@@ -54,7 +54,7 @@ def picture_kind(path: PathLike) -> str:
 def draw(kb: Questions, path: PathLike) -> None:
     kind = picture_kind(path)
     if kind == "html":
-        write_atomically(path, page(kb))
+        write_atomically(path, page(kb, Path(path).stem))
     elif kind == "graphml":
         write_atomically(path, _graphml(lattice(kb)))
     else:

@@ -1,152 +1,137 @@
-"""The lattice as one HTML page. Every answer that it shows was computed by Prolog."""
+"""The rules as one HTML page, which answers any state through their JavaScript export."""
 
 from __future__ import annotations
 
 import json
-import math
-from collections.abc import Sequence
+import re
+from datetime import date
 from html import escape
 from importlib.resources import files
-from itertools import product
 from statistics import fmean
 from typing import Any
 
-from ..knowledge.answers import Explanation, State, state_text
-from ..knowledge.conditions import Missing
+from qlearn_bridge import InputError
+
+from ..formats.code import javascript
+from ..knowledge.answers import State, Verdict, state_text
 from ..knowledge.questions import Questions
-from ..knowledge.sensors import NATIVE
-from ..knowledge.values import Value, key, spell
+from ..knowledge.sensors import NATIVE, Span
+from ..knowledge.values import Value, key, listing, spell
 from .style import colour, tint
 
-MAX_ANSWERS = 20_000
-_MAX_WORK = 1_500_000
+_MOST_SUGGESTED = 256
+_HINTS = {"integer": "a number", "real": "a number"}
+_HINTS |= {"date": "2024-07-01", "datetime": "2024-07-01 12:30"}
 
 
-_OTHER = "(other)"
-
-
-def _option_text(value: Value | None) -> str:
-    return "(missing)" if value is None else _OTHER if value == _OTHER else spell(value)
-
-
-class Picker:
-    """The states that the page offers. Values in one cell share a group, and so their answers."""
-
-    def __init__(self, kb: Questions) -> None:
-        self.kb = kb
-        self.examples = examples = kb.examples()
-        self._tied = {name for s in kb.cells if not isinstance(s, str) for name in s.operands}
-        if kb.derived_read:
-            self._tied = set(kb.sensors)
-        missing = {s for rule in kb.rules for s, test in rule.premise.items() if test == Missing()}
-        self.options: dict[str, list[Value | None]] = {}
-        shown = [state for states in examples.values() for state in states]
-        for sensor, values in kb.known_values().items():
-            if sensor in self._tied:  # so that each rule's examples can be picked
-                more = [state[sensor] for state in shown if sensor in state]
-                values = sorted({key(v): v for v in [*more, *values]}.values(), key=key)
-            if sensor in kb.sensors_read:
-                unlisted = kb.domains[sensor] is None
-                labels = unlisted and not NATIVE[kb.types[sensor]]
-                absent = sensor in missing or (unlisted and not labels)
-                self.options[sensor] = [*values, *[_OTHER] * labels, *[None] * absent]
-        self._groups = {
-            sensor: {self._group(sensor, value): value for value in values}
-            for sensor, values in self.options.items()
-        }
-        self._positions = {rule: position for position, rule in enumerate(kb.rules)}
-
-    def sensors(self) -> list[dict[str, Any]]:
-        return [
-            {
-                "name": sensor,
-                "values": [_option_text(value) for value in values],
-                "groups": [self._group(sensor, value) for value in values],
-            }
-            for sensor, values in self.options.items()
-        ]
-
-    def choice(self, state: State) -> list[int]:
-        """The option of each sensor that stands for ``state``."""
-        chosen = []
-        for sensor, values in self.options.items():
-            own = state.get(sensor)
-            alike = self._groups[sensor].get(self._group(sensor, own), values[0])
-            chosen.append(values.index(own if own in values else alike))
-        return chosen
-
-    def _group(self, sensor: str, value: Value | None) -> int:
-        """A relation may tell any two values apart, so there each option is a group."""
-        if sensor not in self._tied:
-            return self.kb.cells[sensor].of(value)
-        options = self.options[sensor]
-        return options.index(value) if value in options else 0
-
-    def name(self, state: State) -> str:
-        return ".".join(str(self._group(sensor, state.get(sensor))) for sensor in self.options)
-
-    def all_names(self) -> list[str] | None:
-        """A name for every distinguishable state, unless they are too many to embed."""
-        count = math.prod(map(len, self._groups.values()))
-        if count > min(MAX_ANSWERS, _MAX_WORK // len(self.kb)):
-            return None
-        return [".".join(map(str, groups)) for groups in product(*self._groups.values())]
-
-    def answers(self, names: Sequence[str]) -> list[list[list[int]]]:
-        """The winning and the overridden rules in each named state."""
-        states = [
-            {
-                s: self._groups[s][int(g)]
-                for s, g in zip(self._groups, name.split(".") if name else [], strict=True)
-            }
-            for name in names
-        ]
-        return list(map(self._numbered, self.kb.explain_many(states)))
-
-    def _numbered(self, why: Explanation) -> list[list[int]]:
-        return [
-            [self._positions[rule] for rule in rules] for rules in (why.winners, why.overridden)
-        ]
-
-
-def page(kb: Questions, *, served: bool = False) -> str:
-    """If ``served``, the page asks its server about the states that it does not hold."""
-    examples = (picker := Picker(kb)).examples
-    actions = {key(action): number for number, action in enumerate(kb.actions)}
-    names = picker.all_names()
-    if names is None:
-        shown = [picker.name(state) for states in examples.values() for state in states]
-        names = list(dict.fromkeys(shown))[: _MAX_WORK // len(kb)]
+def page(kb: Questions, name: str = "", *, served: bool = False) -> str:
+    """If ``served``, the page asks its server about a state that the export refuses."""
+    try:
+        export, refusal = javascript.write(kb), None
+    except InputError as error:
+        export, refusal = "", str(error)
     data = {
         "served": served,
-        "actions": [
-            {"name": spell(a), "colour": colour(i), "tint": tint(colour(i))}
-            for i, a in enumerate(kb.actions)
-        ],
-        "sensors": picker.sensors(),
-        "rules": [
-            {
-                "text": f"{rule.premise} → {spell(rule.action)} [{rule.weight_text()}]",
-                "conditions": rule.premise.conditions() or ["true"],
-                "sensors": rule.premise.sensors(),
-                "action": actions[key(rule.action)],
-                "weight": rule.weight_text(),
-                "support": rule.support,
-                "examples": [[state_text(state), picker.choice(state)] for state in examples[rule]],
-            }
-            for rule in kb.rules
-        ],
+        "refusal": refusal,
+        "actions": [{"name": spell(a), "colour": colour(i)} for i, a in enumerate(kb.actions)],
+        "sensors": [_sensor(kb, sensor) for sensor in kb.sensors if sensor in kb.sensors_read],
+        "rules": _rules(kb),
+        "order": kb.ask("decision_list"),
         "edges": kb.edges,
         "levels": _rows(kb),
-        "answers": dict(zip(names, picker.answers(names), strict=True)),
     }
-    embedded = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
-    html, css, script = (
-        (files(__package__) / f"page.{end}").read_text("utf-8") for end in ("html", "css", "js")
+    html, css, *scripts = (
+        (files(__package__) / file).read_text("utf-8")
+        for file in ("page.html", "page.css", "page_lattice.js", "page_state.js", "page.js")
     )
-    return (
-        html.replace("/*STYLE*/", css).replace("/*SCRIPT*/", script).replace("/*DATA*/", embedded)
-    )
+    subject = f"{len(kb):,} rule{'s' * (len(kb) != 1)} for {listing(kb.actions, 4)}"
+    parts = {
+        "TITLE": escape(f"{name}: {subject}" if name else subject),
+        "STYLE": css,
+        "DATA": json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+        "EXPORT": export,
+        "SCRIPT": "\n".join(scripts),
+    }
+    return re.sub(r"/\*([A-Z]+)\*/", lambda found: parts[found[1]], html)
+
+
+def _sensor(kb: Questions, name: str) -> dict[str, Any]:
+    own_type, domain = kb.types[name], kb.domains[name]
+    known = list(domain) if isinstance(domain, tuple) else []
+    if domain is None and not NATIVE[own_type] and name in kb.cells:
+        known = list(kb.cells[name].points)
+    known = [False, True] if own_type == "boolean" else known
+    hint = listing(known, 3) if known else _HINTS.get(own_type, "")
+    if isinstance(domain, Span):
+        hint = " to ".join(
+            f"{end:.4g}" if isinstance(end, float) else spell(end)
+            for end in (domain.low, domain.high)
+        )
+    return {
+        "name": name,
+        "type": own_type,
+        "literal": _is_literal(kb, name),
+        "listed": isinstance(domain, tuple) and not NATIVE[own_type],
+        "hint": hint,
+        "values": [_entry(kb, name, value) for value in known[:_MOST_SUGGESTED]],
+    }
+
+
+def _is_literal(kb: Questions, sensor: str) -> bool:
+    """Whether ``1`` and ``"1"`` may differ, so that its field is read as rule text is."""
+    if NATIVE[own_type := kb.types[sensor]]:
+        return own_type == "any"
+    domain, cells = kb.domains[sensor], kb.cells.get(sensor)
+    known = domain if isinstance(domain, tuple) else cells.points if cells else ()
+    return not all(isinstance(label, str) for label in known)
+
+
+def _entry(kb: Questions, sensor: str, value: Value) -> str:
+    """``value`` as it is typed into its field; in quotes only where it must be."""
+    if not isinstance(value, str):
+        return str(value) if isinstance(value, date) else spell(value)
+    bare = value.isprintable() and value == value.strip() and value[:1] not in ("", '"')
+    return value if bare and not _is_literal(kb, sensor) else spell(value)
+
+
+def _rules(kb: Questions) -> list[dict[str, Any]]:
+    examples = kb.examples()
+    idle = [rule for rule in kb.rules if not examples[rule]]
+    verdicts = dict(zip(idle, kb.ever_fire(idle), strict=True))
+    actions = {key(action): number for number, action in enumerate(kb.actions)}
+    tiers = {position: rank for rank, tier in enumerate(kb.ask("tiers")) for position in tier}
+    return [
+        {
+            "premise": str(rule.premise),
+            "conditions": rule.premise.conditions() or ["true"],
+            "sensors": rule.premise.sensors(),
+            "action": actions[key(rule.action)],
+            "weight": rule.weight_text(),
+            "support": rule.support,
+            "tally": rule.tally and [rule.tally.decides, rule.tally.share_text()],
+            "tier": tiers.get(position),
+            **_firing(kb, examples[rule], verdicts.get(rule)),
+        }
+        for position, rule in enumerate(kb.rules)
+    ]
+
+
+def _firing(kb: Questions, states: list[State], verdict: Verdict | None) -> dict[str, Any]:
+    """``verdict`` is given where no state of known values was found."""
+    fires = "known"
+    if verdict is not None:
+        found = "unseen" if verdict.unseen else "known"
+        fires = found if verdict else "unknown" if verdict.unknown else "never"
+        states = [] if verdict.state is None else [verdict.state]
+    read = [sensor for sensor in kb.sensors if sensor in kb.sensors_read]
+    examples = [
+        [
+            state_text({sensor: state.get(sensor) for sensor in read}),
+            [_entry(kb, sensor, state[sensor]) if sensor in state else "" for sensor in read],
+        ]
+        for state in states
+    ]
+    return {"fires": fires, "examples": examples}
 
 
 def _rows(kb: Questions) -> list[tuple[int, list[int]]]:
@@ -166,19 +151,21 @@ def _rows(kb: Questions) -> list[tuple[int, list[int]]]:
 
 def notebook_html(kb: Questions, most: int = 200) -> str:
     colours = {key(action): tint(colour(i)) for i, action in enumerate(kb.actions)}
-    left = 'style="text-align:left'
-    rows = "".join(
-        f'<tr><td>{rule.level}</td><td {left}">{escape(str(rule.premise))}</td>'
-        f'<td {left};color:#000;background:{colours[key(rule.action)]}">'
-        f"{escape(spell(rule.action))}</td>"
-        f"<td>{rule.weight_text()}</td><td>{rule.support}</td></tr>"
-        for rule in kb.rules[:most]
-    )
-    head = "".join(
-        f"<th>{name}</th>" for name in ("level", "premise", "action", "weight", "support")
-    )
+    left, counted = 'style="text-align:left', all(rule.tally for rule in kb.rules)
+    rows = ""
+    for number, rule in enumerate(kb.decision_list()[:most], 1):
+        cells = [rule.level, rule.weight_text(), rule.support]
+        cells += [rule.tally.decides, rule.tally.share_text()] if rule.tally and counted else []
+        rows += (
+            f'<tr><td>{number}</td><td {left}">{escape(str(rule.premise))}</td>'
+            f'<td {left};color:#000;background:{colours[key(rule.action)]}">'
+            f"{escape(spell(rule.action))}</td>{''.join(f'<td>{c}</td>' for c in cells)}</tr>"
+        )
+    names = ["rule", "premise", "action", "level", "weight", "support"]
+    head = "".join(f"<th>{name}</th>" for name in names + ["decides", "right"] * counted)
     cut = f", of which {most} are shown" * (len(kb) > most)
     return (
-        f'<table class="tex2jax_ignore mathjax_ignore"><caption>{len(kb)} rules{cut}</caption>'
+        '<table class="tex2jax_ignore mathjax_ignore">'
+        f"<caption>{len(kb)} rules{cut}. The first that holds decides.</caption>"
         f"<tr>{head}</tr>{rows}</table>"
     )

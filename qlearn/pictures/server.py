@@ -1,4 +1,4 @@
-"""The lattice page on loopback, for state spaces too large to embed."""
+"""The page on loopback, with Prolog behind it for the states that its own code refuses."""
 
 from __future__ import annotations
 
@@ -6,20 +6,29 @@ import json
 import secrets
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
+from urllib.parse import unquote
 
 from qlearn_bridge import InputError
 
 from ..knowledge.questions import Questions
-from .page import Picker, page
+from .page import page
 
 
-def make_server(kb: Questions, port: int = 0) -> tuple[ThreadingHTTPServer, str]:
+def make_server(kb: Questions, port: int = 0, name: str = "") -> tuple[ThreadingHTTPServer, str]:
     """A server that is not yet serving, and its address.
 
     The address holds a secret, so other users and other web pages cannot read the rules.
     """
     root = f"/{secrets.token_urlsafe(16)}/"
-    html, picker = page(kb, served=True).encode(), Picker(kb)
+    html = page(kb, name, served=True).encode()
+    numbers = {rule: number for number, rule in enumerate(kb.decision_list(), 1)}
+
+    def holding(state: Any) -> dict[str, Any]:
+        try:
+            why = kb.explain(state)
+        except InputError as error:
+            return {"error": str(error)}
+        return {"holding": sorted(numbers[rule] for rule in (*why.winners, *why.overridden))}
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
@@ -27,11 +36,11 @@ def make_server(kb: Questions, port: int = 0) -> tuple[ThreadingHTTPServer, str]
                 self._send("text/html; charset=utf-8", html)
             elif self.path.startswith(f"{root}why/"):
                 try:
-                    (answer,) = picker.answers([self.path.removeprefix(f"{root}why/")])
-                except (KeyError, ValueError):
-                    self.send_error(400, "no such state")
+                    state = json.loads(unquote(self.path.removeprefix(f"{root}why/")))
+                except (ValueError, RecursionError):
+                    self.send_error(400, "not a state")
                 else:
-                    self._send("application/json", json.dumps(answer).encode())
+                    self._send("application/json", json.dumps(holding(state)).encode())
             else:
                 self.send_error(404)
 
