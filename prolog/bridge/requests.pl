@@ -22,7 +22,7 @@
 :- autoload('../questions/objections', [objections/4]).
 :- autoload('../questions/overriding', [override_kb/4]).
 :- autoload('../questions/revision', [revise_kb/3]).
-:- autoload('../questions/rivals', [rule_rivals/3]).
+:- autoload('../questions/rivals', [rule_rivals/4]).
 :- autoload('../questions/space', [state_space/3]).
 :- autoload('../questions/states',
             [firing_states/4, firing_verdicts/3, idle_rules/2, known_value/3, states_taking/6]).
@@ -104,8 +104,8 @@ answer(tiers, _, KB, Numbered) :-
     KB = kb(_, _, Rules, _),
     rule_tiers(Rules, Tiers),
     by_position(KB, Tiers, Numbered).
-answer(rivals(Among), _, KB, Numbered) :-
-    rule_rivals(KB, Among, Rivals),
+answer(rivals(Among, Most), _, KB, Numbered) :-
+    rule_rivals(KB, Among, Most, Rivals),
     by_position(KB, Rivals, Numbered).
 answer(edges, _, kb(_, _, Rules, _), Edges) :-
     lattice_edges(Rules, Edges).

@@ -1,7 +1,8 @@
 :- module(qlearn_escape,
           [ escape/4,
             found_state/3,
-            tightest_rival/4
+            tightest_rival/4,
+            weakest_first/2
           ]).
 :- use_module('../core/bitsets').
 :- use_module(boxes).
@@ -85,6 +86,8 @@ tightest_rival(Space, Box, Holding, Rival) :-
             ),
             Found),
     keysort(Found, [_-Rival|_]).
+
+%!  weakest_first(+Set, -Number) is nondet.
 
 weakest_first(Set, Number) :-
     Set =\= 0,

@@ -30,15 +30,21 @@ override_kb(Conditions, Action, KB0, KB) :-
 override_kb(Conditions, Action, KB0, KB) :-
     KB0 = kb(Sensors, Actions, Rules0, About),
     exclude(superseded(Conditions, Action), Rules0, Kept),
-    (   member(rule(Premise, Action, _, _), Kept), permutation_of(Premise, Conditions)
+    saying(rule(Conditions, Action, _, _), Wanted),
+    (   member(Rule, Kept), saying(Rule, Wanted)
     ->  Rules1 = Kept
     ;   Rules1 = [rule(Conditions, Action, 1, 0)|Kept]
     ),
     state_space(kb(Sensors, Actions, Rules1, About), Conditions, Space),
     findall(Rival, contender(Space, Conditions, Action, Rival), Strongest),
     reverse(Strongest, Rivals),
-    foldl(with_exception(Conditions, Action), Rivals, [], Exceptions),
-    exclude(replaced(Exceptions), Rules1, Rules2),
+    maplist(exception_for(Conditions, Action), Rivals, Candidates),
+    foldl(unless_covered, Candidates, [], Exceptions0),
+    map_list_to_pairs(saying, Exceptions0, Pairs),
+    sort(1, @<, Pairs, Latest),
+    ord_list_to_assoc(Latest, Book),
+    pairs_values(Latest, Exceptions),
+    exclude(replaced(Book), Rules1, Rules2),
     append(Rules2, Exceptions, Rules),
     findall(Name=Value, rule_constant([rule(Conditions, _, _, _)], Name, Value), Named),
     maplist(with_labels(Named), Sensors, Knowing),
@@ -67,21 +73,24 @@ may_evade(Whole, Conditions, Masks, Set) :-
     \+ free_of_doubt(Space, ( escape(Space, Box, Set, Outcome), Outcome = blocked(_, _) )).
 
 % Where both test one sensor, the new condition alone will do: it keeps the exception inside.
-with_exception(Conditions, Action, Rival, Exceptions0, Exceptions) :-
+exception_for(Conditions, Action, Rival, Rival-Exception) :-
     Rival = rule(Own, _, Weight, _),
     exclude(on_a_sensor_of(Conditions), Own, Further),
     append(Conditions, Further, Premise),
+    Above is floor(Weight) + 1,
+    member(Enough, [1, Above]),
+    Exception = rule(Premise, Action, Enough, 0),
+    outranks(Exception, Rival), !.
+
+% The rivals come weakest first, so of two exceptions with one premise the later is heavier.
+unless_covered(Rival-Exception, Exceptions0, Exceptions) :-
+    Exception = rule(Premise, _, _, _),
     (   member(Earlier, Exceptions0),
-        Earlier = rule(Wider, _, _, _),
+        arg(1, Earlier, Wider),
         subset(Wider, Premise),
         outranks(Earlier, Rival)
     ->  Exceptions = Exceptions0
-    ;   Above is floor(Weight) + 1,
-        member(Enough, [1, Above]),
-        Exception = rule(Premise, Action, Enough, 0),
-        outranks(Exception, Rival)
-    ->  exclude(replaced([Exception]), Exceptions0, Others),
-        Exceptions = [Exception|Others]
+    ;   Exceptions = [Exception|Exceptions0]
     ).
 
 on_a_sensor_of(Conditions, Condition) :-
@@ -93,15 +102,14 @@ outranks(Rule, Other) :-
     maplist(rule_rank, [Rule, Other], [High, Low]),
     High @> Low.
 
-% One of Exceptions says the same, and is at least as strong.
-replaced(Exceptions, rule(Premise, Action, Weight, _)) :-
-    member(rule(Same, Action, Heavier, _), Exceptions),
-    Heavier >= Weight,
-    permutation_of(Premise, Same), !.
+saying(rule(Premise, Action, _, _), Sorted-Action) :-
+    msort(Premise, Sorted).
 
-permutation_of(One, Other) :-
-    msort(One, Sorted),
-    msort(Other, Sorted).
+% An exception says the same, and is at least as strong.
+replaced(Book, Rule) :-
+    saying(Rule, Saying),
+    get_assoc(Saying, Book, Exception),
+    \+ outranks(Rule, Exception).
 
 % A label that the conditions name becomes a known one. A bound is no value that was seen.
 with_labels(Named, Sensor0, Sensor) :-

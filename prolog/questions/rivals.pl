@@ -1,20 +1,20 @@
 :- module(qlearn_rivals,
-          [ rule_rivals/3
+          [ rule_rivals/4
           ]).
-:- use_module('../core/bitsets').
 :- use_module(boxes).
+:- use_module(escape).
 :- use_module(space).
 
 /** <module> What a reader must know beside a rule, to follow it by hand
 */
 
-%!  rule_rivals(+KB, +Among, -Rivals) is det.
+%!  rule_rivals(+KB, +Among, +Most, -Rivals) is det.
 %
 %   Rivals has [Rule, Others] for each rule. Others have another action, and none of
 %   their conditions contradicts one of Rule's. If Among is `stronger` they outrank
-%   Rule, and if it is `tied` they have its rank.
+%   Rule, and if it is `tied` they have its rank. There are at most Most of them.
 
-rule_rivals(KB, Among, Rivals) :-
+rule_rivals(KB, Among, Most, Rivals) :-
     state_space(KB, [], Space),
     extent_box(Space, all, All),
     findall([Rule, Others],
@@ -28,7 +28,9 @@ rule_rivals(KB, Among, Rivals) :-
               ->  rules_in_box(Space, Box, Candidates, Set)
               ;   Set = 0
               ),
-              findall(Other, (set_member(Each, Set), space_rule(Space, Each, Other)), Others)
+              findall(Other,
+                      (limit(Most, weakest_first(Set, Each)), space_rule(Space, Each, Other)),
+                      Others)
             ),
             Rivals).
 

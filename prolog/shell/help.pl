@@ -35,21 +35,24 @@ show_list :-
     current_kb(KB),
     KB = kb(_, _, Rules, _),
     decision_list(Rules, List),
-    ( rule_tallies(KB, Pairs) -> sort(1, @<, Pairs, Distinct) ; Distinct = [] ),
-    ord_list_to_assoc(Distinct, Tallies),
-    rule_rivals(KB, tied, Rivals),
+    ( rule_tallies(KB, Pairs) -> true ; Pairs = [] ),
+    length(List, Count),
+    rule_rivals(KB, tied, Count, Rivals),
+    findall(Rule-Others, member([Rule, Others], Rivals), Tied),
+    findall(Rule-Number, nth1(Number, List, Rule), Numbered),
+    maplist(list_to_assoc, [Pairs, Tied, Numbered], [Tallies, Ties, Numbers]),
     format('The first rule that holds decides.~n'),
-    forall(nth1(Number, List, Rule), show_listed(Number, Rule, List, Tallies, Rivals)).
+    forall(member(Listed, Numbered), show_listed(Listed, Tallies, Ties, Numbers)).
 
-show_listed(Number, Rule, List, Tallies, Rivals) :-
+show_listed(Rule-Number, Tallies, Ties, Numbers) :-
     Rule = rule(Premise, Action, _, _),
     format('~t~d~4|. ~W -> ~q', [Number, Premise, [quoted(true), spacing(next_argument)], Action]),
     (   get_assoc(Rule, Tallies, Right/Decided)
     ->  format('  (decides ~D, right in ~D)', [Decided, Right])
     ;   true
     ),
-    memberchk([Rule, Tied], Rivals),
-    findall(Later, (member(Other, Tied), nth1(Later, List, Other), Later > Number), Found),
+    get_assoc(Rule, Ties, Tied),
+    findall(Later, (member(Other, Tied), get_assoc(Other, Numbers, Later), Later > Number), Found),
     ( sort(Found, [First|Rest]) -> format('  ties with ~w~n', [[First|Rest]]) ; nl ).
 
 %!  kb_help is det.

@@ -187,14 +187,13 @@ def _edited(kb: RuleBase, source: str) -> str:
     rules = {rule: rule for rule in kb.rules}
     kept = {rule for rule in old.rules if rule in rules and rules[rule].support == rule.support}
     changed, added = set(old.rules) - kept, [rule for rule in kb.rules if rule not in kept]
+    heirs = {replace(rule, exact_weight=Fraction(1)): rule for rule in added}
     for row, rule in written.items() if changed else ():
         if rule not in kept and rule not in changed:  # it is written otherwise than it is held
             (rule,) = old.from_rules([rule], old.domains, (), old.about, old.types).rules
         if rule not in changed:
             continue
-        if heir := next(
-            (r for r in added if replace(rule, exact_weight=r.exact_weight) == r), None
-        ):
+        if heir := heirs.pop(replace(rule, exact_weight=Fraction(1)), None):
             added.remove(heir)
             lines[row] = _with_comment(_rule_text(heir), lines[row])
         else:

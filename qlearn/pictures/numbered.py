@@ -15,7 +15,7 @@ _WIDEST = 72
 
 def numbered_list(kb: Inference, rules: Sequence[Rule]) -> str:
     """``rules`` is the decision list of ``kb``, with whatever tallies are to be shown."""
-    digits, tied = len(str(len(rules))), Rivals(kb).among("tied")
+    digits, tied = len(str(len(rules))), Rivals(kb).among("tied", len(kb))
     texts = [f"{n:>{digits}}. {r.premise} -> {spell(r.action)}" for n, r in enumerate(rules, 1)]
     width = min(max(map(len, texts)), _WIDEST)
     lines = ["The first rule that holds decides."]

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 
 from ..knowledge.questions import Questions
 from ..knowledge.values import spell
 from .rivals import MOST_NAMED, Rivals, rules_named
+
+_MOST_RIVALS = 64
+"""Asked for each rule, those that stand under it included. All would take quadratic time."""
 
 _HOW_TO_READ = "A line holds if it and those that it stands under do. The lowest number decides."
 
@@ -23,12 +27,15 @@ def outline(kb: Questions) -> str:
         kb.edges, key=lambda e: (kb.rules[e[0]].level, e[2] == "exception")
     ):
         parents[specific] = general, kind
-    rivals = Rivals(kb)
-    numbers, stronger, tied = rivals.numbers, rivals.among("stronger"), rivals.among("tied")
-    paths = list(_paths(len(kb), parents))
+    rivals, paths = Rivals(kb), list(_paths(len(kb), parents))
+    numbers, tied = rivals.numbers, rivals.among("tied", len(kb))
+    below = Counter(numbers[node] for path in paths for node in path[:-1])
+    stronger = rivals.among("stronger", _MOST_RIVALS)
     above = {numbers[path[-1]]: {numbers[node] for node in path[:-1]} for path in paths}
     unless = {n: [other for other in stronger[n] if n not in above[other]] for n in above}
-    plain = not any(unless[n] or above[n].intersection(tied[n]) for n in above)
+    many = {n for n in above if len(stronger[n]) == _MOST_RIVALS and below[n] < len(kb) - 1}
+    many |= {n for n in above if len(unless[n]) > MOST_NAMED}
+    plain = not many and not any(unless[n] or above[n].intersection(tied[n]) for n in above)
     lines = [] if plain else [_HOW_TO_READ]
     for *ancestors, node in paths:
         rule, number = kb.rules[node], numbers[node]
@@ -43,7 +50,7 @@ def outline(kb: Questions) -> str:
         if plain:
             lines.append(f"{line} [{rule.weight_text()}]")
         else:
-            remarks = _remarks(unless[number], tied[number])
+            remarks = _remarks(None if number in many else unless[number], tied[number])
             lines.append(f"{number:>{len(str(len(kb)))}}. {line}{remarks}")
     return "\n".join(lines)
 
@@ -59,7 +66,8 @@ def _paths(count: int, parents: dict[int, tuple[int, str]]) -> Iterator[tuple[in
         pending += [(*path, child) for child in reversed(children.get(path[-1], []))]
 
 
-def _remarks(stronger: list[int], tied: list[int]) -> str:
-    others = "a rule with a lower number" if len(stronger) > MOST_NAMED else None
-    text = f", unless {others or rules_named(stronger)} holds" if stronger else ""
+def _remarks(stronger: list[int] | None, tied: list[int]) -> str:
+    """``stronger`` is None if they are too many to name."""
+    others = rules_named(stronger) if stronger else "a rule with a lower number"
+    text = "" if stronger == [] else f", unless {others} holds"
     return text + (f" (ties with {rules_named(tied)})" if tied else "")

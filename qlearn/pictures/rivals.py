@@ -18,9 +18,9 @@ class Rivals:
         self.numbers: dict[int, int] = {p: n for n, p in enumerate(kb.ask("decision_list"), 1)}
         """The number of the rule at each position in ``kb.rules``."""
 
-    def among(self, rank: str) -> dict[int, list[int]]:
-        """By number, the ``stronger`` or ``tied`` rules of other actions that may hold too."""
-        numbers, found = self.numbers, self._kb.ask(Term("rivals", rank))
+    def among(self, rank: str, most: int) -> dict[int, list[int]]:
+        """By number, up to ``most`` ``stronger`` or ``tied`` rules that may hold too, and differ."""
+        numbers, found = self.numbers, self._kb.ask(Term("rivals", rank, most))
         return {numbers[own]: sorted(map(numbers.__getitem__, others)) for own, others in found}
 
 
