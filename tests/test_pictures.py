@@ -28,11 +28,12 @@ def svg_texts(text):
 @pytest.mark.parametrize(
     ("suffix", "start"), [("png", b"\x89PNG"), ("pdf", b"%PDF"), ("svg", b"<?xml")]
 )
-def test_pictures_need_no_system_graphviz(taxi, tmp_path, monkeypatch, suffix, start):
+def test_pictures_need_no_system_graphviz(taxi, tmp_path, monkeypatch, capfd, suffix, start):
     taxi.lattice()
     monkeypatch.setenv("PATH", "")
     taxi.draw(path := tmp_path / f"lattice.{suffix}")
     assert path.read_bytes().startswith(start)
+    assert capfd.readouterr().err == ""
 
 
 def test_text_stays_text_in_svg_dot_and_graphml(hostile, tmp_path):

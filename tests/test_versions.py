@@ -58,3 +58,11 @@ def test_a_classifier_opens_in_a_program_that_has_not_imported_qlearn():
     print(*model.predict([[1, "a"], [3, "b"], [9, "a"]]), model.get_params()["effort"])
     """
     assert run_python(code) == "low other high normal\n"
+
+
+def test_version_2_from_before_rules_had_tallies():
+    folder = ROOT / "tests" / "files" / "version2"
+    kb = pickle.loads((folder / "outings.pickle").read_bytes())
+    assert kb == qlearn.load(folder / "outings.json") == qlearn.load(folder / "outings.rules")
+    assert [rule.tally for rule in kb.rules] == [None] * len(kb)
+    assert kb.revise("sky=rain", "sleep").act({"sky": "rain"}) == "sleep"

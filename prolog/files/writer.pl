@@ -55,7 +55,9 @@ write_declaration(KB) :-
               )
             ),
     maplist(portray_clause,
-            [(:- if(Taken)), (:- module(Spare, Exports)), (:- else), (:- module(_, Exports)), (:- endif)]).
+            [ (:- if(Taken)), (:- module(Spare, Exports)),
+              (:- else), (:- module(_, Exports)), (:- endif)
+            ]).
 
 % These are copied into one module, so their private names must differ too.
 query_module(core/Name) :-

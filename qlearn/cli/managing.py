@@ -25,7 +25,7 @@ from .outputs import check_outputs, writing
 app = Typer()
 
 _HOW_TO_READ = """\
-# Of the rules that hold, those of the highest level win, and of those the heaviest, listed first.
+# Of the rules that hold, those with the most conditions win, then the heaviest (listed first).
 # A weight is not how often a rule is right where it wins; --list shows that."""
 
 

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from html import escape
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -37,7 +40,21 @@ def render(graph: nx.DiGraph[int], kind: str) -> bytes:
         drawing.graph_attr.update(dpi="150", size="100,100")
     if len(graph) > 100:  # fewer refinements of the layout, which take minutes at this size
         drawing.graph_attr.update(mclimit="0.1", nslimit="0.5", nslimit1="1", splines="line")
-    return bytes(drawing.draw(format=kind, prog="dot"))
+    with _without_font_warnings():
+        return bytes(drawing.draw(format=kind, prog="dot"))
+
+
+@contextmanager
+def _without_font_warnings() -> Iterator[None]:
+    """pygraphviz's own Fontconfig complains, from C, about settings made for a newer one."""
+    kept = os.dup(2)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
 
 
 def _dot(graph: nx.DiGraph[int]) -> str:
@@ -48,7 +65,7 @@ def _dot(graph: nx.DiGraph[int]) -> str:
     legend = (
         f'<FONT COLOR="{COLOURS[3]}">solid: exception</FONT>'
         '&#160;&#160;&#160;<FONT COLOR="#555555">dashed: refinement</FONT>'
-        '<BR/><FONT COLOR="#555555">the highest level wins, then the weight</FONT>'
+        '<BR/><FONT COLOR="#555555">most conditions win, then the weight</FONT>'
     )
     lines = [
         "digraph lattice {",

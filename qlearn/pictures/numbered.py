@@ -9,7 +9,7 @@ from ..knowledge.rules import Rule
 from ..knowledge.values import spell
 from .rivals import Rivals, rules_named
 
-_WIDEST = 72
+_WIDEST = 80
 """A longer rule pushes its own counts to the right, and not those of all the others."""
 
 

@@ -19,7 +19,7 @@ class Rivals:
         """The number of the rule at each position in ``kb.rules``."""
 
     def among(self, rank: str, most: int) -> dict[int, list[int]]:
-        """By number, up to ``most`` ``stronger`` or ``tied`` rules that may hold too, and differ."""
+        """By number, up to ``most`` ``stronger`` or ``tied`` rules that may contradict it."""
         numbers, found = self.numbers, self._kb.ask(Term("rivals", rank, most))
         return {numbers[own]: sorted(map(numbers.__getitem__, others)) for own, others in found}
 

@@ -50,7 +50,7 @@ class CSpelling(Spelling):
     def __init__(self, kb: Inference, name: str) -> None:
         super().__init__(kb)
         (self.p,) = identifiers([name], (), "policy", str.lower)
-        self.P, self.used = self.p.upper(), set[str]()
+        self.P, self.prefix = self.p.upper(), f"{self.p}_"
         words = (identifiers([name], (), "sensor", str.lower)[0] for name in self.inputs)
         fields = ["sensor_" * word.startswith(f"{self.p}_") + word for word in words]
         self.names = dict(
@@ -115,9 +115,6 @@ class CSpelling(Spelling):
     def guarded(self, own: Input) -> bool:
         return own.kind is Kind.LONG
 
-    def days(self, own: Input) -> str:
-        return self.call("days", self.value(own))
-
     def same(self, one: Input, sign: str, other: Input) -> str:
         if one.kind not in (Kind.LABEL, Kind.ANY):
             return super().same(one, sign, other)
@@ -133,10 +130,6 @@ class CSpelling(Spelling):
     def product(self, coefficient: str, amount: str) -> str:
         exact = coefficient.endswith("LL") or abs(math.frexp(float(coefficient))[0]) == 0.5
         return f"{coefficient} * {amount}" if exact else self.call("times", coefficient, amount)
-
-    def call(self, helper: str, *arguments: str) -> str:
-        self.used.add(helper)
-        return f"{self.p}_{helper}({', '.join(arguments)})"
 
     def is_text(self, own: Input) -> bool:
         """Two unseen labels can be compared only by their text."""

@@ -73,13 +73,6 @@ class _JavaScript(Spelling):
     def guarded(self, own: Input) -> bool:
         return own.kind is Kind.LONG
 
-    def days(self, own: Input) -> str:
-        return self._call("days", self.value(own))
-
-    def amount(self, own: Input) -> str:
-        name = self.value(own)
-        return self._call("amount", name) if own.kind is Kind.LABEL else name
-
     def compared(self, one: Input, sign: str, other: Input) -> list[str]:
         """``undefined`` is equal to itself."""
         return [self.present(one)] * (sign == self.equal) + super().compared(one, sign, other)
@@ -88,10 +81,6 @@ class _JavaScript(Spelling):
         if len(literals) == 1:
             return super().among(expression, literals, wanted)
         return [f"{'!' * (not wanted)}[{', '.join(literals)}].includes({expression})"]
-
-    def _call(self, helper: str, *arguments: str) -> str:
-        self.used.add(helper)
-        return f"{helper}({', '.join(arguments)})"
 
     def text(self, declaration: str) -> str:
         parts = ["\n".join(part) for part in (self._rules(), self._reading(), self._tables())]
@@ -118,11 +107,11 @@ class _JavaScript(Spelling):
                 arguments = [sensor := _constant(own.name), f"given.get({sensor})"]
                 if own.kind is Kind.NUMBER and own.limit:
                     arguments += [str(own.limit), _constant(own.whole)]
-                yield f"  {self.value(own)} = {self._call(_READERS[own.kind], *arguments)};"
+                yield f"  {self.value(own)} = {self.call(_READERS[own.kind], *arguments)};"
         for own in self.program.derived:
             assert own.table
             keys = [self.value(self.inputs[name]) for name in own.table.keys]
-            yield f"  {self.value(own)} = {self._call('derived', _constant(own.name), *keys)};"
+            yield f"  {self.value(own)} = {self.call('derived', _constant(own.name), *keys)};"
         if summed := self.program.summed:
             huge = f".filter((x) => Math.abs(x) > {HUGE}).length > 1) {{"
             yield listed("if ([", map(self.value, summed), f"]{huge}", "  ")

@@ -18,11 +18,11 @@ _RESERVED = {
     *("SENSORS", "MISSING", "TRUE", "FALSE"),
 }
 _READERS = {
-    Kind.NUMBER: "_number",
-    Kind.DATE: "_date",
-    Kind.BOOLEAN: "_boolean",
-    Kind.LABEL: "_label",
-    Kind.ANY: "_any",
+    Kind.NUMBER: "number",
+    Kind.DATE: "date",
+    Kind.BOOLEAN: "boolean",
+    Kind.LABEL: "label",
+    Kind.ANY: "any",
 }
 _TOP = '''"""{heading}
 
@@ -54,7 +54,7 @@ class _Python(Spelling):
         super().__init__(kb)
         names = identifiers(self.inputs, _RESERVED, "sensor")
         self.names = dict(zip(self.inputs, names, strict=True))
-        self.used = {"_named"}
+        self.prefix, self.used = "_", {"named"}
 
     def value(self, own: Input) -> str:
         return self.names[own.name]
@@ -73,13 +73,6 @@ class _Python(Spelling):
     def guarded(self, own: Input) -> bool:
         return own.kind is Kind.DATE
 
-    def days(self, own: Input) -> str:
-        return self._call("_days", self.value(own))
-
-    def amount(self, own: Input) -> str:
-        name = self.value(own)
-        return self._call("_amount", name) if own.kind is Kind.LABEL else name
-
     def within(self, own: Input, bounds: Sequence[tuple[str, Value]]) -> list[str]:
         if len(bounds) == 1:
             return super().within(own, bounds)
@@ -95,10 +88,6 @@ class _Python(Spelling):
         if len(literals) == 1:
             return super().among(expression, literals, wanted)
         return [f"{expression} {'in' if wanted else 'not in'} {{{', '.join(literals)}}}"]
-
-    def _call(self, helper: str, *arguments: str) -> str:
-        self.used.add(helper)
-        return f"{helper}({', '.join(arguments)})"
 
     def text(self) -> str:
         names = [self.value(own) for own in self.inputs.values() if own.read]
@@ -145,7 +134,7 @@ class _Python(Spelling):
         for own in self.program.derived:
             assert own.table
             keys = [self.names[name] for name in own.table.keys]
-            yield f"    {self.value(own)} = {self._call('_derived', _constant(own.name), *keys)}"
+            yield f"    {self.value(own)} = {self.call('derived', _constant(own.name), *keys)}"
         if summed := self.program.summed:
             huge = [f"(abs({self.value(own)}) > {HUGE})" for own in summed]
             yield wrapped("    if (", huge, "+", ") > 1:", " " * 12)
@@ -168,10 +157,10 @@ class _Python(Spelling):
             kind = "int" if all(type(value) is int for value in own.values) else "str"
             odd = f"type({name}) is not {kind} or {name} not in _KNOWN_{name}"
         else:
-            yield f"    {name} = {self._call(_READERS[own.kind], sensor, f'state.get({sensor})')}"
+            yield f"    {name} = {self.call(_READERS[own.kind], sensor, f'state.get({sensor})')}"
             return
         yield f"    {name} = state.get({sensor})\n    if {odd}:"
-        yield f"        {name} = {self._call(_READERS[own.kind], sensor, name)}"
+        yield f"        {name} = {self.call(_READERS[own.kind], sensor, name)}"
 
     def _tables(self) -> Iterator[str]:
         yield f"_NAMES = {'None' if self.kb.is_open else 'frozenset(SENSORS)'}"

@@ -34,6 +34,12 @@ class Spelling(ABC):
         self.kb = kb
         self.program = Program(kb, self.language, static=self.static)
         self.inputs = self.program.inputs
+        self.prefix, self.used = "", set[str]()
+
+    def call(self, helper: str, *arguments: str) -> str:
+        """A call of one of the language's :func:`helpers`, which is thereby ``used``."""
+        self.used.add(helper)
+        return f"{self.prefix}{helper}({', '.join(arguments)})"
 
     @abstractmethod
     def value(self, own: Input) -> str: ...
@@ -47,17 +53,17 @@ class Spelling(ABC):
     @abstractmethod
     def present(self, own: Input) -> str: ...
 
-    @abstractmethod
     def days(self, own: Input) -> str:
         """A date as it counts in a sum."""
+        return self.call("days", self.value(own))
 
     def guarded(self, own: Input) -> bool:
         """Whether it must be known to be present before it is compared or added."""
         return False
 
     def amount(self, own: Input) -> str:
-        """What a range is compared with."""
-        return self.value(own)
+        """What a range is compared with. Among labels, only numbers lie in one."""
+        return self.call("amount", self.value(own)) if own.kind is Kind.LABEL else self.value(own)
 
     def same(self, one: Input, sign: str, other: Input) -> str:
         """Whether two labels that are present are equal, or unequal."""
