@@ -1,7 +1,11 @@
 :- module(qlearn_help,
           [ show_rules/0,
+            show_list/0,
             kb_help/0
           ]).
+:- use_module('../core/rank').
+:- use_module('../core/tally').
+:- use_module('../questions/rivals').
 :- use_module('../questions/space').
 :- use_module('../questions/states').
 :- use_module(current).
@@ -22,6 +26,34 @@ show_rule(Premise, Action, Weight) :-
     Indent is 2 + 2 * Level,
     format('~t~*|~W -> ~q [~2f]~n',
            [Indent, Premise, [quoted(true), spacing(next_argument)], Action, Weight]).
+
+%!  show_list is det.
+%
+%   Prints the rules in the order in which the first that holds decides.
+
+show_list :-
+    current_kb(KB),
+    KB = kb(_, _, Rules, _),
+    decision_list(Rules, List),
+    ( rule_tallies(KB, Pairs) -> true ; Pairs = [] ),
+    length(List, Count),
+    rule_rivals(KB, tied, Count, Rivals),
+    findall(Rule-Others, member([Rule, Others], Rivals), Tied),
+    findall(Rule-Number, nth1(Number, List, Rule), Numbered),
+    maplist(list_to_assoc, [Pairs, Tied, Numbered], [Tallies, Ties, Numbers]),
+    format('The first rule that holds decides.~n'),
+    forall(member(Listed, Numbered), show_listed(Listed, Tallies, Ties, Numbers)).
+
+show_listed(Rule-Number, Tallies, Ties, Numbers) :-
+    Rule = rule(Premise, Action, _, _),
+    format('~t~d~4|. ~W -> ~q', [Number, Premise, [quoted(true), spacing(next_argument)], Action]),
+    (   get_assoc(Rule, Tallies, Right/Decided)
+    ->  format('  (decides ~D, right in ~D)', [Decided, Right])
+    ;   true
+    ),
+    get_assoc(Rule, Ties, Tied),
+    findall(Later, (member(Other, Tied), get_assoc(Other, Numbers, Later), Later > Number), Found),
+    ( sort(Found, [First|Rest]) -> format('  ties with ~w~n', [[First|Rest]]) ; nl ).
 
 %!  kb_help is det.
 %
@@ -50,6 +82,7 @@ kb_help :-
                     'taken_in(~q, [], State).'-[Some],
                     'ever(~q, [], Verdict).'-[Some],
                     'exception_to(Rule, General).'-[],
-                    'never_fires(Rule).'-[]
+                    'never_fires(Rule).'-[],
+                    'show_list.'-[]
                   ]),
            format('  ?- ~@~n', [format(Query, Arguments)])).

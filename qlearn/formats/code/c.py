@@ -1,0 +1,164 @@
+"""The rules as C99 that calls no library and allocates nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ...knowledge.inference import Inference
+from ...knowledge.values import Value, key, spell
+from .c_spelling import CSpelling, double, string
+from .c_tables import background_tables, label_functions, label_texts, shortcut
+from .labels import label_text
+from .program import HUGE, Input, Kind
+from .spelling import helpers, wrapped
+
+_TOP = """// {heading}
+//
+// {p}_act gives the action of the first rule that holds; {P}_NO_RULE if none does; and
+// {P}_REFUSED for a value that does not fit. Include this file, or compile it on its own and
+// include it elsewhere after #define {P}_DECLARATIONS.
+
+#include <math.h> // for NAN alone; no library is linked
+"""
+_FAST_MATH = """#if defined __FINITE_MATH_ONLY__ && __FINITE_MATH_ONLY__
+#error "a missing number is NAN, so compile without -ffast-math"
+#endif"""
+
+
+def _renamed(c: CSpelling, code: str) -> str:
+    return code.replace("policy_", f"{c.p}_").replace("POLICY_", f"{c.P}_")
+
+
+def write(kb: Inference, name: str) -> str:
+    """Every identifier starts with ``name``, so that several exports fit in one program."""
+    c = CSpelling(kb, name)
+    act = "\n".join(_act(c))
+    below = [*_action_functions(c), *label_functions(c)]
+    tables = [*label_texts(c), *background_tables(c)]
+    parts = [
+        _TOP.format(heading=c.heading(), p=c.p, P=c.P).strip(),
+        *_declarations(c),
+        f"#ifndef {c.P}_DECLARATIONS",
+        _FAST_MATH,
+        _renamed(c, helpers("c.txt", c.used)),
+        *tables,
+        act,
+        "\n".join(shortcut(c)),
+        *below,
+        "#endif",
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _declarations(c: CSpelling) -> Iterator[str]:
+    p, actions = c.p, c.kb.actions
+    yield _enum(
+        f"{p}_action",
+        [
+            (f"{c.P}_REFUSED = {c.no_rule - 1}", ""),
+            (f"{c.P}_NO_RULE = {c.no_rule}", ""),
+            *(
+                (f"{c.constants['', key(action)]} = {code}", spell(action))
+                for action, code in zip(actions, c.codes, strict=True)
+            ),
+        ],
+    )
+    kinds = {own.kind for own in c.inputs.values()}
+    wanted = {"label": Kind.LABEL, "long": Kind.LONG, "date": Kind.DATE}
+    types = [f"{name}_type" for name, kind in wanted.items() if kind in kinds]
+    yield _renamed(c, helpers("c.txt", types + ["label_type"] * (Kind.BOOLEAN in kinds)))
+    for own in c.labelled:
+        if own.labels.known:
+            members = [(c.literal(own, label), spell(label)) for label in own.labels.known]
+            yield _enum(f"{p}_labels_of_{c.value(own)}", members)
+    fields = [_field(c, own) for own in c.program.given] or ["    char no_sensors;"]
+    yield "\n".join(["typedef struct {", *fields, f"}} {p}_state;"])
+    yield "\n".join(f"{head};" for head in c.heads().values())
+
+
+def _enum(name: str, members: Sequence[tuple[str, str]]) -> str:
+    lines = [f"    {member},{f' // {text}' * bool(text)}" for member, text in members]
+    return "\n".join([f"enum {name} {{", *lines, "};"])
+
+
+def _field(c: CSpelling, own: Input) -> str:
+    name, gap = c.value(own), c.literal(own, None)
+    if c.is_text(own):
+        kind, note = "const char *", "UTF-8 text; NULL if missing"
+    elif own.kind is Kind.DATE:
+        kind, note = f"{c.p}_date ", "all 0 if missing"
+    elif own.kind is Kind.LABEL:
+        kind, note = "int ", f"a label from above, {c.P}_UNSEEN or {gap}"
+    elif own.kind is Kind.BOOLEAN:
+        kind, note = "int ", f"0, 1 or {gap}"
+    else:
+        kind, note = f"{c.type_of(own)} ", f"{gap} if missing"
+    named = f"{spell(own.name)}: " * (name != own.name)
+    return f"    {kind}{name}; // {named}{note if own.read else 'no rule reads it'}"
+
+
+def _act(c: CSpelling) -> Iterator[str]:
+    yield f"{c.heads()['rules']}\n{{"
+    read, refused = [x for x in c.program.given if x.read], f"return {c.P}_REFUSED;"
+    for own in read:
+        given = f"state->{c.value(own)}"
+        if own.kind is Kind.DATE:
+            given = c.call("moment", f"&{given}")
+        elif own.kind is Kind.LABEL and c.is_text(own):
+            given = f"{c.p}_label_of_{c.value(own)}({given})"
+        yield f"    const {c.type_of(own)} {c.value(own)} = {given};"
+    if not read:
+        yield "    (void)state;"
+    for test in filter(None, (_misfit(c, own) for own in read)):
+        yield f"    if ({test}) {refused}"
+    for own in c.program.derived:
+        name, row = c.value(own), f"{c.p}_row_of_{c.value(own)}"
+        assert own.table
+        keys = ", ".join(c.names[each] for each in own.table.keys)
+        yield f"    const long {row} = {c.p}_find_{name}({keys});"
+        yield f"    if ({row} < 0) {refused}"
+        yield f"    const {c.type_of(own)} {name} = {c.p}_table_of_{name}[{row}].value;"
+    if summed := c.program.summed:
+        huge = [c.call("beyond", c.value(own), repr(HUGE)) for own in summed]
+        yield wrapped("    if (", huge, "+", f" > 1) {refused}", " " * 8)
+    for text, rule, tests in c.numbered():
+        action = f"return {c.constants['', key(rule.action)]};"
+        yield f"\n    // {text}"
+        if not tests:
+            yield f"    {action}\n}}"
+            return
+        yield wrapped("    if (", tests, "&&", f")\n        {action}", " " * 8)
+    yield f"\n    return {c.P}_NO_RULE;\n}}"
+
+
+def _misfit(c: CSpelling, own: Input) -> str | None:
+    name = c.value(own)
+    if own.kind is Kind.LABEL:
+        return f"{name} < {c.P}_UNSEEN || {name} >= {len(own.labels.known)}"
+    if own.kind is Kind.BOOLEAN:
+        return f"{name} < {c.P}_MISSING || {name} > 1"
+    if own.kind is Kind.DATE:
+        return f"{name} == INFINITY"
+    if own.kind is Kind.LONG and own.limit:
+        return f"{c.present(own)} && ({name} <= -{own.limit}LL || {name} >= {own.limit}LL)"
+    if own.whole and own.limit:
+        return f"{c.call('inexact', name, double(own.limit))}"
+    return None
+
+
+def _action_text(action: Value) -> str:
+    return string(label_text(action))
+
+
+def _action_functions(c: CSpelling) -> Iterator[str]:
+    for name, spelt, otherwise in (
+        ("text", _action_text, "0"),
+        ("number", double, "NAN"),
+    ):
+        if head := c.heads().get(name):
+            cases = [
+                f"    case {c.constants['', key(action)]}: return {spelt(action)};"
+                for action in c.kb.actions
+            ]
+            end = f"    default: return {otherwise};\n    }}\n}}"
+            yield "\n".join([head, "{\n    switch (action) {", *cases, end])
