@@ -24,7 +24,7 @@ test: prolog browser .venv/dev.done
 	$(BIN)/pytest -q -n auto
 
 bench: prolog .venv/bench.done
-	for name in sizes relations budgets speed reading questions agents controllers interfaces; do \
+	for name in sizes relations budgets speed reading questions agents controllers exports interfaces; do \
 	  $(BIN)/python benchmarks/$$name.py || exit 1; done
 
 pictures: prolog browser .venv/dev.done
@@ -36,6 +36,7 @@ prolog:
 browser:
 	$(if $(wildcard /etc/debian_version),$(call need,chromium,chromium fonts-dejavu-core))
 	$(call need,git,git)
+	$(call need,cc,gcc libc6-dev)
 
 $(BIN)/pip:
 	@$(PYTHON) -c "import ensurepip" 2>/dev/null || \

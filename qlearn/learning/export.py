@@ -100,7 +100,7 @@ def world_rules(
     """Rules in the sensors' own units, which know all of the world's values and actions."""
     world, (found, _) = learner.world, extract_facts(facts, search, progress)
     edges = {world.sensors[position]: own for position, own in learner.bins.edges.items()}
-    rules = [in_own_units(rule, edges) for rule in found.rules]
+    rules = [in_own_units(rule, edges).with_tally(rule.tally) for rule in found.rules]
     types = dict.fromkeys(world.sensing.real, "real")
     return KnowledgeBase.from_rules(rules, world.sensing.domains, world.actions, found.about, types)
 
