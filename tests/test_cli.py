@@ -21,7 +21,7 @@ def test_learn(cli, river, tmp_path):
     assert done.out.startswith(str(river))
     assert "rules -8; Q-table -8" in done.out
     assert "3 rules, 2 conditions; Q-table 188 weights" in done.out
-    assert ": switch: a path to the end is known" in done.out
+    assert ": switch: a way to an end is known" in done.out
     assert "learning" in done.err
     assert qlearn.load(tmp_path / "new.pl") == river
     assert (

@@ -1,6 +1,7 @@
 """The paper's figures, comparisons, and sweeps that resume and spread."""
 
 import json
+from statistics import fmean
 
 import pytest
 from distributed import LocalCluster
@@ -8,6 +9,7 @@ from distributed import LocalCluster
 import qlearn
 from qlearn.experiments import sweep
 from qlearn.experiments.judge import Judge, runs_for_stability
+from qlearn.experiments.trial import Trial, run_trials
 from qlearn.worlds import World
 
 
@@ -28,11 +30,16 @@ def test_the_judge_knows_the_optimum(env, optimum):
 
 
 @pytest.mark.parametrize(("env", "episodes"), [("scenario1", 196), ("scenario2", 219)])
-def test_table_1_and_the_rule_agents_gain(env, episodes):
-    plain, rules = qlearn.compare(env, ["q", "rules"], runs=40, jobs=1).agents
-    assert plain["episodes"] == pytest.approx(episodes, abs=5)
-    assert rules["never_stable"] == 0
-    assert plain["steps"] > 12 * rules["steps"]
+def test_table_1(env, episodes):
+    outcomes = run_trials(env, Judge(World(env)), [Trial("q", seed) for seed in range(40)])
+    assert fmean(outcome.episodes for _, outcome in outcomes) == pytest.approx(episodes, abs=5)
+
+
+def test_baselines_are_tuned_and_the_rule_agent_still_gains():
+    plain, rules = qlearn.compare("scenario2", ["q", "rules"], runs=6, jobs=1).agents
+    assert (plain["alpha"], rules["alpha"]) == (1, None)
+    assert 4 * rules["steps"] < plain["steps"] < 1300
+    assert 0 < rules["good_steps"] < rules["steps"] - 6 * 9
 
 
 def test_runs_that_never_get_there_are_counted():
@@ -43,7 +50,7 @@ def test_runs_that_never_get_there_are_counted():
 
 def test_workers_and_a_cluster_change_nothing():
     def run(**options):
-        return counts(qlearn.compare("scenario2", ["sarsa", "dyna", "rules"], runs=4, **options))
+        return counts(qlearn.compare("scenario2", ["dyna", "rules"], runs=4, **options))
 
     with LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
@@ -63,14 +70,14 @@ def test_an_interrupted_sweep_resumes(tmp_path, monkeypatch):
     monkeypatch.setattr(sweep, "run_trials", counted)
     interrupted = True
     with pytest.raises(KeyboardInterrupt):
-        qlearn.compare("scenario1", ["q"], runs=5, jobs=1, folder=tmp_path)
+        qlearn.compare("scenario1", ["path"], runs=5, jobs=1, folder=tmp_path)
     with (tmp_path / "runs.jsonl").open("a") as journal:
         journal.write('\n["cut sho')
     interrupted = False
-    resumed = qlearn.compare("scenario1", ["q"], runs=5, jobs=1, folder=tmp_path)
+    resumed = qlearn.compare("scenario1", ["path"], runs=5, jobs=1, folder=tmp_path)
     assert [trial.seed for trial in ran] == [0, 1, 2, 3, 4]
-    assert counts(resumed) == counts(qlearn.compare("scenario1", ["q"], runs=5, jobs=1))
-    assert counts(qlearn.compare("scenario2", ["q"], runs=5, jobs=1, folder=tmp_path)) != counts(
+    assert counts(resumed) == counts(qlearn.compare("scenario1", ["path"], runs=5, jobs=1))
+    assert counts(qlearn.compare("scenario2", ["path"], runs=5, jobs=1, folder=tmp_path)) != counts(
         resumed
     )
 

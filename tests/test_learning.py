@@ -50,7 +50,7 @@ class Corridor(gym.Env):
         return self.observe(), -1, self.position == 3, False, {}
 
 
-AGENTS = [{"switch": "never"}, {"switch": "auto"}, {"algorithm": "sarsa"}]
+AGENTS = [{"switch": "never"}, {"switch": "auto", "gamma": 0.9}, {"algorithm": "sarsa"}]
 
 
 def test_equation_1_by_hand():
@@ -145,7 +145,9 @@ def test_under_chance_the_rules_return_what_the_table_does(env, least):
     by_rules, by_table = qlearn.evaluate(run.kb, env, 1500), run.q.evaluate(env, 1500)
     assert abs(by_rules.mean - by_table.mean) <= by_table.margin
     assert by_rules.mean > least
-    assert "chance" in run.history[-1].reason
+    assert any("chance" in event.reason for event in run.history)
+    assert run.settled
+    assert len(run.kb) <= 8
 
 
 def test_not_settling_is_said(monkeypatch):
@@ -241,6 +243,7 @@ def test_maps(tmp_path):
         ("S?G", "line 1: '\\?'"),
         ("S..", "no goal"),
         ("S#G", "cut the start"),
+        ("SHG", "holes cut the start"),
         ("", "empty"),
     ]:
         path.write_text(text)

@@ -67,7 +67,9 @@ def learn(
     check_outputs(others, [prior])  # new rules may take the place of their prior
     world = environment(env, env_option)
     if model and (switch or ("never" if algorithm == "sarsa" and not prior else "auto")) != "auto":
-        raise InputError("--model needs --switch auto, as the other agents make no model")
+        raise InputError(
+            "--model needs --switch auto, as an agent that does not plan makes no model"
+        )
     with showing_progress() as progress:
         run = qlearn.learn(
             world,

@@ -23,7 +23,7 @@ from .summary import Row, figure_text, summarise, table_text, write_json, write_
 from .sweep import Runner, keeping_result
 from .trial import Trial
 
-ALPHAS, GAMMAS = (1.0, 0.5, 0.1), (0.9, 0.99)
+ALPHAS, GAMMAS = (0.5, 1.0, 0.1), (0.9, 0.99)
 """Each baseline gets the best pair of these."""
 _TUNING_SEEDS = range(2**31, 2**31 + 4)
 _PLOTTED = {
@@ -170,10 +170,12 @@ def compare(
 
 def _tuned(trial: Trial, env: EnvLike, judge: Judge, runner: Runner) -> Trial:
     """The settings that need the fewest steps, on seeds that the comparison does not use."""
-    candidates = [replace(trial, alpha=a, gamma=g) for a, g in product(ALPHAS, GAMMAS)]
-    trials = [replace(own, seed=seed) for own in candidates for seed in _TUNING_SEEDS]
-    outcomes = runner.run(f"tuning {AGENTS[trial.agent].label}", env, judge, trials)
-    steps = dict.fromkeys(candidates, 0)
-    for tried, outcome in zip(trials, outcomes, strict=True):
-        steps[replace(tried, seed=trial.seed)] += outcome.steps
-    return min(steps, key=steps.__getitem__)
+    best, fewest = trial, len(_TUNING_SEEDS) * trial.max_steps + 1
+    for alpha, gamma in product(ALPHAS, GAMMAS):
+        candidate = replace(trial, alpha=alpha, gamma=gamma)
+        limit = min(trial.max_steps, fewest)  # a longer run has lost already
+        trials = [replace(candidate, seed=seed, max_steps=limit) for seed in _TUNING_SEEDS]
+        outcomes = runner.run(f"tuning {AGENTS[trial.agent].label}", env, judge, trials)
+        if (steps := sum(min(outcome.steps, limit) for outcome in outcomes)) < fewest:
+            best, fewest = candidate, steps
+    return best

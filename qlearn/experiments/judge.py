@@ -9,6 +9,7 @@ import numpy as np
 
 from qlearn_bridge import InputError
 
+from ..knowledge_base import KnowledgeBase
 from ..learning.learner import Learner
 from ..learning.mdp import Mdp
 from ..worlds.world import World
@@ -40,6 +41,7 @@ class Judge:
         dynamics = world_dynamics(world)
         self._keys, self._memory, self._horizon = dynamics.keys, dynamics.memory, dynamics.horizon
         self._model = Mdp.of_memory(self._memory)
+        self._numbers = {action: number for number, action in enumerate(world.actions)}
         self._states = list(map(world.sensing.state, self._keys))
         self.estimated = not dynamics.exact and (
             self._model.branches or len(self._memory.starts) > 1
@@ -79,6 +81,10 @@ class Judge:
 
     def expected_return(self, learner: Learner) -> float:
         return self._value(list(map(self._policy(learner), range(len(self._keys)))))
+
+    def rules_return(self, kb: KnowledgeBase) -> float:
+        """The expected return of rules that have the world's sensors."""
+        return self._value([self._numbers[action] for action in kb.act_many(self._states)])
 
     def accepts(self, learner: Learner) -> bool:
         if not self.exact:

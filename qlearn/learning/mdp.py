@@ -28,8 +28,8 @@ _MOST_SWEEPS = 3000
 _SWEEPS_PER_JUMP = 25
 """Round a cycle, values settle only at the pace of the discount. So while most states still
 change, every so many sweeps the greedy policy's own values are solved for."""
-_JUMPING_STATES = 3000
-"""Above this, solving for them is quick only without chance."""
+_FACTORED_STATES = 3000
+"""Above this, factoring a matrix is sure to be quick only without chance."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,6 @@ class Mdp:
         values = np.full(self.states, floor) if start is None else np.maximum(start, floor)
         q, barred = np.tile(values, self.actions), np.where(usable, 0, -np.inf)
         rest = _ROUNDING * np.abs(self.reward).max(initial=0.0) * alpha
-        jumps = gamma < 1 and (self.states <= _JUMPING_STATES or not self.branches)
         for sweep in range(1, _MOST_SWEEPS + self.states):
             before, previous = q, values
             q = updated(q, self.reward, self.expected(self.ahead(values)), alpha, gamma)
@@ -135,16 +134,16 @@ class Mdp:
                 values = np.where(usable.any(axis=1), values + epsilon * (mean - values), floor)
             if np.abs(q - before).max() <= rest + _ROUNDING / 1e4 * np.abs(values).max():
                 break
-            if jumps and not sweep % _SWEEPS_PER_JUMP and (values != previous).mean() > 0.5:
+            if gamma < 1 and not sweep % _SWEEPS_PER_JUMP and (values != previous).mean() > 0.5:
                 greedy = first(self.by_state(q) + barred) & usable
                 spread = self.known / np.maximum(self.known.sum(axis=1, keepdims=True), 1)
-                values = self.worth(greedy + epsilon * (spread - greedy), gamma)
+                values = self.worth(greedy + epsilon * (spread - greedy), gamma, values)
         return np.where(self.known, self.by_state(q), -np.inf)
 
-    def worth(self, policy: NDArray[Any], gamma: float) -> Floats:
+    def worth(self, policy: NDArray[Any], gamma: float, guess: Floats | None = None) -> Floats:
         """Each state's value, if ``policy`` has the chance of each action there."""
         from scipy import sparse
-        from scipy.sparse.linalg import spsolve
+        from scipy.sparse.linalg import lgmres, spsolve
 
         chances = policy * self.known
         weights = gamma * self.share * chances.T.ravel()[self.pair]
@@ -153,7 +152,10 @@ class Mdp:
         onward = sparse.csc_array((weights[kept], cells), shape=(self.states, self.states))
         paid = (chances * self.by_state(self.reward)).sum(axis=1)
         paid += (1 - chances.sum(axis=1)) * self.floor(gamma)
-        return np.atleast_1d(spsolve(sparse.eye_array(self.states, format="csc") - onward, paid))
+        system = sparse.eye_array(self.states, format="csc") - onward
+        if self.branches and self.states > _FACTORED_STATES:
+            return np.asarray(lgmres(system, paid, guess, rtol=1e-12, maxiter=20)[0])
+        return np.atleast_1d(spsolve(system, paid))
 
     def returns(self, steps: int, among: Mask | None = None, *, least: bool = False) -> Floats:
         """The best undiscounted return within ``steps``, or the least, ``among`` some actions."""
@@ -161,16 +163,23 @@ class Mdp:
         kept, stuck = usable.T.ravel()[self.pair], ~usable.any(axis=1)
         own = replace(self, pair=self.pair[kept], successor=self.successor[kept])
         own = replace(own, share=self.share[kept])
-        barred, values = np.where(usable, 0, np.inf if least else -np.inf), np.zeros(self.states)
-        for step in range(1, steps + 1):
-            q = self.by_state(self.reward + own.expected(own.ahead(values))) + barred
-            previous, values = values, q.min(axis=1) if least else q.max(axis=1)
-            values[stuck] = previous[stuck] + self.worst
-            if step == 1:
-                change = values
+        barred = np.where(usable, 0, np.inf if least else -np.inf)
+
+        def earlier(values: Floats, reward: Floats | int, unknown: float) -> Floats:
+            q = self.by_state(reward + own.expected(own.ahead(values))) + barred
+            return np.where(stuck, values + unknown, q.min(axis=1) if least else q.max(axis=1))
+
+        values = change = np.zeros(self.states)
+        for left in reversed(range(steps)):
+            previous, values = values, earlier(values, self.reward, self.worst)
             before, change = change, values - previous
-            if step > 1 and np.abs(change - before).max() * (steps - step) ** 2 < 1e-6:
-                values += (steps - step) * change  # each further step adds the same
+            rest = 1e-6 / (left + 1) ** 2
+            # Once each step adds the same, and no other action could add more, it stays so.
+            if (
+                abs(change - before).max() < rest
+                and abs(earlier(change, 0, 0) - change).max() < rest
+            ):
+                values += left * change
                 break
         return values
 

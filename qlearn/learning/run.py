@@ -215,7 +215,7 @@ def learn(
         _warn(
             f"the policy had not settled after {done:,} episodes; the rules describe it as it stood"
         )
-    if result.fault:
+    if result.fault and not episodes:
         _warn(result.fault)
     if (wrong := result.kb.about["wrong"]) and not search.budgeted:
         _warn(

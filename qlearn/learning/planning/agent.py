@@ -22,7 +22,7 @@ from qlearn_bridge import InputError, LimitError
 from ...extraction.search import Search
 from ...knowledge_base import KnowledgeBase
 from ...worlds.sensing import State
-from ..export import Choices, rule_choices
+from ..export import Choices
 from ..learner import Agent, Episode, Learner, Policy
 from ..memory import END
 from ..switch import Switch
@@ -71,6 +71,7 @@ class PlanningAgent(Agent):
         self._ending: dict[State, bool] = {}
         """For each state whose row is up to date, whether a way to an end is known."""
         self._planned_at = 0, 0
+        self._sober = False
         self._begin()
 
     def _begin(self) -> None:
@@ -139,10 +140,20 @@ class PlanningAgent(Agent):
                 return self._ending.setdefault(state, False)
             starts = dict.fromkeys(learner.states if self.counting else [state], 1)
             plan = self.planner.plan(self.planner.prospect(starts))
-            hoped = np.nan_to_num(optimistic(plan), neginf=0) if self.counting else None
-            self._write(plan, plan.rows() if hoped is None else hoped.tolist())
+            self._write(plan, self._rows(plan))
             ending = self._ending[state]
         return ending
+
+    def _rows(self, plan: Plan) -> list[list[float]]:
+        """What follows a bin depends on the policy that leads there. So with bins, every other
+        plan is followed as it is, once there is something to seek.
+        """
+        self._sober = bool(self.learner.bins.edges) and not (
+            self._sober or plan.prospect.mdp.is_flat
+        )
+        if self._sober or not self.counting:
+            return plan.rows()
+        return np.nan_to_num(optimistic(plan), neginf=0).tolist()  # type: ignore[no-any-return]
 
     def adopt(self, plan: Plan) -> None:
         """Put the plan's own values into the table, until it acts again."""
@@ -204,8 +215,12 @@ class PlanningAgent(Agent):
         choices = Choices(plan.prospect.states, best).among(described)
         switch.extracted_at, reason = learner.steps, "a way to an end is known"
         if switch.kb is not None:
-            inferred = rule_choices(learner, switch.kb, choices.states)
-            if not (wrong := int((inferred & ~choices.best).any(axis=1).sum())):
+            inferred = (switch.inferred(s, learner.world.everything) for s in choices.states)
+            right = (
+                own and best[list(own)].all()
+                for own, best in zip(inferred, choices.best, strict=True)
+            )
+            if not (wrong := len(described) - sum(map(bool, right))):
                 return
             reason = f"better actions are known in {wrong} of {len(described)} states"
         try:

@@ -80,9 +80,11 @@ def equally_good(plan: Plan, width: float = TIE_WIDTHS[0]) -> Mask:
 def least_return(plan: Plan) -> float:
     """What rules must return by the model to be as good as the plan.
 
-    The plan was fitted to the noise in the counts, so it looks about twice its regret too good.
+    A plan that is fitted to the noise in counts looks about twice its regret too good.
     """
-    return float(plan.prospect.odds @ plan.returns) - TIE_COST * plan.scale - 2 * regret(plan)
+    counted = not (plan.prospect.imagined & plan.prospect.mdp.known).any()
+    flattery = 2 * regret(plan) if counted else 2 * REGRET * plan.scale
+    return float(plan.prospect.odds @ plan.returns) - TIE_COST * plan.scale - flattery
 
 
 def safely_tied(plan: Plan, least: float) -> Mask:

@@ -50,7 +50,7 @@ class Confirmation:
         self._extract, self._cover_all = extract, cover_all
         self._busy_at = self._drawn_at = self._next_look = self._failures = 0
         self._hard_starts: list[State] = []
-        self._result: Result | None = None
+        self._final: tuple[Plan, Result] | None = None
         self._fault: str | None = None
 
     @property
@@ -125,7 +125,7 @@ class Confirmation:
             if self._fault and self._failures < TRIALS:
                 self._fault = None
                 return False
-        self._result = result
+        self._final = plan, result
         return True
 
     def _trial(self, kb: KnowledgeBase, plan: Plan) -> list[Episode]:
@@ -180,12 +180,12 @@ class Confirmation:
         )
 
     def result(self) -> Result:
-        result = self._result or self._concluded(self._plan())
+        plan, result = self._final or (plan := self._plan(), self._concluded(plan))
+        self._agent.adopt(plan)
         return replace(result, fault=result.fault or self._fault)
 
     def _concluded(self, plan: Plan) -> Result:
         learner, prospect = self._learner, plan.prospect
-        self._agent.adopt(plan)
         sequence = self._sequence(plan)
         chance = self._model.watch.chance
         best = equally_good(plan) if chance else plan.best

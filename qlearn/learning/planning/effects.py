@@ -25,6 +25,8 @@ RULES_PER_ERROR = 4
 """A topic with many rules has shown no regularity, so it waits for an error for so many rules."""
 NOISY_GROWTH = 1.7
 """Under chance errors are usual, so a topic waits until its examples have grown so."""
+FEW_RULES = 6
+"""Under chance, more exact rules than these are taken to describe noise."""
 MOST_RULES = 150
 """More on one topic only repeat the memory."""
 
@@ -86,6 +88,7 @@ class EffectRules(Mapping[str, KnowledgeBase]):
         self._possible = [_values(domain) for domain in domains.values()]
         self._labels = [p for p, domain in enumerate(domains.values()) if not is_counted(domain)]
         self._comparisons = comparisons(domains)
+        self._moving: set[int] = set()
         self.chance = False
 
     # Learning
@@ -105,6 +108,8 @@ class EffectRules(Mapping[str, KnowledgeBase]):
         self._misses[action] += after != reached
         if after != reached and not self._is_slip(step):
             for place, value in enumerate(reached):
+                if value != state[place]:
+                    self._moving.add(place)
                 if after is None or after[place] != value:
                     self._errors["does", action, place] += 1
         if PAYS not in self._predictors or (
@@ -125,12 +130,17 @@ class EffectRules(Mapping[str, KnowledgeBase]):
         """Extract again the rules that have erred often enough. Whether there were any."""
         due = [topic for topic in self._errors if at_once or self._is_due(topic)]
         for topic in due:
-            (kind, _, place), had = topic, len(self._predictors.get(topic, ()))
+            (kind, _, place), old = topic, self._predictors.get(topic)
+            noisy = self.chance and old is not None and (old.noisy or len(old) > FEW_RULES)
             slipping = self.chance and kind == "does" and place not in self._labels
             del self._errors[topic]
             self._extracted_at[topic] = self._experience(topic)
             self._predictors[topic] = Predictor(
-                *self._examples(topic), self._compared(), had=had, slipping=slipping
+                *self._examples(topic),
+                self._compared(),
+                had=len(old or ()),
+                noisy=noisy,
+                slipping=slipping,
             )
             if len(self._predictors[topic]) > MOST_RULES:
                 raise LimitError(f"{self._title(topic)} takes more than {MOST_RULES} rules")
@@ -147,8 +157,7 @@ class EffectRules(Mapping[str, KnowledgeBase]):
 
     def _compared(self) -> list[tuple[int, int]]:
         """Only something that moves can come to touch another thing."""
-        moving = {place for changes in self._changes for place, _ in changes or ()}
-        return [pair for pair in self._comparisons if moving.intersection(pair)]
+        return [pair for pair in self._comparisons if self._moving.intersection(pair)]
 
     def _name(self, action: int) -> str:
         return str(self._actions[action])

@@ -57,10 +57,11 @@ class Predictor:
         compared: Sequence[tuple[int, int]] = (),
         *,
         had: int = 0,
+        noisy: bool = False,
         slipping: bool = False,
     ) -> None:
-        """Fewer of the examples ``had`` so many rules. If they are of a ``slipping`` move, a rare
-        outcome is noise; otherwise only one is that other examples of its state contradict.
+        """Fewer of the examples ``had`` so many rules. They are also ``noisy`` if some contradict
+        each other. In a ``slipping`` move, a rare outcome is no more than noise.
         """
         outcomes = dict.fromkeys(own for _, fitting in examples for own in fitting)
         if len(outcomes) > MOST_OUTCOMES:
@@ -70,7 +71,7 @@ class Predictor:
         names = list(domains)
         sums = (Sum(((names[one], 1), (names[other], -1))) for one, other in compared)
         self._differences = {f"({own})": own for own in sums if own.operands[0] in self._numbers}
-        self.noisy = self._slipping = slipping
+        self.noisy, self._slipping = noisy or slipping, slipping
         self._rules = [Rule(Premise(), next(iter(self._outcomes)), support=len(examples))]
         if len(outcomes) > 1:
             self._rules = self._extracted(examples, had)

@@ -1,0 +1,110 @@
+"""The default agent as a whole: how soon it learns, and that "settled" is true."""
+
+import json
+import time
+
+import gymnasium as gym
+import pytest
+from gymnasium.utils.env_checker import check_env
+from gymnasium.wrappers import TimeLimit
+from small_worlds import Small, Trapdoor, bandit, chain, look_alike_corridor, river, shop
+
+import qlearn
+from qlearn.experiments.judge import Judge
+from qlearn.worlds import World, make_env
+
+
+def share_lost(kb, env):
+    judge = Judge(World(env))
+    return (judge.optimum - judge.rules_return(kb)) / abs(judge.optimum)
+
+
+@pytest.mark.parametrize(
+    ("name", "slip", "steps"), [("goal:7", 0, 700), ("key-door:6", 0, 1500), ("goal:6", 0.1, 3000)]
+)
+def test_rules_for_effects_learn_a_world_from_a_few_steps(name, slip, steps):
+    check_env(env := make_env(name, slip=slip), skip_render_check=True)
+    run = qlearn.learn(env, steps=steps)
+    assert (run.steps, run.settled) == (steps, False)
+    assert "rules for the others" in run.basis
+    assert share_lost(run.kb, env) < 0.05
+
+
+def test_a_large_world_settles_on_rules_and_says_so(monkeypatch):
+    monkeypatch.setattr("qlearn.learning.planning.confirmation.SMALL", 8000)
+    monkeypatch.setattr("qlearn.learning.planning.confirmation.LARGE_SAMPLE", 1000)
+    run = qlearn.learn("goal:9")
+    assert run.settled
+    assert "may miss a shortcut" in run.basis
+    assert share_lost(run.kb, "goal:9") == pytest.approx(0)
+
+
+def test_rules_hide_no_shortcut_in_a_small_world():
+    run = qlearn.learn(env := Trapdoor(20, (2, 9)))
+    assert (run.settled, qlearn.evaluate(run.kb, env, 1).mean) == (True, -12)
+    assert run.basis.startswith("a try of all 1,596")
+
+
+@pytest.mark.parametrize(("usual", "rare", "best"), [(2, -500, 0), (0, 500, 1)])
+def test_a_rare_outcome_is_waited_for(usual, rare, best):
+    runs = [qlearn.learn(bandit(usual, rare), seed=seed) for seed in range(5)]
+    assert [(run.settled, run.kb.act([0])) for run in runs] == [(True, best)] * 5
+
+
+@pytest.mark.parametrize(
+    ("env", "least"),
+    [(river(12), 16), (chain(), 10), (TimeLimit(chain(now=8), 45), 10), (shop(), 342)],
+)
+def test_settled_means_near_the_best(env, least):
+    run = qlearn.learn(env, effort="quick")
+    assert run.settled
+    assert qlearn.evaluate(run.kb, env, 300).mean >= least
+
+
+def test_a_loop_is_worth_only_what_the_time_limit_leaves():
+    env = TimeLimit(Small(1, 2, lambda _, action, dice: (0, [-0.01, -2][action], action == 1)), 100)
+    assert qlearn.learn(env).kb.act([0]) == 0
+
+
+@pytest.mark.parametrize(
+    ("env", "message"),
+    [
+        (look_alike_corridor(), "no policy without memory or chance"),
+        (gym.make("FrozenLake-v1", desc=["SFF", "FHH", "FHG"]), "no reward was met"),
+    ],
+)
+def test_what_cannot_settle_is_named(env, message):
+    with pytest.warns(qlearn.QlearnWarning, match=message):
+        assert qlearn.learn(env).settled is False
+
+
+@pytest.mark.parametrize("switch", ["auto", "never", 2])
+def test_steps_bound_all_calls(switch):
+    env = river(5)
+    assert qlearn.learn(env, steps=5150, switch=switch).steps == env.unwrapped.calls == 5150
+    assert qlearn.learn("CartPole-v1", steps=300, switch=switch, effort="quick").steps == 300
+
+
+def test_progress_shows_within_a_slow_episode():
+    stages = []
+    env = Small(1, 2, lambda _, action, dice: (0, time.sleep(0.01) or action, False))
+    qlearn.learn(env, steps=50, progress=lambda stage, share: stages.append(stage))
+    assert any(stage.startswith("learning: episode 1,") for stage in stages)
+
+
+@pytest.mark.parametrize("switch", ["auto", "never"])
+def test_cover_all_describes_every_known_state(tmp_path, switch):
+    (lake := tmp_path / "lake.txt").write_text("sfff\nfhfh\nfffh\nhffg\n")
+    path, whole = (qlearn.learn(lake, switch=switch, cover=cover) for cover in ("reached", "all"))
+    assert path.coverage.well < whole.coverage.well == whole.coverage.known == 11
+    assert qlearn.evaluate(path.kb, lake, 1).mean == -5
+
+
+def test_the_command_takes_options_a_budget_and_shows_the_model(cli):
+    lake = "learn", "FrozenLake-v1", "--env-option"
+    assert "rules 1; Q-table 1 " in cli(*lake, "is_slippery=false").out
+    assert "slipery" in cli(*lake, "slipery=0", status=2).err
+    data = json.loads(cli("learn", "scenario2", "--steps", 150, "--model", "--json").out)
+    assert data["steps"] == 150
+    assert "what east does to x" in data["model"]
+    assert "makes no model" in cli("learn", "scenario2", "--switch", 3, "--model", status=2).err
