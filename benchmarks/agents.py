@@ -16,8 +16,8 @@ import qlearn
 from qlearn.experiments.judge import Judge
 from qlearn.experiments.summary import Row
 from qlearn.experiments.trial import Outcome, Trial, new_learner, until_stable
-from qlearn.learning.agents.auto_switch import AutoSwitch
 from qlearn.learning.learner import Learner, Settings
+from qlearn.learning.planning.agent import PlanningAgent
 from qlearn.worlds import World, scenario
 
 
@@ -26,16 +26,17 @@ def steps(rows: Sequence[Row]) -> str:
     mean = fmean(row["steps"] for row in rows)
     margin = sum(row["steps_margin"] ** 2 for row in rows) ** 0.5 / len(rows)
     never = sum(row["never_stable"] for row in rows)
-    return f"{mean:,.0f} ± {margin:,.0f}" + f" ({never} never)" * (never > 0)
+    good = fmean(row["good_steps"] for row in rows)
+    return f"{good:,.0f} / {mean:,.0f} ± {margin:,.0f}" + f" ({never} never)" * (never > 0)
 
 
 def from_scratch() -> Iterator[list[str]]:
     everyone, two = ["q", "dyna", "path", "rules"], ["q", "rules"]
     cases: dict[str, tuple[list[Any], int, list[str]]] = {
-        "scenario 1": (["scenario1"], 200, everyone),
-        "scenario 2": (["scenario2"], 200, everyone),
-        "scenario 1, 32 x 24": (["scenario1:32x24"], 40, everyone[1:]),
-        "scenario 2, 32 x 24": (["scenario2:32x24"], 40, everyone[1:]),
+        "scenario 1": (["scenario1"], 100, everyone),
+        "scenario 2": (["scenario2"], 100, everyone),
+        "scenario 1, 32 x 24": (["scenario1:32x24"], 20, everyone),
+        "scenario 2, 32 x 24": (["scenario2:32x24"], 20, everyone),
         "20 random maps with water": ([watery(seed) for seed in range(20)], 5, everyone),
         "10 mazes": ([maze(seed) for seed in range(10)], 5, everyone),
         "Taxi-v4": (["Taxi-v4"], 10, everyone),
@@ -55,7 +56,11 @@ def after_change(
     agent: str, seed: int, before: qlearn.GridWorld, after: qlearn.GridWorld
 ) -> Outcome | None:
     """None if the agent's policy is still optimal, so that there is nothing to learn."""
-    trial, world = Trial(agent, seed, max_steps=200_000), World(qlearn.GridWorld(before.rows))
+    alpha = 1.0 if agent == "q" else None  # the best without chance
+    trial, world = (
+        Trial(agent, seed, alpha, max_steps=200_000),
+        World(qlearn.GridWorld(before.rows)),
+    )
     learner = new_learner(world, trial)
     until_stable(learner, Judge(world), trial)
     world.core.redraw(after.rows)
@@ -65,7 +70,7 @@ def after_change(
 
 def with_prior(prior: qlearn.KnowledgeBase | None, seed: int) -> Outcome:
     learner = Learner(world := World("scenario2"), Settings(), seed)
-    learner.agent = AutoSwitch(learner, "compact", prior)
+    learner.agent = PlanningAgent(learner, "compact", prior)
     return until_stable(learner, Judge(world), Trial("rules", seed))
 
 
@@ -189,5 +194,5 @@ if __name__ == "__main__":
             transfer(),
         )
     if "agents" in wanted:
-        header = ["world", "runs", "Q-learning", "Dyna-Q", "best path, no rules", "rule agent"]
+        header = ["world", "runs", "Q-learning", "Dyna-Q", "planning, no rules", "rule agent"]
         publish("agents", [*header, "final return, Q / rules"], from_scratch())

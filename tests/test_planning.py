@@ -113,7 +113,7 @@ def test_a_route_ends_in_an_untried_pair_and_keeps_to_the_time_left():
 def test_the_rules_act_where_the_table_knows_nothing_and_are_given_up():
     west = qlearn.KnowledgeBase.from_rules([qlearn.Rule(qlearn.Premise(), "west")])
     agent = agent_in(qlearn.GridWorld(["..S.G"]), prior=west)
-    assert [action for _, action in agent.learner.episode().pairs[:3]] == [3, 3, 3]
+    assert [action for _, action in agent.learner.episode().pairs[:2]] == [3, 3]
     assert [event.kind for event in agent.learner.history] == ["switch", "give up", "extract"]
 
 

@@ -18,18 +18,21 @@ FAMILIAR = 8
 class Novelty:
     """A feature is a sensor's value, or how two sensors of like range compare.
 
-    A step has the features of the state that it reaches. Its kind is its action, whether it moves,
-    and its stage: the flags that actions can change, such as having a key. Steps rank by how simple
-    a rule could have gone unnoticed there. In that order, this kind of step has not been seen with
+    A step has the features of the state that it reaches. Its stage is the value of the flags that
+    actions can change, such as having a key. Its kind is its action, whether it moves, and its
+    stage. Steps rank by how simple a rule could have gone unnoticed there:
 
-    1. one of the features;
-    2. two sensors that both equal others, as where the agent stands on something;
-    3. two features that have few values;
-    4. any two features.
+    0. its action has not been seen with one of the features;
+    1. in this stage its action has done nothing yet, and has not been tried where these two pairs
+       of sensors are equal, as they are where the agent stands on something;
+    2. the same for an action that has done something;
+    3. no step of this stage has had two of the features with few values;
+    4. no step of this kind has had one of the features;
+    5. or two of those with few values;
+    6. no step of this stage has had two of the features;
+    7. no step of this kind has.
 
-    Within each of the first three, an action that has done nothing in this stage comes first, as
-    it is there for a purpose. Within the last, features that no kind of step has reached do.
-    What holds for a whole episode counts before the last only if it has few values.
+    What holds for a whole episode counts before the last two only if it has few values.
     """
 
     def __init__(self, domains: Mapping[str, Domain]) -> None:
@@ -43,7 +46,7 @@ class Novelty:
         """Sets of features, as bits."""
         self._features: dict[State, tuple[int, list[int]]] = {}
         self._with: dict[Any, dict[int, int]] = defaultdict(lambda: defaultdict(int))
-        """For each kind of step and each feature, those seen with it; under 0, all those seen."""
+        """For each group of steps and each feature, those seen with it; under 0, all those seen."""
 
     def add(self, state: State, action: int, reached: State) -> None:
         for place, value in enumerate(state):
@@ -51,32 +54,35 @@ class Novelty:
                 self._moving[place] = True
                 self._sort_features()
         features, bits = self._of(reached)
-        own, any_step = self._with[action, reached != state, self._stage(state)], self._with[None]
-        own[0] |= features
-        for bit in bits:
-            own[bit] |= features
-            any_step[bit] |= features
+        self._with[action, reached != state][0] |= features
+        kind, stage = (action, reached != state, self._stage(state)), features & self._flags
+        for seen in self._with[kind], self._with[stage]:
+            for bit in 0, *bits:
+                seen[bit] |= features
 
     def rank(self, state: State, action: int, reached: State, most: int = FAMILIAR) -> int:
         """Lower is newer. It is FAMILIAR also where it would be above ``most``."""
         features, bits = self._of(reached)
-        stage, coarse = self._stage(state), features & self._coarse
-        own, acts = (
-            self._with[action, reached != state, stage],
-            self._with[action, True, stage][0] > 0,
+        coarse, simple = features & self._coarse, features & (self._coarse | self._changing)
+        if simple & ~self._with[action, reached != state][0]:
+            return 0
+        before = self._stage(state)
+        kind, stage = (
+            self._with[action, reached != state, before],
+            self._with[features & self._flags],
         )
-        if features & (self._changing | coarse) & ~own[0]:
-            return acts
-        for rank, wanted, seen in (
-            (2 + acts, coarse & self._equal, own),
-            (4 + acts, coarse, own),
-            (6, features, self._with[None]),
-            (7, features, own),
+        for rank, wanted, seen, given in (
+            (1 + (self._with[action, True, before][0] > 0), coarse & self._equal, kind, bits),
+            (3, coarse, stage, bits),
+            (4, simple, kind, (0,)),
+            (5, coarse, kind, bits),
+            (6, features, stage, bits),
+            (7, features, kind, bits),
         ):
             if rank > most:
                 break
-            for bit in bits:
-                if bit & wanted and wanted & ~seen[bit]:
+            for bit in given:
+                if (bit & wanted or not bit) and wanted & ~seen[bit]:
                     return rank
         return FAMILIAR
 

@@ -1,0 +1,65 @@
+"""What the rules for effects save: rules from a small budget of steps, and the agent without them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from report import duration, publish, timed
+from worlds import go_to_goal
+
+import qlearn
+from qlearn.experiments.judge import MARGIN, Judge
+from qlearn.experiments.trial import Trial, run_trials
+from qlearn.worlds import World, make_env
+
+SEEDS, ABLATION_SEEDS = range(100, 110), range(100, 103)
+WORLDS: dict[str, tuple[str, dict[str, Any], int]] = {
+    "go to a goal, 12 x 12": ("goal:12", {}, 1000),
+    "go to a goal, 50 x 50": ("goal:50", {}, 5000),
+    "key and door, 8 x 8": ("key-door:8", {}, 2000),
+    "Taxi-v4": ("Taxi-v4", {}, 1200),
+    "go to a goal, 12 x 12, one move in ten slips": ("goal:12", {"slip": 0.1}, 10_000),
+}
+
+
+def optimal_everywhere(kb: qlearn.KnowledgeBase) -> bool:
+    """On 50 x 50, which is too large for the judge."""
+    states, best = go_to_goal(50)
+    actions = kb.act_many(states)
+    taken = np.column_stack([actions == name for name in ("north", "south", "east", "west")])
+    return bool((taken & best).any(axis=1).all())
+
+
+def steps_until_good(env: Any, judge: Judge, agent: str, seeds: range) -> float:
+    trials = [Trial(agent, seed, max_steps=1_000_000) for seed in seeds]
+    return fmean(outcome.good_steps for _, outcome in run_trials(env, judge, trials))
+
+
+def row(env: Any, steps: int, judge: Judge | None) -> list[object]:
+    good: Callable[[qlearn.KnowledgeBase], bool] = optimal_everywhere
+    ablation = ["", "", ""]
+    if judge:
+        least = judge.optimum - MARGIN * abs(judge.optimum)
+        good = lambda kb: judge.rules_return(kb) >= least  # noqa: E731
+        ours = steps_until_good(env, judge, "rules", SEEDS)
+        without = steps_until_good(env, judge, "path", ABLATION_SEEDS)
+        ablation = [f"{ours:,.0f}", f"{without:,.0f}", f"{without / ours:.1f}x"]
+    passed = sum(good(qlearn.learn(env, steps=steps, seed=seed).kb) for seed in SEEDS)
+    seconds, run = timed(lambda: qlearn.learn(env, seed=SEEDS[0]))
+    ending = "" if run.settled and good(run.kb) else ", not settled or not good"
+    settling = f"{duration(seconds)}, {run.steps:,} steps, {len(run.kb)} rules{ending}"
+    return [f"{steps:,}", f"{passed} of {len(SEEDS)}", *ablation, settling]
+
+
+def rows() -> Iterator[list[object]]:
+    for title, (name, options, steps) in WORLDS.items():
+        env = make_env(name, **options)
+        yield [title, *row(env, steps, None if name == "goal:50" else Judge(World(env)))]
+
+
+if __name__ == "__main__":
+    header = ["world", "budget", "good rules", "steps until good", "without rules", "fewer by"]
+    publish("few_steps", [*header, "to settle"], rows())
