@@ -1,4 +1,4 @@
-"""What the rules for effects save: rules from a small budget of steps, and the agent without them."""
+"""Rules from a small budget of steps, and what the agent needs without rules for effects."""
 
 from __future__ import annotations
 

@@ -82,12 +82,13 @@ def test_a_jump_and_a_mask_are_learnt():
 
 
 def test_memory_beats_rules_and_the_ablation_imagines_nothing():
-    agent = agent_in("scenario2", 1)
-    assert agent.model.usual((0, 0), 0).reached == (0, 1)
-    assert any(move.imagined and move.reached for move in agent.model.moves((3, 3)))
-    assert not any(
-        move.reached for move in agent_in("goal", 1, generalise=False).model.moves((0,) * 4)
-    )
+    model = (agent := agent_in("scenario2", 5)).model
+    tries, numbers = agent.learner.memory.tries, agent.learner.numbers
+    moves = [(tries[n][move.action], move) for s, n in numbers.items() for move in model.moves(s)]
+    assert {(tried > 0, move.imagined) for tried, move in moves} == {(True, False), (False, True)}
+    assert all(move.reached for _, move in moves)
+    without = agent_in("goal", 1, generalise=False).model
+    assert not any(move.reached for move in without.moves((0, 0, 0, 0)))
 
 
 def test_novelty_prefers_the_simplest_untested_rule():

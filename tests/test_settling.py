@@ -31,7 +31,7 @@ def test_rules_for_effects_learn_a_world_from_a_few_steps(name, slip, steps):
 
 
 def test_a_large_world_settles_on_rules_and_says_so(monkeypatch):
-    monkeypatch.setattr("qlearn.learning.planning.confirmation.SMALL", 8000)
+    monkeypatch.setattr("qlearn.learning.planning.conclusion.SMALL", 8000)
     monkeypatch.setattr("qlearn.learning.planning.confirmation.LARGE_SAMPLE", 1000)
     run = qlearn.learn("goal:9")
     assert run.settled

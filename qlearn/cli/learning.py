@@ -126,7 +126,7 @@ def _report(run: qlearn.Run, scores: dict[str, Returns], *, history: bool, model
     well, known = run.coverage
     return "\n".join(
         [
-            *([f"{run.model}\n\nwhat to do"] if model else []),
+            *([f"{run.model or 'binned sensors get no model'}\n\nwhat to do"] if model else []),
             f"{run.kb}\n",
             *map(str, run.history if history else []),
             f"learning: {count(run.episodes, 'episode')}, {count(run.steps, 'step')}{ending}",

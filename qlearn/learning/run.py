@@ -87,7 +87,7 @@ class Run:
     """What ``learn`` found. ``settled`` is None if the number of episodes was given.
 
     ``steps`` counts every step taken, and ``basis`` says what the result rests on. ``model`` has
-    the rules for what actions do and pay; the paper's ways of switching make none.
+    the rules for what actions do and pay; there are none with bins, or without planning.
     """
 
     kb: KnowledgeBase
@@ -240,7 +240,7 @@ def learn(
         learner.returns,
         learner.history,
         result.facts,
-        agent.model.rules if isinstance(agent, PlanningAgent) else None,
+        agent.model.rules if isinstance(agent, PlanningAgent) and binned is None else None,
         result.gamma,
         result.coverage,
         result.basis,

@@ -49,3 +49,11 @@ class Switch:
             actions = self._inferred[state] = self._infer(self._learner.bins.inside(state))
         everything = self._learner.world.everything
         return actions if legal is everything else [a for a in actions if a in legal]
+
+    def mistakes(self, choices: Choices) -> int:
+        """In how many of the states the rules infer no action, or one that is not right."""
+        inferred = (
+            self.inferred(state, self._learner.world.everything) for state in choices.states
+        )
+        pairs = zip(inferred, choices.best, strict=True)
+        return sum(not (actions and best[list(actions)].all()) for actions, best in pairs)

@@ -40,6 +40,8 @@ RULE_GROWTH = 2
 """Likewise the policy's rules, which cost more."""
 RULE_STATES = 1000
 """While it learns, they are drawn from about so many states."""
+KEPT_STATES = 200_000
+"""Past so many states that were only imagined, those are dropped, to be imagined again."""
 COUNTING_AFTER = 10
 """Episodes in a row with nothing left to try, after which optimism takes over from trips."""
 
@@ -65,6 +67,8 @@ class PlanningAgent(Agent):
         self.gamma, self.epsilon = self.planner.gamma, 0
         self.calm = 0
         """Episodes in a row in which there was nothing to try."""
+        self.states_in_sight = 0
+        """The most that were ever met or imagined at one time."""
         self.on_trial: Callable[[State, Sequence[int]], int] | None = None
         """A policy to follow in place of its own."""
         self._generalise = generalise
@@ -108,12 +112,14 @@ class PlanningAgent(Agent):
             return None
         if self._ending.get(state) or self._knows_way(state):
             return None
-        self._led.add(state)
         move = self.model.usual(state, self.learner.random.choice(inferred))
-        if move.reached in self._led and not move.ends:
+        if not move.imagined or (
+            not move.ends and (move.reached == state or move.reached in self._led)
+        ):
             self.switch.give_up("they lead nowhere")
             return None
         self._leading = True
+        self._led.add(state)
         return move.action
 
     def _trip(self, state: State) -> int | None:
@@ -185,10 +191,8 @@ class PlanningAgent(Agent):
             if ends
             else learner.states[successor]
         )
-        step, surprises = (
-            Step(learner.states[state], action, reached, reward, ends),
-            model.surprises,
-        )
+        step = Step(learner.states[state], action, reached, reward, ends)
+        surprises = model.surprises
         if not (tries := learner.memory.tries[state][action]):
             self.explorer.add(step)
         model.add(state, step)
@@ -204,6 +208,11 @@ class PlanningAgent(Agent):
         due = learner.steps >= RULE_GROWTH * switch.extracted_at
         if due and episode.terminated and self._generalise and not self.counting:
             self._renew_rules()
+        self.states_in_sight = max(self.states_in_sight, len(learner.table))
+        if len(learner.table) - len(learner.states) > KEPT_STATES:
+            learner.table = dict(zip(learner.states, learner.q, strict=True))
+            self._ending.clear()
+            self.model.drop_moves()
         self._begin()
 
     def _renew_rules(self) -> None:
@@ -215,12 +224,7 @@ class PlanningAgent(Agent):
         choices = Choices(plan.prospect.states, best).among(described)
         switch.extracted_at, reason = learner.steps, "a way to an end is known"
         if switch.kb is not None:
-            inferred = (switch.inferred(s, learner.world.everything) for s in choices.states)
-            right = (
-                own and best[list(own)].all()
-                for own, best in zip(inferred, choices.best, strict=True)
-            )
-            if not (wrong := len(described) - sum(map(bool, right))):
+            if not (wrong := switch.mistakes(choices)):
                 return
             reason = f"better actions are known in {wrong} of {len(described)} states"
         try:

@@ -39,7 +39,9 @@ class Model:
     def __init__(self, learner: Learner, *, generalise: bool = True) -> None:
         self._learner, self._memory = learner, learner.memory
         self.watch = Watch(learner.memory, binned=bool(learner.bins.edges))
-        self._generalise = generalise and not learner.bins.edges
+        self._exact = not learner.bins.edges
+        """A step from bin to bin is no effect of an action."""
+        self._generalise = generalise and self._exact
         self.surprises = 0
         """How often a plan may have been made wrong."""
         self._start()
@@ -76,7 +78,7 @@ class Model:
         if not tries and not self.watch.chance:
             self.surprises += self.usual(step.state, step.action)[1:4] != step[2:]
         self._moves.pop(step.state, None)
-        if tries < (VOUCHED if self.watch.chance else 1):
+        if self._exact and tries < (VOUCHED if self.watch.chance else 1):
             self.rules.add_step(step)
             self._sample.append(step)
 
@@ -99,6 +101,9 @@ class Model:
 
     def _outdated(self) -> None:
         self.surprises += 1
+        self.drop_moves()
+
+    def drop_moves(self) -> None:
         self._moves.clear()
         self._slips = None
 

@@ -11,6 +11,7 @@ from ...worlds.sensing import State
 from .comparisons import comparisons, is_counted
 
 FEW_VALUES = 5
+_KEPT_STATES = 100_000
 FAMILIAR = 8
 """The rank of a step that is new in no two features."""
 
@@ -91,6 +92,8 @@ class Novelty:
 
     def _of(self, state: State) -> tuple[int, list[int]]:
         if (found := self._features.get(state)) is None:
+            if len(self._features) > _KEPT_STATES:
+                self._features.clear()
             values: Any = state
             names: list[Any] = list(enumerate(values))
             for one, other in self._compared:

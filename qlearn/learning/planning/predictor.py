@@ -42,6 +42,7 @@ MOST_OUTCOMES = 100
 """With more, as where rewards are real numbers, rules would only list them."""
 APART = 2
 """Differences from here on are alike."""
+_KEPT_ANSWERS = 100_000
 
 Example = tuple[State, Sequence[Hashable]]
 """What the rules may read, and each outcome that describes what happened there."""
@@ -128,6 +129,8 @@ class Predictor:
     def __call__(self, state: State) -> Any:
         """Prolog is asked once for each combination of the values that the rules read."""
         if (outcome := self._answers.get(case := self._case(state))) is None:
+            if len(self._answers) > _KEPT_ANSWERS:
+                self._answers.clear()
             outcome = self._answers[case] = self._outcomes[str(self.kb.act(state))]
         return outcome
 
