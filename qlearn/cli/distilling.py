@@ -27,8 +27,8 @@ def distil(
         str,
         Argument(
             metavar="POLICY",
-            help="A Stable-Baselines3 .zip that you trust, a Q-table in .npy or .json, rules, "
-            "or module:function.",
+            help="An .onnx file; a torch .pt2 or .pt, or a Stable-Baselines3 .zip, that you trust; "
+            "a Q-table in .npy or .json; rules; or module:function.",
         ),
     ],
     env: o.Env,
@@ -37,6 +37,12 @@ def distil(
     tolerance: Annotated[float, Option(help="The share of the return that may be lost.")] = 0.02,
     target: Annotated[float | None, Option(help="Reach this return instead.")] = None,
     max_rules: Annotated[int, Option(help="Give up after so many rules.")] = 128,
+    effort: o.Effort = "normal",
+    steps: Annotated[int | None, Option(help="At most so many steps in the environment.")] = None,
+    jobs: o.Jobs = -1,
+    levels: Annotated[
+        int | None, Option(help="Cut each continuous action into so many; else the fewest that do.")
+    ] = None,
     episodes: Annotated[int, Option(help="Fresh episodes for the report.")] = 100,
     max_steps: o.MaxSteps = None,
     normalize: Annotated[
@@ -63,6 +69,10 @@ def distil(
             tolerance=tolerance,
             target=target,
             max_rules=max_rules,
+            effort=effort,
+            steps=steps,
+            jobs=jobs,
+            levels=levels,
             episodes=episodes,
             max_steps=max_steps,
             normalize=False if str(normalize) == "none" else normalize,
@@ -77,6 +87,7 @@ def distil(
         "teacher_return": result.teacher_returns.data(),
         "fidelity": result.fidelity,
         "kept": result.kept,
+        "steps": result.steps,
         "tried": result.tried,
     }
     with writing([(output, result.kb.save), (plot, result.plot)], result.kb):

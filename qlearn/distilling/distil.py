@@ -14,19 +14,23 @@ from qlearn_bridge.engine import Progress
 
 from ..extraction.search import Related, Search, read_background, related_groups
 from ..files import PathLike
-from ..knowledge.values import whole
+from ..knowledge.values import unknown, whole
 from ..knowledge_base import KnowledgeBase
 from ..pictures.plots import new_figure, save_figure
 from ..pictures.style import COLOURS
 from ..tables.scoring import percent
 from ..worlds.making import EnvLike
-from ..worlds.rollouts import Returns, fresh_seeds, reported, roll_out
-from ..worlds.world import World
-from .dagger import Dagger, best_trial
-from .networks import single_env
-from .students import rule_fit
-from .teachers import make_teacher
+from ..worlds.rollouts import Returns, fresh_seeds, reported
+from . import tuning
+from .arena import Arena, OutOfSteps
+from .dagger import Recorder
+from .judging import Judge
+from .levels import Levels, check_levels, choose_levels
+from .rule_students import RuleStudent, rule_fit
+from .search import SizeSearch
+from .teachers import Teacher, make_teacher
 from .tuning import SIZES
+from .vectors import members
 
 
 @dataclass(frozen=True)
@@ -40,12 +44,14 @@ class Distillation:
     kept: bool
     tried: list[tuple[int, int, float]] = field(repr=False)
     """The rules, terms and mean return of each knowledge base tried."""
+    steps: int = 0
+    """All calls of the environment's ``step``, for whatever purpose."""
 
     def __str__(self) -> str:
         return (
             f"return of the rules: {self.returns}; of the teacher: {self.teacher_returns} "
             f"({len(self.returns.values)} fresh episodes)\nfidelity: {percent(self.fidelity)}\n"
-            f"size: {self.kb.size_text()}"
+            f"size: {self.kb.size_text()}\nsteps in the environment: {self.steps:,}"
         )
 
     def plot(self, path: PathLike) -> None:
@@ -73,6 +79,10 @@ def distil_report(
     tolerance: float = 0.02,
     target: float | None = None,
     max_rules: int = SIZES[-1],
+    effort: str = "normal",
+    steps: int | None = None,
+    jobs: int = -1,
+    levels: Levels = None,
     episodes: int = 100,
     sensors: Sequence[str] | None = None,
     max_steps: int | None = None,
@@ -84,47 +94,93 @@ def distil_report(
 ) -> Distillation:
     """The smallest knowledge base found that keeps ``policy``'s return in ``env``, with figures.
 
-    ``policy`` is a callable, a model with ``.predict``, a Q-table or a file with one. The rules
-    may fall short of its return by the share ``tolerance``, or must reach ``target``.
+    ``policy`` is a callable that returns an action or a score for each, a torch module, a model
+    with ``.predict``, a Q-table, or a file with one of those or with an ONNX model. ``env`` may
+    also be a vector environment, or a function that makes one. The rules may fall short of the
+    policy's return by the share ``tolerance``, or must reach ``target``. ``effort`` says how long
+    their numbers are tuned on the return, in ``jobs`` processes. ``steps`` limits all calls of the
+    environment's ``step``. ``levels`` is how many each continuous action is cut into, or a list.
     ``normalize`` is the ``VecNormalize`` that a loaded model was trained under, or its file.
     ``plain``, ``background`` and ``related`` are as for :func:`qlearn.extract`; by default the
     real-valued sensors are all related, as the parts of one motion.
     """
     if not 0 <= tolerance < 1:
         raise InputError(f"tolerance must be a share from 0 to below 1, not {tolerance!r}")
+    if effort not in tuning.EFFORTS:
+        raise unknown("effort", effort, tuning.EFFORTS)
     fresh = fresh_seeds(seed, episodes)
     sizes = [size for size in SIZES if size < whole("max_rules", max_rules, 1)] + [max_rules]
-    env, statistics = single_env(env)
-    world = World(env, max_steps)
+    sources = members(env)
+    arena = Arena(sources, max_steps, jobs)
+    world = arena.world
+    if steps is not None:
+        arena.allowed = whole("steps", steps, 1) // sources.lanes
     if sensors is not None:
-        world.sensing = world.sensing.named(sensors)
+        arena.name_sensors(sensors)
     source = read_background(background)
     groups = related_groups(related, world.sensors, source)
     if related is None:
         groups = [list(world.sensing.real)]
-    search = Search(seed=seed, plain=plain, background=source, related=groups)
-    teacher = make_teacher(policy, world, statistics if normalize is None else normalize)
-    dagger = Dagger(world, teacher, seed)
-    if target is None:
-        target = dagger.target(tolerance)
-    trials = dagger.search(rule_fit(world, search), sizes, target, progress)
-    chosen = best_trial(trials)
-    returns, dataset = dagger.collect(chosen.student.choose, fresh, 20_000)
-    fidelity = float(dataset.best[np.arange(len(dataset.chosen)), dataset.chosen].mean())
+    extraction = Search(seed=seed, plain=plain, background=source, related=groups)
+    check_levels(levels, arena)
+    teacher = make_teacher(policy, world, sources.statistics if normalize is None else normalize)
+
+    rng = np.random.default_rng(seed)
+    judge = Judge(arena, teacher, rng, tolerance, target)
+    budget = arena.allowed
+    arena.allowed -= _report_steps(arena, judge, episodes)
+    choose_levels(levels, arena, teacher, judge)
+    search = SizeSearch(arena, teacher, judge, rng, tuning.EFFORTS[effort], progress)
+    chosen = search.run(rule_fit(world, extraction), sizes)
+    arena.allowed = budget
+    assert isinstance(chosen.student, RuleStudent)
+    returns, own, fidelity = _report(chosen.student, arena, teacher, fresh, rng)
+
     if not chosen.passed:
+        limit = f"in {steps:,} steps" if search.cut_short else f"of up to {max_rules} rules"
         warnings.warn(
-            f"no knowledge base of up to {max_rules} rules reached a return of {target:.4g}; "
+            f"no knowledge base {limit} reached a return of {judge.target:.4g}; "
             f"the best returns {returns}",
             QlearnWarning,
             stacklevel=2,
         )
-    found, own = chosen.student.model, roll_out(world, teacher.choose, fresh)
     reported(own, world, "the teacher's")
     reported(returns, world, "the rules'")
     figures = {"fidelity": fidelity, "return": returns.mean, "teacher_return": own.mean}
-    kb = found.copy_of(found, **figures)
-    tried = [(t.student.rules, t.student.terms, t.returns.mean) for t in trials]
-    return Distillation(kb, returns, own, fidelity, chosen.passed, tried)
+    kb = KnowledgeBase.copy_of(chosen.student.kb, **figures)
+    tried = [(*trial.student.size, trial.returns.mean) for trial in judge.trials]
+    spent = arena.spent * sources.lanes
+    return Distillation(kb, returns, own, fidelity, chosen.passed, tried, spent)
+
+
+def _report_steps(arena: Arena, judge: Judge, episodes: int) -> int:
+    """What is kept back from the search: at least an episode each for rules and teacher."""
+    share = max(tuning.REPORT_SHARE * arena.allowed, 2 * judge.length)
+    return int(min(share, 2 * episodes * arena.world.max_steps))
+
+
+def _report(
+    student: RuleStudent,
+    arena: Arena,
+    teacher: Teacher,
+    seeds: Sequence[int],
+    rng: np.random.Generator,
+) -> tuple[Returns, Returns, float]:
+    """The returns of rules and teacher on as many ``seeds`` as the steps allow, and fidelity."""
+    recorder = Recorder(arena.world, teacher, student.chooser(arena.world))
+    pairs: list[tuple[Returns, Returns]] = []
+    try:
+        for seed in seeds:
+            own = arena.score(teacher.choose, [seed])
+            pairs.append((arena.score(recorder, [seed]), own))
+    except OutOfSteps as stop:
+        if not recorder.visits:
+            raise InputError("steps is too small: no episode was left for the report") from None
+        pairs = pairs or [(stop.so_far, own)]
+    dataset = recorder.dataset(rng, tuning.FIDELITY_STATES)
+    fidelity = float(dataset.best[np.arange(len(dataset.chosen)), dataset.chosen].mean())
+    returns, own = (sum(side, Returns(())) for side in zip(*pairs, strict=True))
+    return returns, own, fidelity
 
 
 def distil(policy: Any, env: EnvLike, seed: int = 0, **options: Any) -> KnowledgeBase:

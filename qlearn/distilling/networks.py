@@ -17,7 +17,6 @@ from qlearn_bridge import InputError
 
 from ..extras import needs
 from ..files import read_bytes
-from ..worlds.making import EnvLike
 from ..worlds.world import World
 
 _RECURRENT = "a RecurrentPPO model acts on its memory, and rules see only the present observation"
@@ -47,6 +46,10 @@ def load_network(path: Path) -> Any:
         "QRDQN": "qrdqn" in home,
         "ARS": "n_delta" in settings,
         "TRPO": "cg_max_steps" in settings,
+        "TQC": "tqc" in home,
+        "CrossQ": "crossq" in home,
+        "SAC": ".sac." in home,
+        "TD3": ".td3." in home,  # and DDPG
         "DQN": "exploration_fraction" in settings,
         "PPO": "clip_range" in settings,
         "A2C": "gae_lambda" in settings,
@@ -54,17 +57,7 @@ def load_network(path: Path) -> Any:
     for name, found in marks.items():
         if found and hasattr(library, name):
             return getattr(library, name).load(path, device="cpu")
-    raise InputError(
-        f"{path} holds a policy of {home}; rules need discrete actions, from {', '.join(marks)}"
-    )
-
-
-def single_env(env: EnvLike) -> tuple[EnvLike, Any]:
-    """The environment inside a vector one, and the ``VecNormalize`` around it, if any."""
-    statistics = None
-    while type(env).__name__ in ("VecNormalize", "VecMonitor"):
-        statistics, env = statistics or (env if hasattr(env, "norm_obs") else None), env.venv
-    return (env.envs[0] if type(env).__name__ == "DummyVecEnv" else env), statistics
+    raise InputError(f"{path} holds a policy of {home}, which is none of {', '.join(marks)}")
 
 
 def observation_scaler(model: Any, normalize: Any) -> Callable[[Any], Any]:
@@ -77,6 +70,11 @@ def observation_scaler(model: Any, normalize: Any) -> Callable[[Any], Any]:
             "their file as normalize (--normalize vecnormalize.pkl), or False (--normalize none) "
             "if only rewards were normalised"
         )
+    return scaler(normalize, model.observation_space)
+
+
+def scaler(normalize: Any, space: spaces.Space[Any]) -> Callable[[Any], Any]:
+    """What the ``VecNormalize`` or its file ``normalize`` makes of an observation of ``space``."""
     if isinstance(normalize, str | Path):
         try:
             normalize = pickle.loads(read_bytes(normalize, 1 << 26))
@@ -88,7 +86,7 @@ def observation_scaler(model: Any, normalize: Any) -> Callable[[Any], Any]:
         raise InputError(
             f"normalize must be a VecNormalize or its file, not {type(normalize).__name__}"
         )
-    if not _same_space(normalize.observation_space, model.observation_space):
+    if not _same_space(normalize.observation_space, space):
         raise InputError(f"the statistics are of {normalize.observation_space}, not of the model's")
     return normalize.normalize_obs  # type: ignore[no-any-return]
 

@@ -1,4 +1,4 @@
-"""Callables, models and Q-tables behind one face."""
+"""Callables, networks, models and Q-tables behind one face."""
 
 from __future__ import annotations
 
@@ -6,22 +6,38 @@ import inspect
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from numpy.typing import NDArray
 
 from qlearn_bridge import InputError
 
 from ..files import read_text
-from ..knowledge.values import storable
 from ..knowledge_base import KnowledgeBase, load
 from ..learning.run import Run
 from ..worlds.rollouts import rule_chooser
 from ..worlds.world import World
-from .networks import action_values, check_network, is_network, load_network, observation_scaler
+from .modules import (
+    fitted,
+    is_module,
+    is_session,
+    load_module,
+    onnx_network,
+    onnx_session,
+    torch_network,
+)
+from .networks import (
+    action_values,
+    check_network,
+    is_network,
+    load_network,
+    observation_scaler,
+    scaler,
+)
+from .outputs import OutputReader
 from .q_tables import table_lookup
 
 Values = NDArray[np.float64]
@@ -29,17 +45,33 @@ Values = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Teacher:
-    """``values`` gives a row per observation, highest for the actions that the teacher takes.
+    """``ask`` gives a row for each observation, as :mod:`outputs` describes.
 
-    If ``graded``, differences in a row say what a mistake costs.
+    Unless it is ``batched``, it is asked while the environment is in that state.
     """
 
-    values: Callable[[Sequence[Any]], Values]
-    graded: bool
+    ask: Callable[[Sequence[Any]], Values]
+    world: World
+    batched: bool = False
 
-    def choose(self, observation: Any, legal: tuple[int, ...]) -> int:
-        row = self.values([observation])[0].tolist()
-        return max(legal, key=row.__getitem__)
+    def pick(self, row: Values, legal: tuple[int, ...]) -> Any:
+        """The number of the best legal action, or a continuous action as it is."""
+        if self.world.continuous:
+            space: Any = self.world.env.action_space
+            return row.astype(space.dtype).reshape(space.shape)
+        return max(legal, key=row.tolist().__getitem__)
+
+    def choose(self, observation: Any, legal: tuple[int, ...]) -> Any:
+        return self.pick(self.ask([observation])[0], legal)
+
+    def values(self, rows: Values) -> Values:
+        """A value for each of the world's actions. Of continuous ones the nearest is right."""
+        if not self.world.continuous:
+            return rows
+        levels = np.reshape(self.world.moves, (len(self.world.moves), -1))
+        spans = np.where(np.ptp(levels, axis=0) > 0, np.ptp(levels, axis=0), 1)
+        distances = np.square((rows[:, None] - levels) / spans).sum(axis=2)
+        return np.eye(len(levels))[distances.argmin(axis=1)]  # type: ignore[no-any-return]
 
 
 def make_teacher(policy: Any, world: World, normalize: Any = None) -> Teacher:
@@ -47,66 +79,72 @@ def make_teacher(policy: Any, world: World, normalize: Any = None) -> Teacher:
         policy = _load(Path(policy))
     if is_network(policy):
         return _by_network(policy, world, normalize)
-    if normalize:
-        raise InputError("VecNormalize statistics serve only for a Stable-Baselines3 model")
+    if is_session(policy) or (is_module(policy) and not hasattr(policy, "predict")):
+        network = onnx_network(policy) if is_session(policy) else torch_network(policy)
+        scale = scaler(normalize, world.env.observation_space)
+        return Teacher(fitted(network, world, scale), world, batched=True)
     if isinstance(policy, Run):
         policy = policy.q
+    table = isinstance(policy, Mapping | list | tuple) or hasattr(policy, "__array__")
+    if normalize and (table or isinstance(policy, KnowledgeBase)):
+        raise InputError("VecNormalize statistics serve only for a model or a function")
     if isinstance(policy, KnowledgeBase):
-        choose = rule_chooser(policy, world)
-        return _by_choice(lambda obs: world.actions[choose(obs, world.everything)], world)
-    if isinstance(policy, Mapping | list | tuple) or hasattr(policy, "__array__"):
+        own = World(world.env, levels=policy.actions)
+        choose = rule_chooser(policy, own)
+        return _by_function(lambda obs: own.moves[choose(obs, own.everything)], world)
+    if table:
         return _by_table(policy, world)
+    act, scale = _function(policy), scaler(normalize, world.env.observation_space)
+    return _by_function((lambda obs: act(scale(obs))) if normalize else act, world)
+
+
+def _function(policy: Any) -> Callable[[Any], Any]:
     if hasattr(policy, "n_features_in_"):  # scikit-learn
-        return _by_choice(lambda obs: policy.predict(np.reshape(obs, (1, -1)))[0], world)
+        return lambda obs: policy.predict(np.reshape(obs, (1, -1)))[0]
     if hasattr(policy, "predict"):
         steady = "deterministic" in inspect.signature(policy.predict).parameters
-        options = {"deterministic": True} if steady else {}
-        return _by_choice(lambda obs: policy.predict(obs, **options), world)
+        return partial(policy.predict, deterministic=True) if steady else policy.predict  # type: ignore[no-any-return]
     if callable(policy):
-        return _by_choice(policy, world)
+        return policy  # type: ignore[no-any-return]
     raise InputError(
-        f"a policy is a callable, a model with .predict or a Q-table, not {type(policy).__name__}"
+        f"a policy is a callable, a network, a model with .predict or a Q-table, not "
+        f"{type(policy).__name__}"
     )
 
 
-def _by_choice(act: Callable[[Any], Any], world: World) -> Teacher:
-    single, one_hot = isinstance(world.env.action_space, spaces.Discrete), np.eye(len(world.moves))
-
-    def number(action: Any) -> int:
-        if isinstance(action, tuple) and (single or action[-1] is None):  # (action, hidden state)
-            action = action[0]
-        if not isinstance(action, int | str):
-            parts = np.ravel(action).tolist()
-            if single and len(parts) != 1:
-                raise InputError(f"the policy must return one action, not {action!r}")
-            action = storable(parts[0], "an action") if single else ",".join(map(str, parts))
-        return world.number(int(action) if isinstance(action, bool) else action)
-
-    return Teacher(lambda observations: one_hot[[number(act(o)) for o in observations]], False)
+def _by_function(act: Callable[[Any], Any], world: World) -> Teacher:
+    read = OutputReader(world).read
+    return Teacher(lambda observations: np.array([read(act(o)) for o in observations]), world)
 
 
 def _by_table(table: Any, world: World) -> Teacher:
     """Where the table has no row, all actions tie."""
+    if world.continuous:
+        raise InputError(f"a Q-table has discrete actions, and {world.name} has continuous ones")
     lookup, tied = table_lookup(table, world), [0.0] * len(world.moves)
 
     def values(observations: Sequence[Any]) -> Values:
         return np.array([tied if row is None else row for row in map(lookup, observations)], float)
 
-    return Teacher(values, True)
+    return Teacher(values, world)
 
 
 def _by_network(model: Any, world: World, normalize: Any) -> Teacher:
     check_network(model, world)
     scale = observation_scaler(model, normalize)
     if values := action_values(model, scale):
-        return Teacher(values, True)
-    return _by_choice(lambda obs: model.predict(scale(obs), deterministic=True)[0], world)
+        return Teacher(values, world, batched=True)
+    return _by_function(lambda obs: model.predict(scale(obs), deterministic=True)[0], world)
 
 
 def _load(path: Path) -> Any:
     suffix = path.suffix.lower()
     if suffix == ".zip":
         return load_network(path)
+    if suffix == ".onnx":
+        return onnx_session(path)
+    if suffix in (".pt", ".pth", ".pt2"):
+        return load_module(path)
     try:
         if suffix == ".npy":
             return np.load(path, allow_pickle=False)

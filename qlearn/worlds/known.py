@@ -1,21 +1,26 @@
-"""Readable sensors and actions for the environments that come with Gymnasium."""
+"""Readable sensors and actions for the environments of Gymnasium and MiniGrid."""
 
 from __future__ import annotations
 
 from typing import Any
 
+from . import minigrid
 from .sensing import Sensing, integers
 
 _PLACES = ("red", "green", "yellow", "blue")
 
+Names = tuple[tuple[str, ...] | None, tuple[str, ...] | None]
+
 # Sensor names and action names by class. The actions of the controllers keep their numbers.
-NAMES: dict[str, tuple[tuple[str, ...] | None, tuple[str, ...] | None]] = {
+NAMES: dict[str, Names] = {
     "TaxiEnv": (None, ("south", "north", "east", "west", "pickup", "dropoff")),
     "CliffWalkingEnv": (None, ("up", "right", "down", "left")),
     "FrozenLakeEnv": (None, ("left", "down", "right", "up")),
     "BlackjackEnv": (("player", "dealer", "usable_ace"), ("stick", "hit")),
     "CartPoleEnv": (("position", "velocity", "angle", "angular_velocity"), None),
     "MountainCarEnv": (("position", "velocity"), None),
+    "Continuous_MountainCarEnv": (("position", "velocity"), None),
+    "PendulumEnv": (("cos", "sin", "angular_velocity"), None),
     "AcrobotEnv": (("cos1", "sin1", "cos2", "sin2", "velocity1", "velocity2"), None),
     "LunarLander": (
         ("x", "y", "vx", "vy", "angle", "angular_velocity", "left_leg", "right_leg"),
@@ -28,6 +33,12 @@ def class_name(core: Any) -> str:
     """The name of the Gymnasium class that ``core`` is or extends, if any."""
     ours = (c for c in type(core).__mro__ if c.__module__.startswith("gymnasium.envs."))
     return next((c.__name__ for c in ours), "")
+
+
+def known_names(core: Any) -> Names:
+    if minigrid.is_minigrid(core) and getattr(core.action_space, "n", 0) <= len(minigrid.ACTIONS):
+        return None, minigrid.ACTIONS[: getattr(core.action_space, "n", 0)] or None
+    return NAMES.get(class_name(core), (None, None))
 
 
 def decoded_sensing(core: Any) -> Sensing | None:

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from qlearn_bridge import InputError
 
 from ..knowledge.values import Value, listing, whole
@@ -37,10 +39,19 @@ class Returns:
         return statistics.fmean(self.values)
 
     @property
-    def margin(self) -> float:
-        """Half the width of the mean's 95% confidence interval."""
+    def error(self) -> float:
+        """The standard error of the mean."""
         count = len(self.values)
-        return 1.96 * statistics.stdev(self.values) / math.sqrt(count) if count > 1 else 0.0
+        return statistics.stdev(self.values) / math.sqrt(count) if count > 1 else 0.0
+
+    @property
+    def margin(self) -> float:
+        """Half the width of the mean's 95% confidence interval, by Student's t."""
+        if not (error := self.error):
+            return 0.0
+        from scipy.special import stdtrit  # slow to import
+
+        return float(stdtrit(len(self.values) - 1, 0.975)) * error
 
     def data(self) -> dict[str, float]:
         return {
@@ -99,13 +110,14 @@ def policy(kb: KnowledgeBase, env: EnvLike) -> Callable[..., Any]:
 
     Pass ``info`` as a second argument to have its action mask respected.
     """
-    world = World(env)
+    world = World(env, levels=kb.actions)
     if world.env is not env:
         world.own_mask = None  # that would be the mask of our own copy
     choose = rule_chooser(kb, world)
 
     def act(observation: Any, info: dict[str, Any] | None = None) -> Any:
-        return world.moves[choose(observation, world.legal(observation, info or {}))]
+        move = world.moves[choose(observation, world.legal(observation, info or {}))]
+        return move.copy() if isinstance(move, np.ndarray) else move
 
     return act
 
@@ -139,6 +151,6 @@ def evaluate(
     max_steps: int | None = None,
 ) -> Returns:
     """The returns of ``kb``'s rules in ``env``, on seeds that no learning has used."""
-    world = World(env, max_steps)
+    world = World(env, max_steps, kb.actions)
     returns = roll_out(world, rule_chooser(kb, world), fresh_seeds(seed, episodes))
     return reported(returns, world, "the rules'")

@@ -63,8 +63,9 @@ def space_sensing(space: spaces.Space[Any]) -> Sensing:
 
 
 def _too_wide(space: spaces.Space[Any]) -> InputError:
+    shape = f", of shape {space.shape}," if space.shape else ""
     return InputError(
-        f"the observations, of shape {space.shape}, look like images: rules need at most "
+        f"the observations{shape} look like images: rules need at most "
         f"{MAX_SENSORS} meaningful sensors, so wrap the environment to give features"
     )
 
@@ -107,7 +108,7 @@ def _leaves(
 
 def _array_bounds(space: spaces.Space[Any]) -> tuple[list[Any], list[Any], bool]:
     size = math.prod(space.shape or ())
-    if isinstance(space, spaces.Box) and (size > MAX_SENSORS or len(space.shape) > 2):
+    if isinstance(space, spaces.Box) and size > MAX_SENSORS:
         raise _too_wide(space)
     if isinstance(space, spaces.Box):
         return space.low.ravel().tolist(), space.high.ravel().tolist(), space.dtype.kind == "f"

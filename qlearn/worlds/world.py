@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-import itertools
+import inspect
 import math
+import sys
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from operator import itemgetter
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 
 from qlearn_bridge import InputError, QlearnWarning
 
 from ..knowledge.values import Value, key, unknown, whole
+from . import minigrid
+from .actions import discrete_moves, is_continuous, level_moves
 from .grid import GridWorld
-from .known import NAMES, class_name, decoded_sensing
+from .known import decoded_sensing, known_names
 from .making import EnvLike, make_env
 from .sensing import Sensing, State, space_sensing
 from .wrappers import core_actions, time_limit, wrapper_attribute, wrappers
@@ -25,19 +29,25 @@ from .wrappers import core_actions, time_limit, wrapper_attribute, wrappers
 MAX_STEPS = 10_000
 BRIEF_STEPS = 1000
 """Where scoring cuts episodes once one has run to MAX_STEPS: the policy is going in circles."""
-MAX_ACTIONS = 1000
 
 Chooser = Callable[[Any, tuple[int, ...]], int]
 """From an observation and the legal actions to an action's number."""
+Actor = Callable[[Any, tuple[int, ...]], int | NDArray[Any]]
+"""As a chooser, but it may also give any point of a continuous action space."""
 
 
 class World:
     """Actions are numbered from 0 here; ``actions`` names them and ``moves`` feeds ``step``.
 
     An environment may name things itself, with ``sensor_names`` and ``action_names``.
+    Continuous actions are refused unless ``levels`` names some, as a knowledge base's actions do.
     """
 
-    def __init__(self, source: EnvLike, max_steps: int | None = None) -> None:
+    def __init__(
+        self, source: EnvLike, max_steps: int | None = None, levels: Iterable[Value] | None = None
+    ) -> None:
+        source = made(source)
+        minigrid.register(source)
         self.env = env = make_env(source)
         self.core: Any = env.unwrapped
         spec = env.spec
@@ -50,21 +60,39 @@ class World:
         """Where we cut an episode that the environment has not ended."""
         self._brief = self.max_steps if self.time_limit else _brief_limit(self.core)
         self._ends_late: bool | None = None
-        sensors, actions = NAMES.get(class_name(self.core), (None, None))
-        self.moves, self.actions = _actions(env.action_space)
-        self.core_actions = core_actions(env, self.moves)
-        if (names := self._action_names(getattr(self.core, "action_names", actions))) is not None:
-            if len(set(names)) != len(self.moves):
-                raise InputError(f"action_names must be {len(self.moves)} distinct names")
-            self.actions = tuple(names)
+        self.played = 0
+        """The steps that :meth:`play` has taken."""
+        sensors, actions = known_names(self.core)
+        self.continuous = is_continuous(env.action_space)
+        self.core_actions: list[int] | None = None
+        if self.continuous and levels is not None:
+            self.moves, self.actions = level_moves(env.action_space, levels)
+        else:
+            self.moves, self.actions = discrete_moves(env.action_space)
+            self.core_actions = core_actions(env, self.moves)
+            self._name_actions(getattr(self.core, "action_names", actions))
         self.sensing = self._sensing(sensors)
-        self._numbers = {key(move): i for i, move in enumerate(self.moves) if isinstance(move, int)}
-        self._numbers |= {key(action): i for i, action in enumerate(self.actions)}
-        self.everything = tuple(range(len(self.moves)))
+        self._number_actions()
         self._masks: dict[object, tuple[int, ...]] = {}
         self.pickers: dict[tuple[int, ...], Callable[[list[float]], tuple[float, ...]]] = {}
         """For each mask met, what takes the legal actions' values from a row, as a tuple."""
         self.own_mask = self._own_mask()
+
+    def use_levels(self, levels: Iterable[Value]) -> None:
+        """Take these points of a continuous action space for the actions from now on."""
+        self.moves, self.actions = level_moves(self.env.action_space, levels)
+        self._number_actions()
+
+    def _number_actions(self) -> None:
+        self._numbers = {key(move): i for i, move in enumerate(self.moves) if isinstance(move, int)}
+        self._numbers |= {key(action): i for i, action in enumerate(self.actions)}
+        self.everything = tuple(range(len(self.moves)))
+
+    def _name_actions(self, of_core: Sequence[Value] | None) -> None:
+        if (names := self._action_names(of_core)) is not None:
+            if len(set(names)) != len(self.moves):
+                raise InputError(f"action_names must be {len(self.moves)} distinct names")
+            self.actions = tuple(names)
 
     def _action_names(self, of_core: Sequence[Value] | None) -> Sequence[Value] | None:
         """The core's names follow its actions through the wrappers."""
@@ -79,6 +107,8 @@ class World:
     def _sensing(self, names: Sequence[str] | None) -> Sensing:
         if (own := wrapper_attribute(self.env, "sensor_names")) is not None:
             return space_sensing(self.env.observation_space).named(own)
+        if minigrid.is_minigrid(self.core) and (cells := minigrid.minigrid_sensing(self.env)):
+            return cells
         unchanged = self.env.observation_space == self.core.observation_space
         if unchanged and (decoded := decoded_sensing(self.core)):
             return decoded
@@ -111,7 +141,7 @@ class World:
     def legal(self, observation: Any, info: dict[str, Any]) -> tuple[int, ...]:
         """The actions that the mask allows; the same tuple object for the same mask."""
         mask = self.own_mask(observation) if self.own_mask else info.get("action_mask")
-        if mask is None:
+        if mask is None or self.continuous:
             return self.everything
         name = mask.tobytes() if type(mask) is np.ndarray else tuple(mask)
         if (allowed := self._masks.get(name)) is None:
@@ -136,23 +166,34 @@ class World:
         layers = [own for own in wrappers(self.env) if isinstance(own, gym.ActionWrapper)]
         return bool(layers) and all(type(own).step is gym.ActionWrapper.step for own in layers)
 
-    def play(self, choose: Chooser, seed: int, limit: int) -> tuple[list[float], bool]:
+    def play(self, choose: Actor, seed: int, limit: int) -> tuple[list[float], bool]:
         """The rewards of one episode, and whether it ended within ``limit`` steps."""
         observation, info = self.env.reset(seed=seed)
         rewards: list[float] = []
         ended = False
         while not ended and len(rewards) < limit:
             action = choose(observation, self.legal(observation, info))
-            observation, reward, terminated, truncated, info = self.env.step(self.moves[action])
+            move = action if isinstance(action, np.ndarray) else self.moves[action]
+            if self.continuous:
+                move = move.copy()  # some environments scale it in place
+            observation, reward, terminated, truncated, info = self.env.step(move)
             rewards.append(float(reward))
             ended = bool(terminated or truncated)
+        self.played += len(rewards)
         check_reward(sum(rewards))
         return rewards, ended
 
-    def play_for_score(self, choose: Chooser, seed: int) -> tuple[list[float], bool]:
+    @property
+    def usual_limit(self) -> int:
+        """The steps after which no episode has been seen to end."""
+        return self.max_steps if self._ends_late else self._brief
+
+    def play_for_score(
+        self, choose: Actor, seed: int, most: int = sys.maxsize
+    ) -> tuple[list[float], bool]:
         """As :meth:`play`. The first long episode shows whether such ones end here at all."""
         limit = self._brief if self._ends_late is False else self.max_steps
-        rewards, ended = self.play(choose, seed, limit)
+        rewards, ended = self.play(choose, seed, min(limit, most))
         if self._ends_late is None and len(rewards) > self._brief:
             self._ends_late = ended
         return rewards if ended or self._ends_late else rewards[: self._brief], ended
@@ -166,6 +207,17 @@ class World:
                 QlearnWarning,
                 stacklevel=4,
             )
+
+
+def made(source: EnvLike) -> EnvLike:
+    """What ``source`` makes, if it is a function or a class that makes an environment."""
+    if isinstance(source, gym.Env) or not callable(source):
+        return source
+    try:
+        inspect.signature(source).bind()
+    except TypeError as error:
+        raise InputError(f"a factory of environments must need no arguments: {error}") from None
+    return source()
 
 
 def check_reward(total: float) -> None:
@@ -182,31 +234,3 @@ def _own_limit(core: Any) -> int:
 
 def _brief_limit(core: Any) -> int:
     return max(BRIEF_STEPS, len(core.cells) if isinstance(core, GridWorld) else 0)
-
-
-def _actions(space: spaces.Space[Any]) -> tuple[tuple[Any, ...], tuple[Value, ...]]:
-    if isinstance(space, spaces.Discrete):
-        choices = [range(int(space.start), int(space.start + space.n))]
-    elif isinstance(space, spaces.MultiDiscrete):
-        starts = space.start.ravel().tolist()
-        choices = [
-            range(low, low + n) for low, n in zip(starts, space.nvec.ravel().tolist(), strict=True)
-        ]
-    elif isinstance(space, spaces.MultiBinary):
-        choices = [range(2)] * int(np.prod(space.shape))
-    else:
-        kind = "continuous" if isinstance(space, spaces.Box) else f"of type {type(space).__name__}"
-        raise InputError(
-            f"the actions are {kind}, but a rule ends in one of a few discrete actions"
-        )
-    combinations = list(
-        itertools.islice(
-            itertools.product(*(c[: MAX_ACTIONS + 1] for c in choices)), MAX_ACTIONS + 1
-        )
-    )
-    if len(combinations) > MAX_ACTIONS:
-        raise InputError(f"there are more than {MAX_ACTIONS:,} actions")
-    if isinstance(space, spaces.Discrete):
-        return tuple(choices[0]), tuple(choices[0])
-    moves = tuple(np.array(each, space.dtype).reshape(space.shape) for each in combinations)
-    return moves, tuple(",".join(map(str, each)) for each in combinations)

@@ -1,0 +1,73 @@
+"""CMA-ES on a student's numbers, with the return itself for fitness."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..worlds.rollouts import Returns
+from . import tuning
+from .arena import Arena
+from .judging import training_seeds
+from .student import Student
+
+
+@dataclass(frozen=True)
+class Generation:
+    """How many candidates there are, and how many episodes each plays at first."""
+
+    population: int
+    episodes: int
+
+    @classmethod
+    def fitting(cls, parameters: int, length: float, steps: int) -> Generation | None:
+        """For episodes of ``length``, such that enough fit into ``steps``; None if none does."""
+        fewest, most = tuning.POPULATION
+        repeats = int(np.clip(tuning.SHORT_EPISODE / length, 1, tuning.MOST_REPEATS))
+        episodes = tuning.CANDIDATE_EPISODES * repeats
+        per_candidate = length * episodes * (1 + tuning.SCREENED_SHARE)
+        affordable = int(steps / (tuning.FEWEST_GENERATIONS * per_candidate))
+        population = min(fewest + tuning.POPULATION_PER_PARAMETER * parameters, most, affordable)
+        feasible = 0 < parameters <= tuning.MOST_PARAMETERS and population >= fewest
+        return cls(population, episodes) if feasible else None
+
+
+def evolve(
+    start: Student, arena: Arena, rng: np.random.Generator, shape: Generation, sigma: float
+) -> Iterator[tuple[Student, Returns]]:
+    """For each generation, the student at its centre and that student's returns on new seeds.
+
+    All candidates of a generation play the same seeds, so that luck cancels. Those are mostly
+    seeds on which the centre did badly: CMA-ES goes by rank, and on random seeds it would trade a
+    rare crash for a small gain in all other episodes.
+    """
+    from cmaes import CMA
+
+    parameters = start.parameters()
+    count = max(2, parameters.count)  # the least that CMA-ES can adapt to
+    optimiser = CMA(
+        np.zeros(count), sigma, seed=int(rng.integers(2**31)), population_size=shape.population
+    )
+    smooth = optimiser.mean.copy()
+    while not optimiser.should_stop():
+        smooth += tuning.SMOOTHING * (optimiser.mean - smooth)
+        centre = parameters.student(smooth[: parameters.count])
+        episodes = int(shape.episodes * (1 + optimiser.generation / tuning.GROWTH))
+        seeds = training_seeds(rng, int(shape.population * episodes * tuning.SCREENED_SHARE))
+        (screened,) = arena.race([centre], seeds)
+        yield centre, screened
+        hard = _mostly_hard(seeds, screened, episodes, rng)
+        points = [optimiser.ask() for _ in range(shape.population)]
+        returns = arena.race([parameters.student(x[: parameters.count]) for x in points], hard)
+        optimiser.tell([(x, -own.mean) for x, own in zip(points, returns, strict=True)])
+
+
+def _mostly_hard(
+    seeds: list[int], returns: Returns, count: int, rng: np.random.Generator
+) -> list[int]:
+    """``count`` different ones of ``seeds``, crowded towards those with the lowest returns."""
+    strata = (np.arange(count) + rng.random(count)) / count
+    ranks = (strata**tuning.HARDNESS * (len(seeds) - count + 1)).astype(int) + np.arange(count)
+    return [seeds[i] for i in np.argsort(returns.values, kind="stable")[ranks]]

@@ -1,0 +1,84 @@
+"""Continuous actions, cut into the few levels that keep the teacher's return."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qlearn_bridge import InputError
+
+from ..knowledge.values import Value, whole
+from ..worlds.actions import MAX_ACTIONS, level_name
+from . import tuning
+from .arena import Arena, OutOfSteps
+from .judging import Judge
+from .teachers import Teacher
+
+Levels = int | Iterable[Any] | None
+"""How many for each number of an action, or the actions themselves."""
+
+
+def check_levels(levels: Levels, arena: Arena) -> None:
+    """Refuse bad ``levels`` before any episode is played."""
+    if levels is not None and not arena.world.continuous:
+        raise InputError(f"levels are for continuous actions, and {arena.world.name} has none")
+    if isinstance(levels, Iterable):
+        try:
+            names = [level_name(np.ravel(np.array(level, float))) for level in levels]
+        except (TypeError, ValueError):
+            raise InputError(f"levels must be a count or a list of actions: {levels!r}") from None
+        if not 0 < len(names) <= MAX_ACTIONS:
+            raise InputError(f"levels must list 1 to {MAX_ACTIONS:,} actions")
+        arena.use_levels(dict.fromkeys(names))
+    elif levels is not None:
+        whole("levels", levels, 2)
+
+
+def choose_levels(levels: Levels, arena: Arena, teacher: Teacher, judge: Judge) -> None:
+    """Give ``arena`` the fewest with which the teacher itself passes, or else the best."""
+    if not arena.world.continuous or isinstance(levels, Iterable):
+        return
+    taken = np.array([answer for *_, answer in judge.lessons.visits])
+    grids = [
+        _grid(taken, n, arena.world.env.action_space)
+        for n in (tuning.LEVELS if levels is None else [levels])
+    ]
+    grids, means = list(dict.fromkeys(grids)), []
+
+    def nearest(observation: Any, _: tuple[int, ...]) -> int:
+        return int(teacher.values(teacher.ask([observation])).argmax())
+
+    allowed, arena.allowed = arena.allowed, arena.spent + int(arena.left * tuning.LEVELS_SHARE)
+    with suppress(OutOfSteps):
+        for grid in grids if len(grids) > 1 else []:
+            arena.use_levels(grid)
+            returns, passed = judge.reaches(partial(arena.play, nearest))
+            means.append(math.inf if passed else returns.mean)
+            if passed:
+                break
+    arena.allowed = allowed
+    untried = len(means) < len(grids) and math.inf not in means
+    arena.use_levels(grids[len(means) if untried else int(np.argmax(means))])
+
+
+def _grid(taken: NDArray[np.float64], count: int, space: Any) -> tuple[Value, ...]:
+    """Round, evenly spaced levels over what the teacher does; of those, the ones that it uses."""
+    columns = []
+    for own, low, high in zip(taken.T, space.low.ravel(), space.high.ravel(), strict=True):
+        gap = np.ptp(own) / (count - 1) or abs(own[0]) * tuning.LEVEL_GRAIN or 1
+        digits = -math.floor(math.log10(gap * tuning.LEVEL_GRAIN))
+        digits = 0 if space.dtype.kind != "f" else digits
+        axis = np.linspace(own.min(), own.max(), count).round(digits)
+        if own.min() < 0 < own.max() and count % 2:
+            axis[np.abs(axis).argmin()] = 0
+        axis = axis.clip(float(str(low)), float(str(high)))  # 0.4, not float32's 0.4000000059
+        columns.append(axis[np.abs(own[:, None] - axis).argmin(axis=1)])
+    points, uses = np.unique(np.column_stack(columns) + 0.0, axis=0, return_counts=True)
+    common = np.sort(np.argsort(-uses, kind="stable")[: max(count, tuning.MOST_LEVELS)])
+    return tuple(map(level_name, points[common]))

@@ -1,0 +1,120 @@
+"""What a policy returns, read as a row of numbers.
+
+For discrete actions the row has a value for each, highest for the best. For continuous ones it is
+the action itself.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from qlearn_bridge import InputError
+
+from ..knowledge.values import storable
+from ..worlds.world import World
+
+Row = NDArray[np.float64]
+
+
+def as_numpy(output: Any) -> Any:
+    """A tensor as an array, and a torch distribution as its logits or else its mode."""
+    if hasattr(output, "log_prob"):
+        output = (
+            output.logits
+            if hasattr(output, "enumerate_support") and hasattr(output, "logits")
+            else output.mode
+        )
+    return output.detach().cpu().double().numpy() if hasattr(output, "detach") else output
+
+
+class OutputReader:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._space: Any = world.env.action_space
+        self._size = math.prod(self._space.shape)
+        self._one_hot = np.eye(len(world.moves))
+        self._logits: NDArray[Any] | None = None
+        """For each joint action, the places of its parts among the logits of a MultiDiscrete."""
+        self._widths = set() if world.continuous else {len(world.moves)}
+        """The sizes of an output that has scores, where an action has another size."""
+        if isinstance(self._space, spaces.MultiDiscrete):
+            counts = self._space.nvec.ravel()
+            parts = np.reshape(world.moves, (len(world.moves), -1)) - self._space.start.ravel()
+            self._logits = parts + np.cumsum(counts) - counts
+            self._widths.add(int(counts.sum()))
+        self._widths.discard(self._size)
+
+    def read(self, output: Any) -> Row:
+        if type(output) in (int, str) and not self._world.continuous:
+            return self._one_hot[self._world.number(output)]  # type: ignore[no-any-return]
+        if isinstance(output, Mapping) and not self._world.continuous:
+            row = np.full(len(self._one_hot), -np.inf)
+            row[[self._world.number(storable(own, "an action")) for own in output]] = self._numbers(
+                list(output.values())
+            )
+            return row
+        array = self._main(output)
+        if self._world.continuous and array.size == self._size:
+            point = self._numbers(array).clip(self._space.low.ravel(), self._space.high.ravel())
+            if not np.isfinite(point).all():
+                raise InputError(f"the policy returned {point}")
+            return point
+        if array.size in self._widths:
+            scores = self._numbers(array)
+            by_parts = self._logits is not None and array.size == self._logits.max() + 1
+            return scores[self._logits].sum(axis=1) if by_parts else scores
+        if array.size != self._size:
+            raise self._misfit(output)
+        parts = [
+            int(p) if isinstance(p, bool | float) and p % 1 == 0 else p for p in array.tolist()
+        ]
+        single = isinstance(self._space, spaces.Discrete)
+        action = storable(parts[0], "an action") if single else ",".join(map(str, parts))
+        return self._one_hot[self._world.number(action)]  # type: ignore[no-any-return]
+
+    def _main(self, output: Any) -> NDArray[Any]:
+        """Of several outputs, such as logits and a value, the scores or else the first."""
+        try:
+            if not isinstance(output, tuple) or self._is_flat(output):
+                return np.ravel(as_numpy(output))
+            first, *_ = parts = [as_numpy(part) for part in output if part is not None]
+            if np.size(first) == self._size and _is_whole(output[0]):  # an action, and a memory
+                return np.ravel(first)
+            arrays = [part for part in parts if isinstance(part, np.ndarray | list)]
+            return np.ravel(next((own for own in arrays if np.size(own) in self._widths), first))
+        except (ValueError, TypeError):
+            raise self._misfit(output) from None
+
+    def _is_flat(self, output: tuple[Any, ...]) -> bool:
+        """Whether a tuple is itself an action, or itself the scores."""
+        if not all(map(np.isscalar, output)):
+            return False
+        pair = len(output) == 2 and _is_whole(output[0])  # an action, and such as its probability
+        return len(output) == self._size or (len(output) in self._widths and not pair)
+
+    def _numbers(self, array: Any) -> Row:
+        try:
+            numbers = np.array(array, float)
+        except (TypeError, ValueError):
+            raise self._misfit(array) from None
+        if not numbers.size or not -np.inf < numbers.max() < np.inf:
+            raise InputError(f"the policy returned {numbers}, which ranks no action")
+        return numbers
+
+    def _misfit(self, output: Any) -> InputError:
+        scores = f" or {max(self._widths)} scores, one for each" if self._widths else ""
+        return InputError(
+            f"the policy must return one action of {self._space}{scores}, not {output!r:.100}"
+        )
+
+
+def _is_whole(output: Any) -> bool:
+    if hasattr(output, "is_floating_point"):
+        return not output.is_floating_point()
+    return not hasattr(output, "log_prob") and np.asarray(output).dtype.kind != "f"

@@ -1,0 +1,200 @@
+"""Knowledge bases as students.
+
+However its numbers are changed, a rule's weight is counted again on the teacher's sample before
+the rules play. So what is tuned is what the user gets, with the order that the weights give.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..extraction.facts import from_best, state_columns
+from ..extraction.search import Search, extract_facts
+from ..knowledge.conditions import Condition, Range
+from ..knowledge.relations import Subject, Sum, operands
+from ..knowledge.rules import Premise, Rule
+from ..knowledge.values import Value, is_number
+from ..knowledge_base import KnowledgeBase
+from ..worlds.rollouts import rule_chooser
+from ..worlds.sensing import State
+from ..worlds.world import Chooser, World
+from . import tuning
+from .student import Fit, Parameters
+from .sums import Boundary, Floats, separating
+
+
+def rule_fit(world: World, base: Search) -> Fit:
+    about = {"method": "distil"} | ({"background": base.background} if base.background else {})
+    real = world.sensing.real
+    groups = [] if base.plain else [tuple(s for s in real if s in own) for own in base.related]
+
+    def fit(states: list[State], best: NDArray[np.bool_], size: int, turn: int) -> RuleStudent:
+        price = tuning.PRICES[turn % len(tuning.PRICES)] * len(states)
+        least, per_rule, most = tuning.WORK
+        search = replace(
+            base,
+            seed=base.seed + turn,
+            max_rules=size,
+            price=price * min(1, tuning.FULL_PRICE_SIZE / size) ** 2,
+            work=min(least + size * per_rule, most),
+        )
+        facts = from_best(state_columns(states, world.sensors), world.actions, best)
+        found, _ = extract_facts(facts, search)
+        domains = {name: own or found.domains[name] for name, own in world.sensing.domains.items()}
+        types = dict.fromkeys(real, "real")
+        kb = KnowledgeBase.from_rules(found.rules, domains, world.actions, about, types)
+        columns = {
+            name: np.array(column, float if name in real else object)
+            for name, column in zip(world.sensors, zip(*states, strict=True), strict=True)
+            if real  # else there is nothing to tune
+        }
+        right = dict(zip(world.actions, best.T, strict=True))
+        return RuleStudent(Sample(kb, columns, right, real, groups))
+
+    return fit
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The states that ``extracted`` came from, and where each action is right."""
+
+    extracted: KnowledgeBase
+    columns: Mapping[str, NDArray[Any]]
+    right: Mapping[Value, NDArray[np.bool_]]
+    real: tuple[str, ...]
+    groups: Sequence[tuple[str, ...]]
+    """The real-valued sensors that may stand in one sum."""
+
+    def cover(self, premise: Premise) -> NDArray[np.bool_]:
+        kb = self.extracted
+        alone = KnowledgeBase(kb.domains, [0], [Rule(premise, 0)], kb.about, kb.types)
+        return alone.infer_many(self._read_by(alone))[:, 0]
+
+    def actions(self, kb: KnowledgeBase) -> NDArray[np.bool_]:
+        return kb.infer_many(self._read_by(kb))
+
+    def _read_by(self, kb: KnowledgeBase) -> dict[str, NDArray[Any]]:
+        return {name: self.columns[name] for name in kb.sensors_read or self.real[:1]}
+
+    def weighed(self, rules: Sequence[Rule]) -> KnowledgeBase:
+        """``rules`` with their precision here for weights, less those that hold nowhere."""
+        counted = []
+        for rule in rules:
+            right = self.right[rule.action][self.cover(rule.premise) if rule.premise else ...]
+            if len(right):
+                weight = Fraction(int(right.sum()), len(right))
+                counted.append(Rule(rule.premise, rule.action, weight, len(right)))
+        kb = self.extracted
+        return KnowledgeBase.from_rules(counted, kb.domains, kb.actions, kb.about, kb.types)
+
+    def values(self, sensors: Sequence[str]) -> Floats:
+        """A row for each state, with the mean in place of a missing value."""
+        known = np.ma.masked_invalid(np.column_stack([self.columns[name] for name in sensors]))
+        return np.where(known.mask, known.mean(axis=0).filled(0), known.data)
+
+    def is_real(self, subject: Subject) -> bool:
+        return isinstance(subject, str | Sum) and set(operands(subject)) <= set(self.real)
+
+    def boundary(self, subject: Subject, test: Condition) -> Boundary | None:
+        if not (isinstance(test, Range) and self.is_real(subject)):
+            return None
+        parts = dict(subject.parts) if isinstance(subject, Sum) else {str(subject): 1}
+        coefficients = np.array(list(parts.values()), float)
+        return Boundary(tuple(parts), coefficients, test.low, test.high, self.values(list(parts)))
+
+
+@dataclass(frozen=True, eq=False)
+class RuleStudent:
+    """The rules that were extracted from ``sample``, or ``changed`` ones, yet to be weighed."""
+
+    sample: Sample
+    changed: Sequence[Rule] | None = None
+
+    @cached_property
+    def kb(self) -> KnowledgeBase:
+        return self.sample.extracted if self.changed is None else self.sample.weighed(self.changed)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return len(self.kb), self.kb.terms
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RuleStudent, (self.sample, self.changed)
+
+    def chooser(self, world: World) -> Chooser:
+        return rule_chooser(self.kb, world)
+
+    @cached_property
+    def _boundaries(self) -> dict[tuple[int, Subject], Boundary]:
+        """By the rule's position and the condition's subject."""
+        return {
+            (position, subject): boundary
+            for position, rule in enumerate(self.kb.rules)
+            for subject, test in rule.premise.items()
+            if (boundary := self.sample.boundary(subject, test))
+        }
+
+    def _with(
+        self, changes: Mapping[tuple[int, Subject], tuple[Subject, Condition] | None]
+    ) -> RuleStudent:
+        """Some conditions replaced or dropped. A rule that loses its last one goes too."""
+        rules = []
+        for position, rule in enumerate(self.kb.rules):
+            tests = (changes.get((position, own[0]), own) for own in rule.premise.items())
+            if (premise := Premise(filter(None, tests))) or not rule.premise:
+                rules.append(Rule(premise, rule.action))
+        return RuleStudent(self.sample, rules)
+
+    def parameters(self) -> Parameters:
+        counts = [boundary.count for boundary in self._boundaries.values()]
+
+        def student(steps: Floats) -> RuleStudent:
+            parts = zip(self._boundaries.items(), np.split(steps, np.cumsum(counts)), strict=False)
+            return self._with({place: boundary.moved(own) for (place, boundary), own in parts})
+
+        return Parameters(sum(counts), student)
+
+    def fused(self) -> RuleStudent | None:
+        sample, rules = self.sample, self.kb.rules
+        changes: dict[tuple[int, Subject], tuple[Subject, Condition] | None] = {}
+        for position, rule in enumerate(rules):
+            read = set(rule.premise.sensors())
+            group = max(sample.groups, key=lambda own: len(read.intersection(own)), default=())
+            merged = [
+                subject
+                for subject, test in rule.premise.items()
+                if set(operands(subject)) <= set(group)
+                and (isinstance(test, Range) or is_number(test))
+            ]
+            if len(group) < 2 or not merged:
+                continue
+            right = sample.right[rule.action]
+            rows = sample.cover(Premise({s: t for s, t in rule.premise.items() if s not in merged}))
+            for other in rules:  # what another rule for this action covers is its business
+                if other is not rule and other.premise and other.action == rule.action:
+                    rows = rows & ~(sample.cover(other.premise) & ~sample.cover(rule.premise))
+            if right[rows].all() or not right[rows].any():
+                continue
+            boundary = separating(group, sample.values(group)[rows], right[rows])
+            if boundary.coefficients.any():
+                changes |= {(position, subject): None for subject in merged}
+                changes[position, merged[0]] = boundary.moved(np.zeros(boundary.count))
+        return self._with(changes) if changes else None
+
+    def simpler(self) -> Iterator[tuple[object, RuleStudent]]:
+        before, found = self.sample.actions(self.kb), []
+        for (position, subject), boundary in self._boundaries.items():
+            for sensor in boundary.sensors:
+                other = self._with({(position, subject): boundary.without(sensor)})
+                change = (self.sample.actions(other.kb) != before).any(axis=1).mean()
+                found.append((change, (self.kb.rules[position].action, sensor), other))
+        for change, name, other in sorted(found, key=lambda each: each[0]):
+            if change <= tuning.SLIGHT_CHANGE:
+                yield name, other

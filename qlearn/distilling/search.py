@@ -1,0 +1,116 @@
+"""The smallest student that keeps a teacher's return.
+
+Sizes are tried from the smallest up, each for a few rounds of DAgger. Agreeing with the teacher is
+not the aim, so the best student of a size that comes close is tuned on the return itself.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from qlearn_bridge.engine import Progress
+
+from ..worlds.rollouts import Returns
+from . import tuning
+from .arena import Arena, OutOfSteps
+from .dagger import Dataset, Recorder, draw_sample
+from .judging import Judge, Trial, training_seeds
+from .student import Fit, Student
+from .teachers import Teacher
+from .tuner import Tuner
+
+
+class SizeSearch:
+    def __init__(
+        self,
+        arena: Arena,
+        teacher: Teacher,
+        judge: Judge,
+        rng: np.random.Generator,
+        effort: tuning.Effort,
+        progress: Progress | None = None,
+    ) -> None:
+        self._arena, self._teacher, self._judge, self._rng = arena, teacher, judge, rng
+        self._progress = progress or (lambda stage, share: None)
+        self._tuner = Tuner(arena, judge, rng, effort, self._progress)
+        self._lessons = judge.lessons.dataset(rng, 2 * tuning.SAMPLE)
+        self._recent: list[Dataset] = []
+        self._fitted: list[Student] = []
+        self.cut_short = False
+        """Whether the steps ran out."""
+
+    def run(self, fit: Fit, sizes: Sequence[int]) -> Trial:
+        """The smallest student that passed or, if none did, the best."""
+        judge = self._judge
+        try:
+            best, tuned, untuned = self._ascend(fit, sizes)
+            if best is None:
+                return judge.play_off(judge.trials, judge.seeds)[0]
+            for finalists in reversed(untuned):
+                if finalists[0].student.size[0] >= best.student.size[0]:
+                    continue
+                if not (smaller := self._tuner.tuned(finalists, brief=True)).passed:
+                    break
+                best, tuned = smaller, False
+            best = best if tuned else self._tuner.tuned([best])
+            return best if best.student in self._fitted else self._tuner.shortened(best)
+        except OutOfSteps:
+            self.cut_short = True
+        if passed := [trial for trial in judge.trials if trial.passed]:
+            return min(passed, key=lambda trial: (trial.student.size, -trial.assured))
+        unplayed = Trial(self._fitted[-1], Returns(()))
+        return max(judge.trials, key=lambda trial: trial.likely, default=unplayed)
+
+    def _ascend(
+        self, fit: Fit, sizes: Sequence[int]
+    ) -> tuple[Trial | None, bool, list[list[Trial]]]:
+        """Up to the first student that passes.
+
+        Gives that, whether it was tuned, and the finalists of the untuned sizes just below it.
+        """
+        judge, untuned, step = self._judge, list[list[Trial]](), 0
+        while step < len(sizes):
+            before = self._arena.spent
+            trials = self._imitate(fit, sizes[step], step / len(sizes))
+            spent = self._arena.spent - before
+            if passed := [trial for trial in trials if trial.passed]:
+                return min(passed, key=lambda trial: trial.student.size), False, untuned
+            if trials := [trial for trial in trials if self._tuner.can_tune(trial.student)]:
+                seeds = training_seeds(self._rng, len(judge.seeds) // tuning.CHECKS_PER_PLAY_OFF)
+                finalists = judge.play_off(trials, seeds)
+                if not judge.is_promising(finalists[0]):
+                    untuned.append(finalists)
+                elif (best := self._tuner.tuned(finalists)).passed:
+                    return best, True, untuned
+                else:
+                    untuned = []
+            # If the steps will not last for every size, leave some out rather than all large ones.
+            ahead = len(sizes) - 1 - step
+            step += max(1, min(ahead, spent * ahead // max(1, self._arena.left)))
+        return None, False, []
+
+    def _imitate(self, fit: Fit, size: int, share: float) -> list[Trial]:
+        """The rounds of DAgger for one size."""
+        world, judge = self._arena.world, self._judge
+        first, checked = len(judge.trials), len(judge.seeds)
+        episodes = max(
+            min(tuning.ROLLOUT_EPISODES, checked // 4), checked // tuning.CHECKS_PER_ROLLOUT
+        )
+        rounds = tuning.ROUNDS if world.sensing.real else tuning.DISCRETE_ROUNDS
+        smallest = None
+        for turn in range(rounds if size > 1 else 1):
+            self._progress(f"trying {size} rules", share)
+            sample = draw_sample([self._lessons, *self._recent], self._rng)
+            self._fitted.append(student := fit(*sample, size, turn))
+            recorder = Recorder(world, self._teacher, student.chooser(world))
+            returns = self._arena.play(recorder, training_seeds(self._rng, episodes))
+            dataset = recorder.dataset(self._rng, tuning.SAMPLE // 4)
+            self._recent = [*self._recent[-2 * tuning.ROUNDS :], dataset]
+            if smallest and student.size >= smallest:
+                continue
+            judge.note(Trial(student, returns))
+            if returns.mean + returns.margin >= judge.target and judge.check(student).passed:
+                smallest = student.size
+        return judge.trials[first:]

@@ -1,0 +1,131 @@
+"""A condition on real-valued sensors as a boundary that can be moved, turned and rounded."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..knowledge.conditions import Range
+from ..knowledge.relations import Subject, Sum
+from . import tuning
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """``low <= coefficients @ sensors < high``. ``values`` has the sensors in some states."""
+
+    sensors: tuple[str, ...]
+    coefficients: Floats
+    low: float | None
+    high: float | None
+    values: Floats
+
+    @cached_property
+    def _bounds(self) -> list[float]:
+        return [bound for bound in (self.low, self.high) if bound is not None]
+
+    @cached_property
+    def _spreads(self) -> Floats:
+        return np.where((spreads := self.values.std(axis=0)) > 0, spreads, 1.0)
+
+    @cached_property
+    def _gaps(self) -> Floats:
+        sums = self.values @ self.coefficients
+        return np.abs(sums[:, None] - self._bounds).min(axis=1)  # type: ignore[no-any-return]
+
+    @cached_property
+    def _width(self) -> float:
+        """How far a typical state is from the boundary; a few far ones do not count."""
+        return float(np.median(self._gaps) or self._gaps.mean() or 1)
+
+    @cached_property
+    def _near(self) -> Floats:
+        """The states closest to the boundary, which are those that a change to it affects."""
+        count = 1 + int(len(self.values) * tuning.NEAR_SHARE)
+        return self.values[np.argsort(self._gaps, kind="stable")[:count]]
+
+    @cached_property
+    def _pivot(self) -> Floats:
+        return self._near.mean(axis=0)  # type: ignore[no-any-return]
+
+    @property
+    def count(self) -> int:
+        """Of its parameters: the bounds, and the coefficients of a sum."""
+        return len(self._bounds) + (len(self.sensors) if len(self.sensors) > 1 else 0)
+
+    def moved(self, steps: Floats) -> tuple[Subject, Range]:
+        """The condition after a step in each parameter. A step of 1 moves it by ``_width``."""
+        shifts, turns = np.split(steps * self._width, [len(self._bounds)])
+        coefficients = self.coefficients + (turns / self._spreads if len(turns) else 0)
+        bounds = self._bounds + shifts + (coefficients - self.coefficients) @ self._pivot
+        return self._rounded(coefficients, np.sort(bounds))
+
+    def without(self, sensor: str) -> tuple[Subject, Range] | None:
+        """The closest condition that does not read ``sensor``; None if it reads no other."""
+        others = np.array(self.sensors) != sensor
+        if not others.any():
+            return None
+        near, coefficients = self._near - self._pivot, self.coefficients * others
+        stand_in = np.linalg.lstsq(near[:, others], near[:, ~others], rcond=tuning.COLLINEAR)[0]
+        coefficients[others] += stand_in @ self.coefficients[~others]
+        if not coefficients.any():
+            return None
+        bounds = self._bounds + (coefficients - self.coefficients) @ self._pivot
+        return self._rounded(coefficients, bounds)
+
+    def _rounded(self, coefficients: Floats, bounds: Floats) -> tuple[Subject, Range]:
+        """The sensor that matters most comes first, with the coefficient 1."""
+        lead = int(
+            np.argmax(np.abs(coefficients) * (self._near.std(axis=0) + 1e-9 * self._spreads))
+        )
+        unit = coefficients[lead]
+        exact, width = coefficients / unit, self._width / abs(unit)
+        grains = tuning.COEFFICIENT_GRAIN * width / self._spreads
+        kept = np.array([_round(float(f"{c:.2g}"), g) for c, g in zip(exact, grains, strict=True)])
+        grain = tuning.BOUND_GRAIN * width
+        ends = iter([_round(end, grain) for end in bounds / unit + (kept - exact) @ self._pivot])
+        low, high = (None if own is None else next(ends) for own in (self.low, self.high))
+        if unit < 0:
+            low, high = high, low
+        if low is not None and high is not None and low >= high:
+            high = _round(low + grain, grain)
+        order = [lead, *(i for i in np.flatnonzero(kept).tolist() if i != lead)]
+        parts = tuple((self.sensors[i], _plain(kept[i])) for i in order)
+        return Sum(parts) if len(parts) > 1 else parts[0][0], Range(low, high)
+
+
+def _round(number: float, grain: float) -> float:
+    """To the largest power of ten that is at most ``grain``."""
+    return _plain(round(float(number), -math.floor(math.log10(grain))))
+
+
+def _plain(number: float) -> float:
+    return int(number) if float(number).is_integer() else float(number)
+
+
+def separating(sensors: tuple[str, ...], values: Floats, inside: NDArray[np.bool_]) -> Boundary:
+    """The boundary that logistic regression puts around the rows ``inside``, on few sensors."""
+    from scipy.optimize import minimize
+    from scipy.special import expit
+
+    spreads = np.where(values.std(axis=0) > 0, values.std(axis=0), 1.0)
+    centre = values.mean(axis=0)
+    rows = np.column_stack([(values - centre) / spreads, np.ones(len(values))])
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        odds, penalty = rows @ weights, tuning.RIDGE * weights
+        total = np.mean(np.logaddexp(0, odds) - odds * inside) + penalty @ weights / 2
+        return total, rows.T @ (expit(odds) - inside) / len(rows) + penalty
+
+    found = minimize(loss, np.zeros(rows.shape[1]), jac=True, method="L-BFGS-B").x
+    if len(sensors) > tuning.MOST_OPERANDS:
+        best = np.sort(np.argsort(-np.abs(found[:-1]))[: tuning.MOST_OPERANDS])
+        return separating(tuple(sensors[i] for i in best), values[:, best], inside)
+    coefficients = found[:-1] / spreads
+    return Boundary(sensors, coefficients, coefficients @ centre - found[-1], None, values)
