@@ -1,10 +1,11 @@
-"""Distilled rules beside scikit-learn trees that are distilled by the same loop."""
+"""Distilled rules beside scikit-learn trees that are distilled and tuned by the same search."""
 
 from __future__ import annotations
 
 import copy
 import warnings
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -16,73 +17,105 @@ from report import duration, publish, size, timed
 from sklearn.tree import DecisionTreeClassifier
 
 import qlearn
-from qlearn.distilling.dagger import Dagger, Student, best_trial
-from qlearn.distilling.students import perturbed
+from qlearn.distilling.arena import Arena
+from qlearn.distilling.judging import Judge
+from qlearn.distilling.levels import choose_levels
+from qlearn.distilling.search import SizeSearch
+from qlearn.distilling.student import Parameters
 from qlearn.distilling.teachers import make_teacher
-from qlearn.distilling.tuning import SIZES
+from qlearn.distilling.tuning import EFFORTS, SIZES
+from qlearn.distilling.vectors import members
 from qlearn.worlds import World
-from qlearn.worlds.rollouts import fresh_seeds, roll_out
+from qlearn.worlds.rollouts import fresh_seeds
 from qlearn.worlds.sensing import State
+from qlearn.worlds.world import Chooser
+
+EPISODES = 200
 
 
-def fit_tree(
-    states: list[State], best: NDArray[np.bool_], size: int, round_number: int
-) -> Student[None]:
-    criterion = ("gini", "entropy")[round_number % 2]
+@dataclass(frozen=True, eq=False)
+class TreeStudent:
+    """Its parameters are its thresholds. ``spread`` is that of each sensor."""
+
+    tree: DecisionTreeClassifier
+    spread: NDArray[Any]
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return tree_size(self.tree)
+
+    def chooser(self, world: World) -> Chooser:
+        nodes = self.tree.tree_
+        labels = self.tree.classes_[nodes.value[:, 0].argmax(axis=1)].tolist()
+        return lambda observation, _: labels[nodes.apply(observation[None])[0]]
+
+    def parameters(self) -> Parameters:
+        splits = np.flatnonzero(self.tree.tree_.children_left >= 0)
+
+        def moved(steps: NDArray[Any]) -> TreeStudent:
+            other = copy.deepcopy(self.tree)
+            other.tree_.threshold[splits] += steps * self.spread[other.tree_.feature[splits]]
+            return TreeStudent(other, self.spread)
+
+        return Parameters(len(splits), moved)
+
+    def fused(self) -> None:
+        return None
+
+    def simpler(self) -> list[Any]:
+        return []
+
+
+def fit_tree(states: list[State], best: NDArray[np.bool_], leaves: int, turn: int) -> TreeStudent:
+    limit = {"max_leaf_nodes": leaves} if leaves > 1 else {"min_samples_split": len(states) + 1}
     tree = DecisionTreeClassifier(
-        criterion=criterion, max_leaf_nodes=size, random_state=round_number
+        criterion=("gini", "entropy")[turn % 2], random_state=turn, **limit
     )
     tree.fit(states, best.argmax(axis=1))
-    return tree_student(tree, np.array(states).std(axis=0))
+    return TreeStudent(tree, np.median(np.abs(states - np.median(states, axis=0)), axis=0))
 
 
-def tree_student(tree: DecisionTreeClassifier, spread: NDArray[Any]) -> Student[None]:
-    labels = tree.classes_[tree.tree_.value[:, 0].argmax(axis=1)].tolist()
-
-    def choose(observation: Any, _: tuple[int, ...]) -> int:
-        return int(labels[tree.tree_.apply(observation[None])[0]])
-
-    def vary(rng: np.random.Generator) -> Student[None]:
-        other = copy.deepcopy(tree)
-        node = rng.choice(np.flatnonzero(other.tree_.children_left >= 0))
-        thresholds = other.tree_.threshold
-        thresholds[node] = perturbed(thresholds[node], spread[other.tree_.feature[node]], rng)
-        return tree_student(other, spread)
-
-    return Student(None, choose, *tree_size(tree), vary)
-
-
-def by_tree(policy: Any, env: str, seed: int, target: float | None) -> str:
-    world = World(env)
-    dagger = Dagger(world, make_teacher(policy, world), seed)
-    trials = dagger.search(fit_tree, SIZES[1:], dagger.target(0.02) if target is None else target)
-    student = best_trial(trials).student
-    returns = roll_out(world, student.choose, fresh_seeds(seed, 100))
-    return f"{student.rules} / {student.terms}: {returns.mean:.0f}"
+def by_tree(policy: Any, env: str, seed: int) -> str:
+    arena, rng = Arena(members(env), None, -1), np.random.default_rng(seed)
+    teacher = make_teacher(policy, arena.world)
+    judge = Judge(arena, teacher, rng, 0.02, None)
+    choose_levels(None, arena, teacher, judge)
+    student = SizeSearch(arena, teacher, judge, rng, EFFORTS["normal"]).run(fit_tree, SIZES).student
+    returns = arena.score(student.chooser(arena.world), fresh_seeds(seed, EPISODES))
+    return "{} / {}: {:.0f}".format(*student.size, returns.mean)
 
 
 def rows() -> Iterator[list[str]]:
+    lander = teachers.lunar_lander()
     cases = [
-        ("CartPole-v1", teachers.cartpole, None),
-        ("MountainCar-v0", teachers.mountain_car, None),
-        ("Acrobot-v1", teachers.acrobot, None),
-        ("LunarLander-v3", teachers.lunar_lander(), 210.0),
+        ("CartPole-v1", "", teachers.cartpole, (10, 11)),
+        ("MountainCar-v0", "", teachers.mountain_car, (10, 11)),
+        ("MountainCar-v0", "planner", teachers.planned_mountain_car(), (10, 11)),
+        ("Acrobot-v1", "", teachers.acrobot, (10, 11)),
+        ("Pendulum-v1", "", teachers.pendulum, (10, 11)),
+        ("MiniGrid-DoorKey-5x5-v0", "", teachers.door_and_key, (10,)),
+        ("LunarLander-v3", "", lander, (10, 11)),
+        ("LunarLander-v3", "thorough", lander, (10,)),
     ]
-    for env, policy, target in cases:
-        for seed in (10, 11, 12)[: 2 if target else 3]:
-            seconds, result = timed(partial(qlearn.distil_report, policy, env, seed, target=target))
+    for env, remark, policy, seeds in cases:
+        effort = remark if remark in EFFORTS else "normal"
+        with_tree = effort == "normal" and World(env, levels=()).sensing.real
+        for seed in seeds:
+            job = partial(qlearn.distil_report, policy, env, seed, effort=effort, episodes=EPISODES)
+            seconds, result = timed(job)
+            digits = 0 if abs(result.teacher_returns.mean) > 10 else 2
             yield [
-                f"{env}, seed {seed}",
-                f"{result.teacher_returns.mean:.0f}",
-                by_tree(policy, env, seed, target),
-                f"{size(result.kb)}: {result.returns.mean:.0f}",
+                ", ".join(filter(None, [env, remark, f"seed {seed}"])),
+                f"{result.teacher_returns.mean:.{digits}f}",
+                by_tree(policy, env, seed) if with_tree else "",
+                f"{size(result.kb)}: {result.returns.mean:.{digits}f}",
                 f"{result.fidelity:.0%}",
+                f"{result.steps / 1e6:.2f}",
                 duration(seconds),
             ]
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    publish(
-        "controllers", ["environment", "teacher", "tree", "rules", "fidelity", "our time"], rows()
-    )
+    header = ["environment", "teacher", "tree", "rules", "fidelity", "million steps", "our time"]
+    publish("controllers", header, rows())

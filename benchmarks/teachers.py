@@ -1,4 +1,4 @@
-"""Cheap hand-written controllers to distil."""
+"""Cheap controllers to distil: hand-written ones, and a planner."""
 
 from __future__ import annotations
 

@@ -9,6 +9,8 @@ import pytest
 from gymnasium import spaces
 
 import qlearn
+from qlearn.distilling.outputs import OutputReader
+from qlearn.worlds import World
 
 
 class Thermostat(gym.Env):
@@ -43,6 +45,34 @@ def test_a_threshold_is_found_in_the_sensors_units(teacher):
     assert (len(kb), list(kb.rules[1].premise)) == (2, ["degrees"])
     assert [kb.act([degrees, 0]) for degrees in (19.5, 20.5)] == [6, 5]
     assert kb.about["return"] > 0.97 < kb.about["fidelity"]
+
+
+@pytest.mark.parametrize(
+    ("space", "output", "action"),
+    [
+        (spaces.Discrete(2, start=5), np.array([[-1.0, 3.0]]), 6),
+        (spaces.Discrete(2), [0, 1], 1),
+        (spaces.Discrete(2), (0.2, 0.8), 1),
+        (spaces.Discrete(2), (0, 0.8), 0),
+        (spaces.Discrete(2), (np.array(0), np.array([1.0, 2.0])), 0),
+        (spaces.Discrete(2), np.True_, 1),
+        (spaces.Discrete(3), {2: -1.0, 1: -4.0}, 2),
+        (spaces.Discrete(3), (np.array([9.0]), np.array([0, -np.inf, 1])), 2),
+        (spaces.MultiDiscrete([2, 3]), (1, 2), "1,2"),
+        (spaces.MultiDiscrete([2, 3]), [0.0, 1.0, 0.0, 5.0, 1.0], "1,1"),
+        (spaces.MultiDiscrete([2, 3]), [0, 0, 7, 0, 0, 0], "0,2"),
+    ],
+)
+def test_what_a_policy_may_return(space, output, action):
+    env = Thermostat()
+    env.action_space = space
+    world = World(env)
+    assert world.actions[OutputReader(world).read(output).argmax()] == action
+
+
+def test_a_teacher_may_look_into_the_environment():
+    env = Thermostat()
+    assert qlearn.distil(lambda _: heat(env.now), env, steps=3000).about["fidelity"] > 0.9
 
 
 def test_cartpole(tmp_path):
@@ -106,7 +136,13 @@ def test_falling_short_is_said():
 @pytest.mark.parametrize(
     ("teacher", "env", "message"),
     [
-        (heat, "Pendulum-v1", "continuous"),
+        (lambda _: [0, 1], "Pendulum-v1", "one action of Box"),
+        (lambda _: np.nan, "Pendulum-v1", "returned"),
+        (np.zeros((3, 3)), "Pendulum-v1", "continuous"),
+        (lambda _: [0.1, 0.2, 0.7], "CartPole-v1", "or 2 scores"),
+        (lambda _: [np.nan, 1], "CartPole-v1", "ranks no action"),
+        (lambda _: None, "CartPole-v1", "None|action"),
+        ("absent.onnx", "CartPole-v1", "absent.onnx"),
         (42, "CartPole-v1", "callable"),
         (heat, "CartPole-v1", "unknown action 6"),
         (np.zeros((3, 3)), "Taxi-v4", "needs .500, 6."),

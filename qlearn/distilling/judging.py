@@ -62,7 +62,7 @@ class Judge:
         fair = own.mean - tolerance * abs(own.mean)
         self.target = fair - own.error if target is None else target
         """What a student must return, with the benefit of the doubt about the teacher."""
-        self.aim = fair + own.error if target is None else target
+        self.aim = fair + own.margin if target is None else target
         """Once so much is assured, nothing is left to doubt."""
 
     def _new_seeds(self, count: int) -> list[int]:

@@ -37,7 +37,7 @@ class OutputReader:
     def __init__(self, world: World) -> None:
         self._world = world
         self._space: Any = world.env.action_space
-        self._size = math.prod(self._space.shape)
+        self._size = math.prod(world.env.action_space.shape or ())
         self._one_hot = np.eye(len(world.moves))
         self._logits: NDArray[Any] | None = None
         """For each joint action, the places of its parts among the logits of a MultiDiscrete."""

@@ -106,8 +106,9 @@ class Sample:
         if not (isinstance(test, Range) and self.is_real(subject)):
             return None
         parts = dict(subject.parts) if isinstance(subject, Sum) else {str(subject): 1}
-        coefficients = np.array(list(parts.values()), float)
-        return Boundary(tuple(parts), coefficients, test.low, test.high, self.values(list(parts)))
+        sensors = tuple(name for name in self.real if name in parts)
+        coefficients = np.array([parts[name] for name in sensors], float)
+        return Boundary(sensors, coefficients, test.low, test.high, self.values(sensors))
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,7 +186,7 @@ class RuleStudent:
             boundary = separating(group, sample.values(group)[rows], right[rows])
             if boundary.coefficients.any():
                 changes |= {(position, subject): None for subject in merged}
-                changes[position, merged[0]] = boundary.moved(np.zeros(boundary.count))
+                changes[position, merged[0]] = boundary.condition()
         return self._with(changes) if changes else None
 
     def simpler(self) -> Iterator[tuple[object, RuleStudent]]:

@@ -59,6 +59,11 @@ class Boundary:
         """Of its parameters: the bounds, and the coefficients of a sum."""
         return len(self._bounds) + (len(self.sensors) if len(self.sensors) > 1 else 0)
 
+    def condition(self) -> tuple[Subject, Range]:
+        """As it is: rounding would lose the sensors that tuning may yet find a use for."""
+        parts = zip(self.sensors, self.coefficients.tolist(), strict=True)
+        return Sum(tuple(part for part in parts if part[1])), Range(self.low, self.high)
+
     def moved(self, steps: Floats) -> tuple[Subject, Range]:
         """The condition after a step in each parameter. A step of 1 moves it by ``_width``."""
         shifts, turns = np.split(steps * self._width, [len(self._bounds)])
@@ -121,7 +126,7 @@ def separating(sensors: tuple[str, ...], values: Floats, inside: NDArray[np.bool
     def loss(weights: Floats) -> tuple[float, Floats]:
         odds, penalty = rows @ weights, tuning.RIDGE * weights
         total = np.mean(np.logaddexp(0, odds) - odds * inside) + penalty @ weights / 2
-        return total, rows.T @ (expit(odds) - inside) / len(rows) + penalty
+        return float(total), rows.T @ (expit(odds) - inside) / len(rows) + penalty
 
     found = minimize(loss, np.zeros(rows.shape[1]), jac=True, method="L-BFGS-B").x
     if len(sensors) > tuning.MOST_OPERANDS:

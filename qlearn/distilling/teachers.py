@@ -103,7 +103,7 @@ def _function(policy: Any) -> Callable[[Any], Any]:
         return lambda obs: policy.predict(np.reshape(obs, (1, -1)))[0]
     if hasattr(policy, "predict"):
         steady = "deterministic" in inspect.signature(policy.predict).parameters
-        return partial(policy.predict, deterministic=True) if steady else policy.predict  # type: ignore[no-any-return]
+        return partial(policy.predict, deterministic=True) if steady else policy.predict
     if callable(policy):
         return policy  # type: ignore[no-any-return]
     raise InputError(

@@ -112,7 +112,7 @@ class Tuner:
         stop = arena.spent + min(self._effort.run_steps, arena.left // 2)
         seeds, few = training_seeds(self._rng, count), max(1, count // 4)
         (own,) = arena.race([student], seeds)
-        slack = tuning.SLIGHT_LOSS * abs(own.mean)
+        slack = tuning.SLIGHT_LOSS * abs(own.mean) + own.error
         least, least_of_few = own.mean - slack, np.mean(own.values[:few]) - slack - own.margin
         needed: set[object] = set()
         while arena.spent < stop:

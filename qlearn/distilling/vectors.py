@@ -42,7 +42,7 @@ def members(source: EnvLike) -> Members:
         return Members([env])
     while type(env).__name__ in _WATCHERS:
         statistics = statistics or (env if hasattr(env, "norm_obs") else None)
-        env = env.env if isinstance(env, VectorEnv) else env.venv
+        env = env.venv if hasattr(env, "venv") else env.env
     if isinstance(env, SyncVectorEnv) or type(env).__name__ == "DummyVecEnv":
         return Members(env.envs, 1, statistics)
     if isinstance(env, AsyncVectorEnv):
@@ -106,7 +106,8 @@ class _Lane(gym.Env[Any, Any]):
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         space, lanes, lane = self.action_space, self._vector.num_envs, self._lane
-        actions = concatenate(space, [action] * lanes, create_empty_array(space, lanes))
+        empty: Any = create_empty_array(space, lanes)
+        actions = concatenate(space, [action] * lanes, empty)
         observations, rewards, *ends, infos = self._vector.step(actions)
         ended = any(own[lane] for own in ends)
         return self._own(observations), float(rewards[lane]), ended, False, self._info(infos)

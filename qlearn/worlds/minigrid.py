@@ -57,7 +57,7 @@ def minigrid_sensing(env: Env) -> Sensing | None:
         not (isinstance(image, spaces.Box) and isinstance(core, spaces.Dict))
         or not parts.keys() <= {"image", "direction", "mission"}
         or not (image == core.get("image") or whole or "ViewSizeWrapper" in layers)
-        or (image.dtype, image.shape[2:]) != (np.uint8, (3,))
+        or (image.dtype.name, image.shape[2:]) != ("uint8", (3,))
         or "SymbolicObsWrapper" in layers
     ):
         return None

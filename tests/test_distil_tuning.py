@@ -1,0 +1,124 @@
+"""Tuning on the return: it helps, keeps honest weights, and gives one result on any cores."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium import spaces
+
+import qlearn
+from qlearn.distilling import tuning
+from qlearn.distilling.arena import Arena
+from qlearn.distilling.judging import Judge
+from qlearn.distilling.rule_students import rule_fit
+from qlearn.distilling.teachers import make_teacher
+from qlearn.distilling.vectors import members
+from qlearn.extraction.search import Search
+from qlearn.worlds import World
+from qlearn.worlds.rollouts import fresh_seeds
+
+
+class Slope(gym.Env):
+    """Ten points an episode. Pays for saying on which side of a line each one lies."""
+
+    observation_space = spaces.Box(-1, 1, (3,))
+    action_space = spaces.Discrete(2)
+    sensor_names = ("a", "b", "noise")
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.points = list(self.np_random.uniform(-1, 1, (11, 3)).astype(np.float32))
+        return self.points[-1], {}
+
+    def step(self, action):
+        a, b, _ = self.points.pop()
+        return (
+            self.points[-1],
+            float(action == (a + 0.5 * b > 0.2)),
+            len(self.points) == 1,
+            False,
+            {},
+        )
+
+
+def rough(point):
+    """It knows nothing of b, and returns about 8.6."""
+    return int(point[0] > 0)
+
+
+def test_tuning_beats_the_teacher_with_round_numbers_on_any_number_of_cores(monkeypatch):
+    monkeypatch.setattr(tuning, "SECONDS_ALONE", -1)
+    monkeypatch.setattr(tuning, "CHECKING_EPISODES", (100, 100))
+    monkeypatch.setattr(tuning, "ROUNDS", 1)
+    one, two = (
+        qlearn.distil_report(rough, Slope, target=9.6, effort="quick", max_rules=2, jobs=jobs)
+        for jobs in (1, 2)
+    )
+    assert one == two
+    assert one.returns.mean > 9.5 > 9 > one.teacher_returns.mean
+    ((subject, bounds),) = one.kb.rules[1].premise.items()
+    assert subject.parts[:2] == (("a", 1), ("b", pytest.approx(0.5, abs=0.15)))
+    assert all(len(str(abs(n))) <= 4 for n in [*dict(subject.parts).values(), *bounds.values()])
+
+
+def fitted(**options):
+    points = np.random.default_rng(0).uniform(-1, 1, (400, 3))
+    labels = (points[:, 0] > 0).astype(int) * (points[:, 1] < 0.4)
+    fit = rule_fit(World(Slope), Search(related=[Slope.sensor_names], **options))
+    return (
+        points,
+        labels,
+        fit(list(map(tuple, points.tolist())), np.eye(2, dtype=bool)[labels], 3, 0),
+    )
+
+
+def test_every_changed_rule_weighs_its_precision():
+    points, labels, student = fitted()
+    students, rng = [student.fused()], np.random.default_rng(0)
+    for own in (student.parameters(), student.fused().parameters()):
+        students += [own.student(rng.normal(size=own.count)) for _ in range(8)]
+    students += [other for _, other in student.fused().simpler()]
+    assert len({own.kb for own in students}) > 15
+    for rule in (rule for own in students for rule in own.kb.rules):
+        holds = np.ones(len(points), bool)
+        for subject, test in rule.premise.items():
+            parts = getattr(subject, "parts", [(subject, 1)])
+            total = sum(c * points[:, Slope.sensor_names.index(name)] for name, c in parts)
+            holds &= total >= (-np.inf if test.low is None else test.low)
+            holds &= total < (np.inf if test.high is None else test.high)
+        assert rule.support == holds.sum()
+        assert rule.weight == pytest.approx((labels[holds] == rule.action).mean())
+
+
+def test_plain_rules_get_no_sums():
+    *_, student = fitted(plain=True)
+    moved = student.parameters().student(np.full(student.parameters().count, 0.1)).kb
+    assert student.fused() is None
+    assert moved != student.kb
+    assert moved.terms == moved.conditions
+
+
+def test_the_report_s_seeds_serve_nothing_else():
+    seeds = []
+
+    class Watched(Slope):
+        def reset(self, *, seed=None, options=None):
+            seeds.append(seed)
+            return super().reset(seed=seed)
+
+    qlearn.distil(rough, Watched(), steps=40_000, episodes=7, max_rules=2)
+    assert seeds[-14:] == [seed for seed in fresh_seeds(0, 7) for _ in ("teacher", "rules")]
+    assert not set(seeds[:-14]) & set(seeds[-14:])
+
+
+def test_a_student_that_is_good_only_on_the_teacher_s_seeds_fails(monkeypatch):
+    monkeypatch.setattr(tuning, "CHECKING_EPISODES", (100, 100))
+    arena = Arena(members(Slope()), None, 1)
+    judge = Judge(arena, make_teacher(rough, arena.world), np.random.default_rng(0), 0.02, None)
+    known = {key for key, *_ in judge.lessons.visits}
+
+    class Lucky:
+        def chooser(self, world):
+            return lambda point, _: rough(point) if world.sensing.key(point) in known else 0
+
+    assert judge.reaches(lambda seeds: arena.race([Lucky()], seeds)[0])[1]
+    assert not judge.check(Lucky()).passed
