@@ -23,6 +23,7 @@ class Slope(gym.Env):
     observation_space = spaces.Box(-1, 1, (3,))
     action_space = spaces.Discrete(2)
     sensor_names = ("a", "b", "noise")
+    steps_here = 0
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
@@ -30,6 +31,7 @@ class Slope(gym.Env):
         return self.points[-1], {}
 
     def step(self, action):
+        Slope.steps_here += 1
         a, b, _ = self.points.pop()
         return (
             self.points[-1],
@@ -49,11 +51,12 @@ def test_tuning_beats_the_teacher_with_round_numbers_on_any_number_of_cores(monk
     monkeypatch.setattr(tuning, "SECONDS_ALONE", -1)
     monkeypatch.setattr(tuning, "CHECKING_EPISODES", (100, 100))
     monkeypatch.setattr(tuning, "ROUNDS", 1)
-    one, two = (
-        qlearn.distil_report(rough, Slope, target=9.6, effort="quick", max_rules=2, jobs=jobs)
-        for jobs in (1, 2)
-    )
+    options = {"target": 9.6, "effort": "quick", "max_rules": 2}
+    one = qlearn.distil_report(rough, Slope, jobs=1, **options)
+    monkeypatch.setattr(Slope, "steps_here", 0)
+    two = qlearn.distil_report(rough, Slope, jobs=2, **options)
     assert one == two
+    assert Slope.steps_here < two.steps / 2
     assert one.returns.mean > 9.5 > 9 > one.teacher_returns.mean
     ((subject, bounds),) = one.kb.rules[1].premise.items()
     assert subject.parts[:2] == (("a", 1), ("b", pytest.approx(0.5, abs=0.15)))

@@ -107,6 +107,13 @@ def test_joint_levels_serve_after_saving(tmp_path, suffix):
     assert qlearn.evaluate(kb, Valve()).mean > 0.95
 
 
+@pytest.mark.parametrize("suffix", ["pl", "json", "rules"])
+def test_listed_levels_serve_after_saving(tmp_path, suffix):
+    kb = qlearn.distil(lambda s: -0.4, "Pendulum-v1", levels=[-0.4, 2], max_steps=5, steps=200)
+    kb.save(path := tmp_path / f"kb.{suffix}")
+    assert qlearn.policy(qlearn.load(path), "Pendulum-v1")([1, 0, 0]) == np.float32([-0.4])
+
+
 def test_levels_on_the_command_line(cli, tmp_path):
     (tmp_path / "push.py").write_text("def act(s):\n    return 1000 * s[1] + 0.5\n")
     env = "MountainCarContinuous-v0"

@@ -24,7 +24,7 @@ from ..worlds.rollouts import Returns
 from ..worlds.world import Actor, World
 from . import tuning
 from .student import Student
-from .vectors import Members
+from .vectors import Factory, Members
 
 _Episode = tuple[float, int, bool]
 """Its return, its steps, and whether it ended."""
@@ -125,6 +125,8 @@ class Arena:
             return None
         recipe = _Worlds(list(map(_by_spec, own.sources)), own.max_steps, own.levels, own.sensors)
         try:
+            if not all(each.is_genuine() for each in own.sources if isinstance(each, Factory)):
+                return None
             joblib.Parallel(self._jobs)([joblib.delayed(_try_making)(recipe)])
         except Exception:  # it is the user's code, and may work in their process alone
             return None

@@ -137,13 +137,13 @@ def distil_report(
     returns, own, fidelity = _report(chosen.student, arena, teacher, fresh, rng)
 
     if not chosen.passed:
-        limit = f"in {steps:,} steps" if search.cut_short else f"of up to {max_rules} rules"
-        warnings.warn(
-            f"no knowledge base {limit} reached a return of {judge.target:.4g}; "
-            f"the best returns {returns}",
-            QlearnWarning,
-            stacklevel=2,
+        failure = (
+            "the steps ran out before any knowledge base was shown to reach"
+            if search.cut_short
+            else f"no knowledge base of up to {max_rules} rules reached"
         )
+        message = f"{failure} a return of {judge.target:.4g}; the best returns {returns}"
+        warnings.warn(message, QlearnWarning, stacklevel=2)
     reported(own, world, "the teacher's")
     reported(returns, world, "the rules'")
     figures = {"fidelity": fidelity, "return": returns.mean, "teacher_return": own.mean}

@@ -55,7 +55,7 @@ class Judge:
         self.seeds: list[int] = []
         self._first: Trial | None = None
         self.trials: list[Trial] = []
-        """The latest of each student that was noted or checked."""
+        """Each student's latest, and all that passed."""
         self.teacher_returns = own = self._play_teacher()
         self.length = max(1.0, arena.spent / len(self.seeds))
         """Of the teacher's episodes, on average."""
@@ -119,7 +119,8 @@ class Judge:
 
     def note(self, trial: Trial) -> Trial:
         self._first = self._first or trial
-        self.trials = [*(own for own in self.trials if own.student is not trial.student), trial]
+        kept = (own for own in self.trials if own.passed or own.student is not trial.student)
+        self.trials = [*kept, trial]
         return trial
 
     def play_off(self, trials: Sequence[Trial], seeds: Sequence[int]) -> list[Trial]:

@@ -132,9 +132,8 @@ def fitted(network: Network, world: World, scale: Callable[[Any], Any]) -> Ask:
             errors.append(error)
     cause = next((own for own in errors if isinstance(own, InputError)), errors[0])
     raise InputError(
-        f"the network does not fit {world.name}, whose observations are "
-        f"{world.env.observation_space!s:.100}: {_line(cause)}. If it needs them prepared, give a "
-        "function that does so and calls it"
+        f"the network does not fit {world.name}: {_line(cause)}. If it needs its observations "
+        "prepared, give a function that does so and calls it"
     ) from cause
 
 

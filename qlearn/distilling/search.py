@@ -88,7 +88,8 @@ class SizeSearch:
                     untuned = []
             # If the steps will not last for every size, leave some out rather than all large ones.
             ahead = len(sizes) - 1 - step
-            step += max(1, min(ahead, spent * ahead // max(1, self._arena.left)))
+            spare = self._arena.left - tuning.SPARE_CHECKS * judge.length * len(judge.seeds)
+            step += max(1, min(ahead, int(spent * ahead / max(1, spare))))
         return None, False, []
 
     def _imitate(self, fit: Fit, size: int, share: float) -> list[Trial]:

@@ -81,28 +81,33 @@ class Tuner:
         if not (shape := self._generation(start, steps)):
             return None
         trial_period = min(steps, int(self._effort.run_steps * tuning.BRIEF_SHARE))
-        before, legs, found = arena.spent, list[Trial](), None
+        before, legs, checked = arena.spent, list[Trial](), list[Trial]()
         generations = evolve(start, arena, self._rng, shape, sigma)
         while leg := list(islice(generations, tuning.LEG)):
             legs.append(latest := Trial(leg[-1][0], sum((own for _, own in leg), Returns(()))))
             if latest.returns.mean >= self._aim:
-                checked = judge.check(latest.student)
-                if self._is_enough(checked):
-                    found = checked
+                checked.append(judge.check(latest.student))
+                if self._is_enough(checked[-1]):
                     break
             best, spent = max(legs, key=lambda own: own.returns.mean), arena.spent - before
             long_shot = brief or not judge.is_promising(best)
             patience = tuning.BRIEF_PATIENCE if long_shot else self._effort.patience
             if spent >= (trial_period if long_shot else steps) or best in legs[:-patience]:
+                checked.append(judge.check(self._best_of(legs)))
                 break
             self._progress(f"tuning {start.size[0]} rules", spent / steps)
-        if not found and legs:
-            seeds = training_seeds(self._rng, len(judge.seeds) * self._effort.starts)
-            hopeful = [own for own in legs if own.returns.mean + own.returns.margin >= judge.target]
-            best = judge.play_off(hopeful, seeds)[0] if len(hopeful) > 1 else best
-            found = judge.check(best.student)
+        else:  # CMA-ES has converged
+            checked.append(judge.check(self._best_of(legs)))
         self._left -= arena.spent - before
-        return found
+        return next((own for own in reversed(checked) if own.passed), checked[-1])
+
+    def _best_of(self, legs: Sequence[Trial]) -> Student:
+        judge = self._judge
+        hopeful = [own for own in legs if own.returns.mean + own.returns.margin >= judge.target]
+        if len(hopeful) < 2:
+            return max(legs, key=lambda own: own.returns.mean).student
+        seeds = training_seeds(self._rng, len(judge.seeds) * self._effort.starts)
+        return judge.play_off(hopeful, seeds)[0].student
 
     def _pruned(self, student: Student) -> Student:
         """Term by term, for as long as the return on some seeds stays close to the first one."""

@@ -52,6 +52,8 @@ FIDELITY_STATES = 20_000
 
 TEACHER_SHARE = 0.05
 """For the teacher's episodes. A student's check costs as much, and there are several."""
+SPARE_CHECKS = 3
+"""Sizes are left out so that the steps will still last for so many checks."""
 REPORT_SHARE = 0.2
 """Kept back for the report, unless that needs less."""
 FIRST_EPISODE_SHARE = 1 / 4

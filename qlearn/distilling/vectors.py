@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -37,9 +37,9 @@ def members(source: EnvLike) -> Members:
     """The single environments in ``source``, which may itself be one, or a factory."""
     env, statistics = made(source), None
     if not is_vector(env):
-        if env is not source and isinstance(env, gym.Env):
-            return Members([_Made(source, env)])
-        return Members([env])
+        return Members(
+            [Factory(source, env) if env is not source and isinstance(env, gym.Env) else env]
+        )
     while type(env).__name__ in _WATCHERS:
         statistics = statistics or (env if hasattr(env, "norm_obs") else None)
         env = env.venv if hasattr(env, "venv") else env.env
@@ -52,7 +52,7 @@ def members(source: EnvLike) -> Members:
     return Members([_Lane(env, lane) for lane in range(env.num_envs)], env.num_envs, statistics)
 
 
-class _Made:
+class Factory:
     """A factory whose first product is not thrown away. A pickled copy makes its own."""
 
     def __init__(self, factory: Any, first: Any = None) -> None:
@@ -61,8 +61,15 @@ class _Made:
     def __call__(self) -> Any:
         return self._factory() if self._first is None else self._first
 
+    def is_genuine(self) -> bool:
+        """Whether it makes a new environment each time, as ``lambda: env`` does not."""
+        if (second := self._factory()).unwrapped is self().unwrapped:
+            return False
+        second.close()
+        return True
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Made, (self._factory,)
+        return Factory, (self._factory,)
 
 
 def _single(env: Any) -> Any:
@@ -72,7 +79,8 @@ def _single(env: Any) -> Any:
         return None
     of_vector = ("num_envs", "vectorization_mode", "vector_kwargs", "wrappers")
     options = {name: own for name, own in spec.kwargs.items() if name not in of_vector}
-    return partial(gym.make, spec.id, **{"max_episode_steps": spec.max_episode_steps, **options})
+    limit = options.pop("max_episode_steps", spec.max_episode_steps)
+    return partial(gym.make, replace(spec, kwargs=options, additional_wrappers=()), limit)
 
 
 class _Lane(gym.Env[Any, Any]):
