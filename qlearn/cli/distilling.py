@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,6 +17,7 @@ from ..formats import check_target
 from ..formats.json_rules import kb_data
 from . import options as o
 from .console import report, showing_progress
+from .environments import EnvOptions, environment
 from .outputs import check_outputs, writing
 
 app = Typer()
@@ -32,6 +34,7 @@ def distil(
         ),
     ],
     env: o.Env,
+    env_option: EnvOptions = None,
     output: o.Output = None,
     seed: o.Seed = 0,
     tolerance: Annotated[float, Option(help="The share of the return that may be lost.")] = 0.02,
@@ -64,7 +67,7 @@ def distil(
     with showing_progress() as progress:
         result = qlearn.distil_report(
             teacher,
-            env,
+            partial(environment, env, env_option) if env_option else env,
             seed,
             tolerance=tolerance,
             target=target,
