@@ -56,7 +56,7 @@ class Tuner:
         student = self._pruned(trial.student)
         if student is trial.student:
             return trial
-        least = trial.returns.mean - tuning.SLIGHT_LOSS * abs(trial.returns.mean)
+        least = trial.returns.mean - _slack(trial.returns)
         found = [self._judge.check(student)]
         if not self._is_enough(found[0]):
             found += filter(None, [self._run(student, tuning.FINE_SIGMA, not self._effort.endless)])
@@ -117,7 +117,7 @@ class Tuner:
         stop = arena.spent + min(self._effort.run_steps, arena.left // 2)
         seeds, few = training_seeds(self._rng, count), max(1, count // 4)
         (own,) = arena.race([student], seeds)
-        slack = tuning.SLIGHT_LOSS * abs(own.mean) + own.error
+        slack = _slack(own)
         least, least_of_few = own.mean - slack, np.mean(own.values[:few]) - slack - own.margin
         needed: set[object] = set()
         while arena.spent < stop:
@@ -133,3 +133,8 @@ class Tuner:
             else:
                 needed.add(term)
         return student
+
+
+def _slack(returns: Returns) -> float:
+    """A loss that is slight, or that cannot be told from chance."""
+    return tuning.SLIGHT_LOSS * abs(returns.mean) + returns.error
