@@ -13,6 +13,7 @@ import gymnasium as gym
 from qlearn_bridge import InputError, MissingDependencyError
 
 from ..knowledge.values import unknown
+from . import minigrid
 from .grid import read_map, scenario
 from .quests import GoToGoal, KeyAndDoor
 
@@ -42,6 +43,7 @@ def make_env(source: EnvLike, **options: Any) -> gym.Env[Any, Any]:
         return NAMED[name](*size, slip=_slip(options))
     if isinstance(source, Path) or (source not in gym.registry and Path(source).is_file()):
         return read_map(source, _slip(options))
+    minigrid.register(source)
     try:
         return gym.make(source, **options)
     except gym.error.DependencyNotInstalled as error:

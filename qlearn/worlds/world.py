@@ -47,7 +47,6 @@ class World:
         self, source: EnvLike, max_steps: int | None = None, levels: Iterable[Value] | None = None
     ) -> None:
         source = made(source)
-        minigrid.register(source)
         self.env = env = make_env(source)
         self.core: Any = env.unwrapped
         spec = env.spec
