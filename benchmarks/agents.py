@@ -33,12 +33,12 @@ def steps(rows: Sequence[Row]) -> str:
 def from_scratch() -> Iterator[list[str]]:
     everyone, two = ["q", "dyna", "path", "rules"], ["q", "rules"]
     cases: dict[str, tuple[list[Any], int, list[str]]] = {
-        "scenario 1": (["scenario1"], 100, everyone),
-        "scenario 2": (["scenario2"], 100, everyone),
-        "scenario 1, 32 x 24": (["scenario1:32x24"], 20, everyone),
-        "scenario 2, 32 x 24": (["scenario2:32x24"], 20, everyone),
-        "20 random maps with water": ([watery(seed) for seed in range(20)], 5, everyone),
-        "10 mazes": ([maze(seed) for seed in range(10)], 5, everyone),
+        "scenario 1": (["scenario1"], 50, everyone),
+        "scenario 2": (["scenario2"], 50, everyone),
+        "scenario 1, 32 x 24": (["scenario1:32x24"], 10, everyone),
+        "scenario 2, 32 x 24": (["scenario2:32x24"], 10, everyone),
+        "20 random maps with water": ([watery(seed) for seed in range(20)], 3, everyone),
+        "10 mazes": ([maze(seed) for seed in range(10)], 3, everyone),
         "Taxi-v4": (["Taxi-v4"], 10, everyone),
         "FrozenLake-v1": (["FrozenLake-v1"], 20, two),
         "CliffWalkingSlippery-v1": (["CliffWalkingSlippery-v1"], 10, two),

@@ -136,6 +136,7 @@ def watched(*runs):
 def test_change_is_told_from_chance():
     assert watched([1] * 50, [2] * 50) == ([False, True], False)
     assert watched([1, 1, 2] * 50) == ([False], True)
+    assert watched([1] * 5, [2] * 50) == ([False, True], False)
     assert watched([1] * 50, [2], [1] * 50)[1]
     assert watched([1, 2] * 100, [1, 3] * 20)[0] == [False, True]
 

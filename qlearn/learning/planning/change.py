@@ -7,8 +7,8 @@ import math
 from ..memory import Memory
 
 CALM = 30
-"""So many repeats must have agreed before a contradiction is a change. Rare slips look like
-changes too, so each change doubles the number."""
+"""A contradiction is a change if so many repeats agreed before it, or do after it. Rare slips look
+like changes too, so each change doubles the number."""
 UNLIKELY = 1e-8
 """Under chance, a run of outcomes that is rarer than this is a change. Many pairs are watched."""
 _WATCHED_OUTCOMES = 20
@@ -21,16 +21,22 @@ class Watch:
         self._memory, self._binned = memory, binned
         self.chance = binned
         """Bins always have some, and their odds shift with the policy, which is no change."""
-        self.repeats = self._agreed = 0
         self._calm_needed = CALM
-        self._changed_at: tuple[int, int] | None = None
+        self._changed_at = self._suspect = -1, -1
+        """The pairs that showed the last change, and that first suggested chance."""
+        self._start()
+
+    def _start(self) -> None:
+        self._repeats = self._agreed = self._calm = 0
         self._outcomes: dict[tuple[int, int], dict[tuple[int, float], list[int]]] = {}
         """Under chance, each outcome's count, and the tries before it first came."""
+        self._wavered = False
+        """Whether a pair has varied since chance was suspected, which one change cannot explain."""
 
     @property
     def agreement(self) -> float:
         """The share of repeats with their pair's usual outcome; high until shown otherwise."""
-        return (self._agreed + 5) / (self.repeats + 5)
+        return (self._agreed + 5) / (self._repeats + 5)
 
     def has_changed(self, state: int, action: int, reward: float, successor: int) -> bool:
         """Whether this step, which is not in the memory yet, shows that the memory is outdated."""
@@ -38,29 +44,36 @@ class Watch:
             return False
         usual, (count, total) = self._memory.likeliest(state, action)
         agrees = usual == successor and math.isclose(total / count, reward)
-        self.repeats += 1
+        self._repeats += 1
         self._agreed += agrees
-        if self.chance:
-            changed = self._is_newly_common(state, action, (successor, reward))
-        elif agrees:
+        if agrees and not self.chance:
             return False
-        else:
-            changed = self._agreed >= self._calm_needed and (state, action) != self._changed_at
+        changed = self._is_newly_common(state, action, (successor, reward))
+        if not self.chance:
+            self._wavered = (state, action) == self._changed_at
+            changed = self._agreed >= self._calm_needed and not self._wavered
+            self._suspect = state, action
+        elif not self._wavered:
+            changed = self._calm >= self._calm_needed and self._has_repeated(self._suspect)
         self.chance = not changed
         if changed:
             self._changed_at, self._calm_needed = (state, action), 2 * self._calm_needed
-            self.repeats = self._agreed = 0
-            self._outcomes.clear()
+            self._start()
         return changed
+
+    def _has_repeated(self, pair: tuple[int, int]) -> bool:
+        return any(count > 1 for count, _ in self._outcomes[pair].values())
 
     def _is_newly_common(self, state: int, action: int, outcome: tuple[int, float]) -> bool:
         """With fixed odds, an outcome's occurrences would not all lie among the latest tries."""
         outcomes = self._outcomes.setdefault((state, action), {})
         tries = sum([count for count, _ in outcomes.values()])
         if outcome not in outcomes:
+            self._wavered |= tries > 0
             if len(outcomes) < _WATCHED_OUTCOMES:
                 outcomes[outcome] = [1, tries]
             return False
         tally = outcomes[outcome]
         tally[0] += 1
+        self._calm += 1
         return (1 - tally[1] / (tries + 1)) ** tally[0] < UNLIKELY
