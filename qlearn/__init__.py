@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from .tables.extract import extract, extract_q
     from .tables.reading import Dialect, read_table
     from .tables.scoring import score
+    from .verifying.verify import verify
     from .worlds import GridWorld, evaluate, policy
     from .worlds.policy_map import draw_policy_map
 
@@ -65,6 +66,7 @@ __all__ = [
     "read_table",
     "reproduce",
     "score",
+    "verify",
 ]
 
 _HOMES = {
@@ -81,6 +83,7 @@ _HOMES = {
     ".tables.extract": ("extract", "extract_q"),
     ".tables.reading": ("Dialect", "read_table"),
     ".tables.scoring": ("score",),
+    ".verifying.verify": ("verify",),
     ".worlds": ("GridWorld", "evaluate", "policy"),
     ".worlds.policy_map": ("draw_policy_map",),
 }

@@ -5,11 +5,13 @@
 :- use_module('../core/progress').
 :- use_module(wire).
 :- use_module(requests).
+:- autoload('../verifying/closed_loop', [closed_loop_verdict/3]).
 
 /** <module> The one door through which Python calls
 
-A request names a predicate of requests.pl. No failure or exception leaves
-serve/4; the reply is ok(Result), `none` or raised(Error).
+A request stops a job, has a closed loop verified, or is one of requests.pl.
+No failure or exception leaves serve/4; the reply is ok(Result), `none` or
+raised(Error).
 */
 
 :- dynamic running/2.       % Job, Thread
@@ -46,6 +48,8 @@ respond(Request, Blobs, Result) :-
     (   Goal = stop(Job)
     ->  with_mutex(qlearn_jobs,
                    forall(running(Job, Thread), thread_signal(Thread, throw(stopped))))
+    ;   Goal = verify(Loop, Demands)
+    ->  closed_loop_verdict(Loop, Demands, Result)
     ;   request(Goal, Result)
     ).
 

@@ -36,6 +36,9 @@ Relate = Annotated[
 ]
 MaxRules = Annotated[int | None, Option(help="At most so many rules, the top one included.")]
 MaxSteps = Annotated[int | None, Option(help="Cut each episode after so many steps.")]
+Never = Annotated[
+    list[str] | None, Option(help="A condition that no state may meet, such as 'y=0 & x > 2'.")
+]
 Limit = Annotated[int, Option(min=1, help="List at most so many.")]
 Jobs = Annotated[int, Option(help="Processes to use; -1 for all cores.")]
 Scheduler = Annotated[str | None, Option(help="Run on the Dask cluster at this address.")]

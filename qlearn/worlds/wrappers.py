@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 from typing import Any
 
 import gymnasium as gym
@@ -29,14 +30,32 @@ def wrappers(env: Env) -> Iterator[gym.Wrapper[Any, Any, Any, Any]]:
 
 
 def time_limit(env: Env) -> int | None:
-    limits = (w._max_episode_steps for w in wrappers(env) if isinstance(w, gym.wrappers.TimeLimit))
+    return _least_limit(wrappers(env))
+
+
+def outer_time_limit(env: Env) -> int | None:
+    """That of the wrappers which :func:`unwatched` takes off."""
+    return _least_limit(takewhile(only_watches, wrappers(env)))
+
+
+def _least_limit(layers: Iterable[Env]) -> int | None:
+    limits = (w._max_episode_steps for w in layers if isinstance(w, gym.wrappers.TimeLimit))
     return min(limits, default=None)
 
 
 def only_watched(env: Env) -> bool:
     """Whether all wrappers are Gymnasium's own that change no step, but for a time limit."""
-    kinds = map(type, wrappers(env))
-    return all(k.__name__ in _INERT and k.__module__.startswith("gymnasium.") for k in kinds)
+    return all(map(only_watches, wrappers(env)))
+
+
+def only_watches(layer: Env) -> bool:
+    kind = type(layer)
+    return kind.__name__ in _INERT and kind.__module__.startswith("gymnasium.")
+
+
+def unwatched(env: Env) -> Env:
+    """``env`` without the outer wrappers that only watch it or limit its time."""
+    return next((own for own in wrappers(env) if not only_watches(own)), env.unwrapped)
 
 
 def wrapper_attribute(env: Env, name: str) -> Any:

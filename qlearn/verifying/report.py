@@ -1,0 +1,174 @@
+"""What ``verify`` says."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ..knowledge.answers import State, state_text
+from ..knowledge.rules import Rule
+from ..knowledge.values import Value, spell
+
+_SHOWN = 40
+"""Of a longer counterexample only both ends are printed."""
+
+
+@dataclass(frozen=True)
+class Step:
+    state: State
+    action: Value
+    rule: Rule
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """A run from a start: its ``steps``, and the ``last`` state, in which it has failed.
+
+    ``kind`` is "forbidden" (and ``condition`` is met), "stuck", "loop" or "timeout". ``shortest``
+    says whether it is certain that no run fails sooner.
+    """
+
+    kind: str
+    steps: tuple[Step, ...]
+    last: State
+    shortest: bool
+    condition: str | None = None
+
+    def headline(self) -> str:
+        after = _count(len(self.steps), "step")
+        return {
+            "forbidden": f"a state with {self.condition} is reached in {after}",
+            "stuck": f"after {after}, no rule gives an action that is allowed",
+            "loop": f"the rules can go in a circle for ever, which closes after {after}",
+            "timeout": f"an episode is cut after {after}, before it has ended",
+        }[self.kind]
+
+    def lines(self) -> Iterator[str]:
+        count = len(self.steps)
+        shown = [n for n in range(count) if count <= _SHOWN or min(n, count - n) < _SHOWN // 4]
+        states = {n: state_text(self.steps[n].state) for n in shown}
+        actions = {n: spell(self.steps[n].action) for n in shown}
+        last = state_text(self.last)
+        digits, wide = len(str(count)), max(map(len, [last, *states.values()]))
+        named = max(map(len, actions.values()), default=0)
+        for n in shown:
+            if n and n - 1 not in states:
+                yield "  ..."
+            rule = self.steps[n].rule
+            yield f"  {n:{digits}}  {states[n]:{wide}}  {actions[n]:{named}}  by {rule}"
+        remark = {"forbidden": "forbidden", "stuck": "no action", "timeout": "cut"}.get(self.kind)
+        if remark is None:
+            same = max(n for n, step in enumerate(self.steps) if step.state == self.last)
+            remark = f"as at {same}"
+        yield f"  {count:{digits}}  {last:{wide}}  {remark}"
+
+
+@dataclass(frozen=True)
+class Verification:
+    """The answer of :func:`qlearn.verify`, which is true only if ``holds`` is.
+
+    ``holds`` is True after a proof, False with a counterexample, and None if a sample showed
+    none. ``doubt`` says why something was sampled; the figures are then estimates, and else
+    exact. With ``ties``, exact figures are the worst over the choices. A figure is None if it
+    does not exist or would take too long.
+    """
+
+    holds: bool | None
+    counterexample: Counterexample | None
+    world: str
+    never: tuple[str, ...]
+    must_end: bool
+    limit: int | None
+    source: str
+    doubt: str | None
+    states: int
+    starts: int
+    longest: int | None
+    chance: bool
+    ties: bool
+    overruled: int
+    no_end_probability: float | None
+    forbidden_probability: float | None
+    expected_return: float | None
+    episodes: int | None = None
+    """How many episodes the figures were sampled from."""
+    return_margin: float = 0.0
+
+    @property
+    def trace(self) -> list[State]:
+        """The states of the counterexample, from its start on; empty if there is none."""
+        found = self.counterexample
+        return [*(step.state for step in found.steps), found.last] if found else []
+
+    @property
+    def exact(self) -> bool:
+        return self.doubt is None
+
+    @property
+    def end_probability(self) -> float | None:
+        return None if self.no_end_probability is None else 1 - self.no_end_probability
+
+    def __bool__(self) -> bool:
+        return self.holds is True
+
+    def __str__(self) -> str:
+        return "\n".join([*self._verdict(), *self._figures(), *self._grounds()])
+
+    def _verdict(self) -> Iterator[str]:
+        if found := self.counterexample:
+            yield f"does not hold: {found.headline()}"
+            yield from found.lines()
+            if self.exact and not found.shortest:
+                yield "there may be a shorter counterexample"
+            if found.kind == "timeout" and self.chance and self.exact:
+                yield "this run may be unlikely; to ask for an end at any time, lift the time limit"
+        elif not self.holds:
+            yield "estimate: no counterexample was found, but one may exist"
+        else:
+            most = self.longest
+            ending = "with probability 1" if most is None else f"within {_count(most, 'step')}"
+            claims = [f"the rules reach an end {ending}"] if self.must_end else []
+            claims += [f"no state with {text} is reached" for text in self.never]
+            yield f"holds: {', and '.join(claims or ['a rule applies in every state'])}"
+            yield (
+                f"proved over {_count(self.states, 'state')}, from {_count(self.starts, 'start')}"
+                + ", for every choice in a tie" * self.ties
+            )
+
+    def _figures(self) -> Iterator[str]:
+        """Without chance, a probability only says from what share of the starts."""
+        about = "" if self.exact else "about "
+        figures = []
+        if self.chance or not self.exact or (self.starts > 1 and not self.holds):
+            within = f" within {_count(self.limit, 'step')}" if self.limit else ""
+            if (miss := self.no_end_probability) is not None:
+                figures.append(f"probability of an end{within}: {about}{_complement(miss)}")
+            if self.never and (met := self.forbidden_probability) is not None:
+                figures.append(f"probability of a forbidden state: {about}{met:.6g}")
+        if self.expected_return is not None:
+            margin = f" +- {self.return_margin:.2g}" if self.return_margin else ""
+            figures.append(f"expected return: {about}{self.expected_return:.6g}{margin}")
+        worst = " (at the worst choice in each tie)" * (self.ties and self.episodes is None)
+        yield from (figure + worst for figure in figures)
+
+    def _grounds(self) -> Iterator[str]:
+        if self.overruled:
+            yield (
+                f"the action mask overrules the rules in {_count(self.overruled, 'state')}; "
+                "verify without masks if they will run without it"
+            )
+        if self.episodes is None:
+            yield f"the transitions of {self.world} come from {self.source}"
+        if self.doubt:
+            basis = f" from {_count(self.episodes, 'episode')}" if self.episodes else ""
+            yield f"the figures are estimates{basis}"
+            yield f"{self.world} is not known in full: {self.doubt}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _complement(probability: float) -> str:
+    """One less ``probability``, and never rounded up to 1."""
+    return f"1 - {probability:.3g}" if 0 < probability < 1e-5 else f"{1 - probability:.6g}"
