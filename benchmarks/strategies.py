@@ -14,7 +14,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import controller_files
 import numpy as np
 from dtcontrol.benchmark_suite import BenchmarkSuite
 from dtcontrol.dataset.multi_output_dataset import MultiOutputDataset
@@ -34,8 +33,8 @@ import qlearn
 ESPRESSO_SECONDS = 20
 
 
-def by_dtcontrol(path: Path) -> tuple[int, float]:
-    """The leaves of its tree with one sensor a test, and the seconds of fitting alone."""
+def by_dtcontrol(path: Path) -> tuple[int, float, float]:
+    """The leaves of its tree with one sensor a test, and the seconds of reading and of fitting."""
     with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(path) as archive:
         name = next(n for n in archive.namelist() if n.endswith((".scs", ".storm.json")))
         scots = name.endswith(".scs")
@@ -43,13 +42,13 @@ def by_dtcontrol(path: Path) -> tuple[int, float]:
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
             several = scots and BenchmarkSuite.is_multiout(file, ".scs")
             dataset = (MultiOutputDataset if several else SingleOutputDataset)(file)
-            dataset.load_if_necessary()
+            loading, _ = timed(dataset.load_if_necessary)
             impurity = MultiLabelEntropy() if scots else Entropy(LabelPowersetDeterminizer())
             tree = DecisionTree(
                 [AxisAlignedSplittingStrategy()], impurity, "", early_stopping=scots
             )
             seconds, _ = timed(partial(tree.fit, dataset))
-    return tree.root.num_nodes - tree.root.num_inner_nodes, seconds
+    return tree.root.num_nodes - tree.root.num_inner_nodes, loading, seconds
 
 
 def _cubes(states: dict[str, Any], permitted: Any) -> int:
@@ -76,13 +75,14 @@ def rows(folder: Path) -> Iterator[list[str]]:
     ours = theirs = 0.0
     qlearn.extract([[0, 0], [1, 2], [2, 1]], ["a", "b", "a"])  # so that Prolog has started
     for path in sorted(folder.glob("*.zip")):
-        states, permitted = controller_files.read(path)
-        extract = partial(qlearn.extract_q, states, permitted)
+        reading, table = timed(partial(qlearn.read_table, path))
+        states = {name: np.array(list(own)) for name, own in table.states.items()}
+        permitted, extract = table.actions.matrix, partial(qlearn.extract, states, table.actions)
         (quick_seconds, quick), (seconds, normal) = (
             timed(partial(extract, effort="quick")),
             timed(extract),
         )
-        leaves, tree_seconds = by_dtcontrol(path)
+        leaves, loading, tree_seconds = by_dtcontrol(path)
         ours, theirs = ours + quick_seconds, theirs + tree_seconds
         yield [
             path.name.split(".")[0],
@@ -91,11 +91,13 @@ def rows(folder: Path) -> Iterator[list[str]]:
             by_espresso(states, permitted),
             f"{size(quick)} ({duration(quick_seconds)})",
             f"{size(normal)} ({duration(seconds)})",
+            f"{duration(reading)} / {duration(loading)}",
         ]
-    yield ["all", "", duration(theirs), "", f"{duration(ours)}, {theirs / ours:.1f}x", ""]
+    yield ["all", "", duration(theirs), "", f"{duration(ours)}, {theirs / ours:.1f}x", "", ""]
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     header = ["controller", "states", "dtControl's leaves", "Espresso", "`quick`", "`normal`"]
+    header.append("reading, ours / dtControl's")
     publish("strategies", header, rows(Path(sys.argv[1])))

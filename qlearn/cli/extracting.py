@@ -25,7 +25,7 @@ app = Typer()
 @o.reading_tables
 def extract(
     table: Annotated[
-        Path, Argument(metavar="TABLE", help="CSV, Excel, Parquet, ARFF or InteKRator.")
+        Path, Argument(metavar="TABLE", help="CSV, Excel, Parquet, ARFF, SCOTS or Storm.")
     ],
     output: o.Output = None,
     action: o.ActionColumn = None,
@@ -83,6 +83,8 @@ def extract(
         f"Q-values from {listing(read.actions)}"
         if q
         else f"actions from the column {read.action_column!r}"
+        if read.action_column
+        else "any action that the controller permits counts as right"
     )
     summary = (
         f"{kb.size_text()}; fidelity {percent(about['fidelity'])} on {count(about['rows'], 'row')} "

@@ -44,7 +44,9 @@ Jobs = Annotated[int, Option(help="Processes to use; -1 for all cores.")]
 Scheduler = Annotated[str | None, Option(help="Run on the Dask cluster at this address.")]
 Runs = Annotated[int, Option(help="Repetitions, each with its own seed.")]
 
-ActionColumn = Annotated[str | None, Option("--action", help="The actions' column; else the last.")]
+ActionColumn = Annotated[
+    str | None, Option("--action", help="The actions' column, or several; else the last.")
+]
 
 _DIALECT: dict[str, Any] = {
     "separator": Annotated[str | None, Option(help="The character between cells; or tab, space.")],

@@ -99,8 +99,8 @@ def state_columns(states: Sequence[Sequence[Any]], sensors: Sequence[str]) -> di
 
 def from_log(columns: Mapping[str, Column], taken: Column) -> Facts:
     """``taken`` has each row's action."""
-    distinct, number, count = _distinct_states(columns, len(taken.codes))
-    _check_actions(taken.values, count)
+    distinct, number, count = distinct_states(columns, len(taken.codes))
+    check_actions(taken.values, count)
     pairs = (taken.codes.astype(np.intp) - 1) * count + number
     votes = np.bincount(pairs, minlength=len(taken.values) * count).reshape(-1, count)
     return Facts(distinct, taken.values, votes, number)
@@ -115,8 +115,8 @@ def from_best(
     """``best[i, j]`` says whether ``actions[j]`` is right in row i, and ``q[i, j]`` its value."""
     if len(set(map(key, actions))) < len(actions):
         raise InputError(f"the actions are not all different: {list(actions)}")
-    distinct, number, count = _distinct_states(columns, len(best))
-    _check_actions(actions, count)
+    distinct, number, count = distinct_states(columns, len(best))
+    check_actions(actions, count)
     order = sorted(range(len(actions)), key=lambda j: key(actions[j]))
     votes = np.array([np.bincount(number[best[:, j]], minlength=count) for j in order])
     sums: Any = (
@@ -125,9 +125,10 @@ def from_best(
     return Facts(distinct, [actions[j] for j in order], votes, number, sums)
 
 
-def _distinct_states(
+def distinct_states(
     columns: Mapping[str, Column], size: int
 ) -> tuple[dict[str, Column], Integers, int]:
+    """The columns of the distinct states, which of them each row is, and how many there are."""
     number, span = np.zeros(size, np.intp), 1
     for name, column in columns.items():
         if -np.inf in column.values[:1] or np.inf in column.values:
@@ -154,7 +155,7 @@ def _ranked(numbers: Integers, span: int) -> tuple[Integers, int]:
     return ranks, len(distinct)
 
 
-def _check_actions(actions: Sequence[Value], states: int) -> None:
+def check_actions(actions: Sequence[Value], states: int) -> None:
     if len(actions) > MAX_ACTIONS:
         raise LimitError(
             f"there are {len(actions):,} different actions, and the limit is {MAX_ACTIONS:,}; "

@@ -20,6 +20,7 @@ from ..knowledge.answers import state_text
 from ..knowledge.columns import Column, Stored, raw_column
 from ..knowledge.values import Value, storable_action
 from ..knowledge_base import KnowledgeBase
+from .permitted import as_permitted
 from .sensors import Categorical, action_column, label_orders, sensor_columns
 
 
@@ -41,7 +42,8 @@ def extract(
 ) -> KnowledgeBase:
     """Rules that give each of ``states`` the action most often taken in it.
 
-    ``states`` are rows, mappings, a 2-D array or a data frame, with one of ``actions`` each.
+    ``states`` are rows, mappings, a 2-D array or a data frame, with one of ``actions`` each,
+    or a set of equally good ones.
     ``categorical`` names the sensors that get no ranges, or is True for all. With
     ``max_rules`` or ``min_support`` the rules may get states wrong; ``kb.about["fidelity"]``
     is the share of the rows that they agree with.
@@ -53,7 +55,10 @@ def extract(
     source = read_background(background)
     search = Search(method, effort, seed, max_rules, min_support, plain=plain, background=source)
     columns, labels, size = sensor_columns(states, sensors, categorical)
-    facts = from_log(columns, action_column(actions, size))
+    if (permitted := as_permitted(actions, size)) is None:
+        facts = from_log(columns, action_column(actions, size))
+    else:
+        facts = from_best(columns, permitted.actions, permitted.matrix)
     name = getattr(actions, "name", None)
     about = {"action_column": name} if name and isinstance(name, str) else {}
     return _rules(facts, _fitted(search, states, columns, labels, related), about, progress)

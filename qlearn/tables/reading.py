@@ -22,9 +22,10 @@ from ..knowledge.columns import Raw, Stored, encode
 from ..knowledge.notation import Notation, Survey
 from ..knowledge.values import listing
 from ..knowledge_base import KnowledgeBase
-from . import delimited, dont_care, matching, q_columns, typed_files, workbook
+from . import controllers, delimited, dont_care, matching, q_columns, typed_files, workbook
 from .cells import TextColumn, action_column, sensor_column
 from .layout import find_table
+from .permitted import by_state, joint_column
 from .source import MAX_BYTES, Source
 from .source import Dialect as Dialect
 
@@ -33,7 +34,8 @@ from .source import Dialect as Dialect
 class Table:
     """The states as named columns, and the actions unless none were asked for.
 
-    With ``q``, which has a row per state, ``actions`` names its columns.
+    With ``q``, which has a row per state, ``actions`` names its columns. From a controller's
+    file, ``actions`` has for each state the set of those that it permits.
     """
 
     states: dict[str, Any]
@@ -51,7 +53,7 @@ class Table:
 
 def read_table(
     path: PathLike,
-    action: str | None = None,
+    action: str | Sequence[str] | None = None,
     *,
     ignore: Iterable[str] = (),
     like: KnowledgeBase | None = None,
@@ -62,12 +64,17 @@ def read_table(
 ) -> Table:
     """Read states and actions; the last column is the action unless ``action`` names another.
 
+    Several columns make one joint action. A file of SCOTS, Storm or dtControl says itself what
+    its actions are.
+
     With ``like``, columns and values are matched to that knowledge base's, and other columns
     are left out. A ``categorical`` column may hold any text. With ``q``, there is a column of
     Q-values for each action: those that it names, or else the last ones.
     """
     dialect = dialect or Dialect()
-    expected = [*([action] if action else []), *(like.sensors if like else ())]
+    asked = [action] if isinstance(action, str) else list(action or ())
+    expected = [*asked, *(part for own in asked for part in own.split(","))]
+    expected += like.sensors if like else ()
     source = _read_source(path, dialect, expected, keep_blank=not with_actions)
     with naming(path):
         if like and not source.named:
@@ -75,10 +82,12 @@ def read_table(
         ignored = {source.column(name) for name in ignore}
         kept = [name for name in source.columns if name not in ignored]
         sensors = matching.match_sensors(source, like) if like else {name: name for name in kept}
-        target = None
-        if with_actions and not q:
-            target = _action_name(source, action, kept, sensors.values() if like else (), like)
-            sensors = {sensor: name for sensor, name in sensors.items() if name != target}
+        targets = list(source.action_parts)
+        if source.is_controller and (asked or q):
+            raise InputError("a controller's file says what its actions are; name none, and no --q")
+        if with_actions and not (q or source.is_controller):
+            targets = _action_names(source, asked, kept, sensors.values() if like else (), like)
+        sensors = {sensor: name for sensor, name in sensors.items() if name not in targets}
         if isinstance(categorical, bool):
             categorical = kept * categorical
         lenient = {source.column(name, required=False) for name in categorical}
@@ -87,12 +96,18 @@ def read_table(
         reader = _Reader(source, dialect, like, lenient, kept)
         if with_actions and not (like or q or dialect.any):
             reader.check_unmarked(sensors.values())
-        table = reader.table(sensors, target)
+        table = reader.table(sensors, targets if with_actions else [])
         if q:
             return _with_q(table, None if q is True else [str(source.column(name)) for name in q])
-        if target and not (action or like):
-            q_columns.check_not_q(table.states, table.actions, target)
-        return table if with_actions else replace(table, source=source)
+        if not with_actions:
+            return replace(table, source=source)
+        if source.permitted is not None:
+            return Table(table.states, source.permitted, None)
+        if source.action_parts:
+            return Table(*by_state(table.states, table.actions), None)
+        if not (asked or like):
+            q_columns.check_not_q(table.states, table.actions, targets[0])
+        return table
 
 
 def _read_source(
@@ -113,31 +128,45 @@ def _read_source(
     with naming(path), opener() as file:
         if suffix in (".parquet", ".pq"):
             return typed_files.read_parquet(file)
-        if suffix not in workbook.SUFFIXES:
+        if suffix in controllers.SUFFIXES:
+            return controllers.read_controller(file, path, dialect.encoding)
+        if sheets := suffix in workbook.SUFFIXES:
+            grid = workbook.read_grid(file, dialect.sheet)
+        else:
             grid = delimited.read_grid(opener, dialect)
-            return find_table(grid, dialect.header, expected, keep_blank=keep_blank)
-        grid = workbook.read_grid(file, dialect.sheet)
-        found = find_table(grid, dialect.header, expected, keep_blank=keep_blank)
-        return replace(found, conventions=["."])
+        found = controllers.dtcontrol_table(grid, dialect.header, path) or find_table(
+            grid, dialect.header, expected, keep_blank=keep_blank
+        )
+        return replace(found, conventions=["."]) if sheets else found
 
 
 def _open(path: PathLike) -> BinaryIO:
     return open(path, "rb")
 
 
-def _action_name(
+def _action_names(
     source: Source,
-    action: str | None,
+    asked: Sequence[str],
     kept: Sequence[str],
     sensors: Collection[str],
     like: KnowledgeBase | None,
-) -> str:
+) -> list[str]:
+    """Several may be asked for with commas between them, and a knowledge base recalls them so."""
     spare = [name for name in kept if name not in sensors]
     if len(kept) < 2 or not spare:
         raise InputError(f"a table needs sensors and an action, but has only {listing(kept)}")
-    if action:
-        return str(source.column(action))
-    return matching.match_action(source, spare, like) if like else spare[-1]
+    if asked:
+        return [str(source.column(part)) for own in asked for part in _parts(source, own)]
+    if not like:
+        return spare[-1:]
+    recalled = _parts(source, str(like.about.get("action_column")))
+    if len(recalled) > 1 and all(source.column(own, required=False) in spare for own in recalled):
+        return [str(source.column(own)) for own in recalled]
+    return [matching.match_action(source, spare, like)]
+
+
+def _parts(source: Source, name: str) -> list[str]:
+    return [name] if source.column(name, required=False) else list(map(str.strip, name.split(",")))
 
 
 def _with_q(table: Table, names: list[str] | None) -> Table:
@@ -175,14 +204,19 @@ class _Reader:
             [self.texts[name] for name in names if name in self.texts and name not in declared]
         )
 
-    def table(self, sensors: dict[str, str], target: str | None) -> Table:
+    def table(self, sensors: dict[str, str], targets: Sequence[str]) -> Table:
         free = {}
         for sensor, name in sensors.items():
             if name in self.texts and self.dialect.any:
                 free[sensor] = self.texts[name].rows_with(self.dialect.any)
                 self.texts[name].blank(self.dialect.any)
         states = self._states(sensors)
-        actions = None if target is None else self._actions(target)
+        target = ",".join(targets) or None
+        actions: Raw | None = None
+        if len(targets) > 1 or (targets and self.source.is_controller):
+            actions = joint_column({name: self._action_part(name) for name in targets})
+        elif target:
+            actions = self._actions(target)
         if free and actions is not None:
             expanded, origins = dont_care.expanded(states, free)
             taken = encode(actions, "the actions")
@@ -195,7 +229,7 @@ class _Reader:
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             found = pool.map(self._survey, self.texts, map(sensor_of.get, self.texts))
             surveys = dict(zip(self.texts, found, strict=True))
-        notation = self.notation.settled_by(surveys.values())
+        self.notation = notation = self.notation.settled_by(surveys.values())
         return {
             sensor: self._sensor(sensor, self.texts[name], surveys.pop(name), notation)
             if name in self.texts
@@ -224,11 +258,29 @@ class _Reader:
         return sensor_column(column, survey, notation)
 
     def _actions(self, name: str) -> Raw:
-        if name not in self.texts and name in self.source.columns:
-            if not isinstance(own := self.source.columns[name], pa.ChunkedArray):
-                return own if isinstance(own, Stored) else Stored(own, name=name)
-            self.texts[name] = self._text_column(name)
-        column = self.texts[name]
+        if (column := self._action_texts(name)) is None:
+            own = self.source.columns[name]
+            return own if isinstance(own, Stored) else Stored(own, name=name)
+        return matching.typed_actions(column, self.like) if self.like else action_column(column)
+
+    def _action_part(self, name: str) -> Raw:
+        """Read as a sensor is, since 1 and 1.0 are the same setting of an input."""
+        if (column := self._action_texts(name)) is None:
+            return self._actions(name)
+        survey = self.notation.survey(column.texts)
+        if survey and self.source.is_controller and not survey.present.all():
+            gap = column.texts[int(survey.present.argmin())].as_py()
+            raise InputError(f"{column.place(gap)}: the action is missing")
+        usable = (
+            survey and survey.present.all() and (self.source.is_controller or not survey.unread)
+        )
+        return sensor_column(column, survey if usable else None, self.notation)
+
+    def _action_texts(self, name: str) -> TextColumn | None:
+        """None if the column has types of its own."""
+        if not isinstance(self.source.columns[name], pa.ChunkedArray):
+            return None
+        column = self.texts.get(name) or self._text_column(name)
         if (lacking := column.rows_with([""])).any():
             raise InputError(f"{self.source.place(int(lacking.argmax()))}: the action is missing")
-        return matching.typed_actions(column, self.like) if self.like else action_column(column)
+        return column

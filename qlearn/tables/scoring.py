@@ -13,6 +13,7 @@ from ..knowledge.answers import state_text
 from ..knowledge.batch import answers
 from ..knowledge.values import Value, key, listing, plain, spell, storable_action
 from ..knowledge_base import KnowledgeBase
+from .permitted import as_permitted
 from .sensors import action_column
 
 
@@ -25,21 +26,27 @@ class Share:
 
 @dataclass(frozen=True)
 class Mistake:
-    """``row`` counts from 0."""
+    """``row`` counts from 0. ``expected`` is a tuple where the table has sets of actions."""
 
     row: int
     state: dict[str, Value]
-    expected: Value
+    expected: Value | tuple[Value, ...]
     inferred: tuple[Value, ...]
 
     def __str__(self) -> str:
-        got = listing(self.inferred)
-        return f"{state_text(self.state)}: {got}, but the table says {spell(self.expected)}"
+        got, right = listing(self.inferred), self.expected
+        wanted = (
+            f"permits {listing(right, 10)}" if isinstance(right, tuple) else f"says {spell(right)}"
+        )
+        return f"{state_text(self.state)}: {got}, but the table {wanted}"
 
 
 @dataclass(frozen=True)
 class Score:
-    """A row agrees if its action is the one that ``kb.act`` gives."""
+    """A row agrees if its action is the one that ``kb.act`` gives.
+
+    A row that permits several is counted under that one, or else under one of them.
+    """
 
     rows: int
     agreed: int
@@ -73,18 +80,27 @@ def score(kb: KnowledgeBase, states: Any, actions: Any, most: int = 20) -> Score
     columns, size = kb.columns_of(states)
     if not size:
         raise InputError("there are no states to score")
-    taken = action_column(actions, size)
+    if (permitted := as_permitted(actions, size)) is None:
+        taken = action_column(actions, size)
+        names, rows, places = taken.values, np.arange(size), taken.codes - 1
+    else:
+        names, (rows, places) = permitted.actions, permitted.matrix.nonzero()
     inferred = answers(kb, columns, size).matrix()
     positions = {key(action): i for i, action in enumerate(kb.actions)}
-    own = kb.own_actions(list(map(storable_action, taken.values)))
-    wanted = np.array([-1, *(positions.get(key(action), -1) for action in own)])[taken.codes]
-    agrees = (inferred.argmax(axis=1) == wanted) & inferred.any(axis=1)
-    rows, agreed = np.bincount(taken.codes), np.bincount(taken.codes, agrees)
-    shares = [Share(a, int(rows[c]), int(agreed[c])) for c, a in enumerate(taken.values, 1)]
+    own = kb.own_actions(list(map(storable_action, names)))
+    wanted = np.array([positions.get(key(action), -1) for action in own])[places]
+    hits = np.where(inferred.any(axis=1), inferred.argmax(axis=1), -2)[rows] == wanted
+    agrees = np.zeros(size, bool)
+    agrees[rows[hits]] = True
+    counted = np.empty(size, np.intp)
+    counted[rows], counted[rows[hits]] = places, places[hits]
+    totals, agreed = np.bincount(counted), np.bincount(counted, agrees)
+    shares = [Share(names[p], int(totals[p]), int(agreed[p])) for p in np.flatnonzero(totals)]
     mistakes = []
     for row in np.flatnonzero(~agrees)[:most].tolist():
         state = {
             name: v for name, column in columns.items() if (v := plain(column[row])) is not None
         }
-        mistakes.append(Mistake(row, state, taken.values[taken.codes[row] - 1], kb.infer(state)))
+        right = names[counted[row]] if permitted is None else kb.in_order(permitted[row])
+        mistakes.append(Mistake(row, state, right, kb.infer(state)))
     return Score(size, int(agrees.sum()), tuple(shares), tuple(mistakes))

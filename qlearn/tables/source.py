@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qlearn_bridge import InputError
 
 from ..knowledge.values import unknown
+
+if TYPE_CHECKING:
+    from .permitted import Permitted
 
 MAX_BYTES = 1 << 30
 SPACES = " "
@@ -49,6 +52,9 @@ class Source:
 
     ``place`` names a row for a message. ``labels`` are the columns that the file declares as
     such, and ``conventions`` those of notation.py that the format itself follows.
+
+    A controller's file has the ``permitted`` actions apart from the columns, or else a row for
+    each of them, in the columns ``action_parts``.
     """
 
     columns: dict[str, Any]
@@ -57,6 +63,12 @@ class Source:
     separator: str = ","
     labels: Collection[str] = ()
     conventions: Collection[str] = ()
+    permitted: Permitted | None = None
+    action_parts: Sequence[str] = ()
+
+    @property
+    def is_controller(self) -> bool:
+        return self.permitted is not None or bool(self.action_parts)
 
     def column(self, name: str, *, required: bool = True) -> str | None:
         """The column so named, in any letter case."""

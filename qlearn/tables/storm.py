@@ -1,0 +1,147 @@
+"""The schedulers that Storm exports as JSON, read one state at a time.
+
+Each entry has a state's variables under "s" and its choices under "c". A choice's "origin" has the
+commands of a PRISM model, or the edges of a JANI model, that make it up.
+"""
+
+from __future__ import annotations
+
+import codecs
+import json
+import marshal
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, BinaryIO
+
+import ijson
+import numpy as np
+
+from qlearn_bridge import InputError, LimitError
+
+from ..extraction.facts import MAX_ACTIONS, MAX_STATES
+from ..knowledge.columns import Stored, encode
+from .permitted import Permitted
+from .source import Source
+
+_OPTIONS = "export it with Storm's options --buildstateval and --buildchoiceorig"
+
+
+def read_storm(file: BinaryIO) -> Source:
+    """An action is a distinct origin. Storm gives none to the loop that it adds in a last state,
+    so such a state is left out, as is one whose choice is undefined."""
+    values: dict[str, list[Any]] = {}
+    numbers: dict[bytes, int] = {}
+    origins: dict[str, int] = {}
+    rows, taken, count = list[int](), list[int](), 0
+    for place, entry in enumerate(_entries(file), 1):
+        state, choices = _parts(entry, place)
+        for origin in choices:
+            if (quick := marshal.dumps(origin, 0)) not in numbers:  # far quicker than JSON
+                text = json.dumps(origin, sort_keys=True)
+                numbers[quick] = origins.setdefault(text, len(origins))
+                if len(origins) > MAX_ACTIONS:
+                    raise LimitError(f"there are more than {MAX_ACTIONS:,} different actions")
+            rows.append(count)
+            taken.append(numbers[quick])
+        if choices:
+            if state.keys() != values.keys():
+                values |= {name: [None] * count for name in state if name not in values}
+            for name, column in values.items():
+                column.append(state.get(name))
+            if (count := count + 1) > MAX_STATES:
+                raise LimitError(f"there are more than {MAX_STATES:,} states, which is the limit")
+    if not count:
+        raise InputError(f"no state has a choice with an origin or a label; {_OPTIONS}")
+    names: list[Any] = action_names(list(map(json.loads, origins)))
+    permitted = Permitted.of_pairs(np.array(rows), Stored(names, np.array(taken)), count)
+    coded = {name: encode(own, f"variable {name!r}") for name, own in values.items()}
+    columns = {name: Stored([None, *own.values], own.codes, name) for name, own in coded.items()}
+    return Source(columns, True, lambda row: f"state {row + 1}", permitted=permitted)
+
+
+def _entries(file: BinaryIO) -> Iterator[Any]:
+    head = file.read(1024)
+    if not head.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"["):
+        raise InputError("a scheduler of Storm is a JSON list of states in UTF-8, and this is not")
+    file.seek(len(codecs.BOM_UTF8) * head.startswith(codecs.BOM_UTF8))
+    try:
+        yield from ijson.items(file, "item", use_float=True)
+    except (ijson.JSONError, UnicodeError) as error:
+        raise InputError(f"cannot be read as JSON: {str(error).splitlines()[0]:.100}") from None
+
+
+def _parts(entry: Any, place: int) -> tuple[dict[str, Any], list[Any]]:
+    """The state, and the origin, or else the labels, of each choice that may be taken."""
+    try:
+        state, choices = entry["s"], [] if entry["c"] == "undefined" else entry["c"]
+        found = [own.get("origin") or own.get("labels") for own in choices if own.get("prob") != 0]
+    except (AttributeError, KeyError, TypeError):
+        raise InputError(
+            f'entry {place} is not as Storm writes them, with a state "s" and its choices "c"'
+        ) from None
+    if not isinstance(state, dict):
+        raise InputError(f"the states have numbers but no variables; {_OPTIONS}")
+    if "m" in entry:
+        raise InputError("this scheduler has a memory, but rules see only the present state")
+    return state, list(filter(None, found))
+
+
+def action_names(origins: Sequence[Any]) -> list[str]:
+    """For each origin, the first of its descriptions that fits no other."""
+    try:
+        described = list(map(_descriptions, origins))
+    except (AttributeError, KeyError, TypeError):
+        raise InputError("a choice's origin is of neither a PRISM nor a JANI model") from None
+    fitting = Counter(text for own in described for text in set(own))
+    twins = Counter[str]()
+    names = []
+    for own in described:
+        if (name := next((text for text in own if text and fitting[text] == 1), None)) is None:
+            twins[own[-1]] += 1
+            name = f"{own[-1]} #{twins[own[-1]]}"
+        names.append(name)
+    return names
+
+
+def _descriptions(origin: Any) -> list[str]:
+    """Its label; then with its modules, with what they assign, and with their guards."""
+    if isinstance(origin, list):
+        return [" ".join(origin)]
+    label, parts = origin.get("action-label", "").strip(), origin.get("transitions", [])
+    modules = [own.get("module", own.get("automaton", "")) for own in parts]
+    outcomes = list(zip(modules, map(_outcomes, parts), strict=True))
+    brief = [f"{name}: {own[0]}{' | ...' * (len(own) > 1)}" for name, own in outcomes]
+    effects = [f"{name}: {' | '.join(own)}" for name, own in outcomes]
+    guarded = [
+        f"{text} if {_expression(own.get('guard', True))}"
+        for text, own in zip(effects, parts, strict=True)
+    ]
+    prefix = f"[{label}] " if label else ""
+    return [label, *(prefix + "; ".join(own) for own in (modules, brief, effects, guarded))]
+
+
+def _outcomes(part: Any) -> list[str]:
+    """What a command assigns, in each of its random outcomes."""
+    outcomes = [re.sub(r"\((\w+)' = ", r"(\1=", own["result"]) for own in part.get("updates", [])]
+    outcomes = [" ".join(map(_tight, own.split(" & "))) for own in outcomes]
+    for destination in part.get("destinations", []):
+        assigned = destination.get("assignments", [])
+        texts = [
+            f"{own['ref']}={_expression(own.get('comment', own['value']))}" for own in assigned
+        ]
+        moved = destination.get("location") != part.get("location")
+        outcomes.append(" ".join(texts + [f"to {destination.get('location')}"] * moved))
+    return [own or "no change" for own in dict.fromkeys(outcomes or [""])]
+
+
+def _expression(given: Any) -> str:
+    """Storm puts a readable comment beside a JANI expression, as ``x <- 1`` for an assignment."""
+    if isinstance(given, dict):
+        given = given.get("comment", given.get("exp", given))
+    return _tight(given.rpartition(" <- ")[2] if isinstance(given, str) else json.dumps(given))
+
+
+def _tight(text: str) -> str:
+    """Without spaces, and without the brackets around a simple expression."""
+    return re.sub(r"^\(([^()]*)\)$", r"\1", text.replace(" ", ""))
