@@ -95,7 +95,7 @@ def generality() -> Iterator[list[str]]:
             size(kb),
             f"{len(kb) / leaves:.0%} / {kb.conditions / conditions:.0%}",
             f"{np.mean(by_tree):.1%}",
-            f"{accuracy(qlearn.RuleClassifier(), states, actions):.1%}",
+            f"{accuracy(qlearn.RuleClassifier(exact=True), states, actions):.1%}",
         ]
 
 

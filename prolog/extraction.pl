@@ -7,6 +7,7 @@
 :- use_module(core/types).
 :- use_module(core/values).
 :- autoload('compact/search', [compact_rules/4]).
+:- autoload('compact/validation', [validated_rules/8]).
 :- autoload('core/background', [about_definitions/2]).
 :- autoload('paper/paper', [paper_rules/2]).
 :- autoload('relating/candidates', [candidate_relations/4]).
@@ -20,7 +21,8 @@
 %   Wrong is the set of the states that KB gets wrong. The options are
 %   method(compact|paper); categorical(Sensors), which get no ranges;
 %   ordered(Pairs), with Sensor-Labels for labels that have an order;
-%   background(Text); and those of compact_rules/4 and candidate_relations/4.
+%   background(Text); folds(Sets), for the rules of validated_rules/8; and those
+%   of compact_rules/4 and candidate_relations/4.
 
 table_kb(table(Size, Given, Actions, Rows, Q), Options,
          kb(Sensors, Names, Rules, [method=Method, states=Size, wrong=Count, tally=Tally|About]),
@@ -30,22 +32,41 @@ table_kb(table(Size, Given, Actions, Rows, Q), Options,
     option(effort(Effort), Options, normal),
     must_be(oneof([quick, normal, thorough]), Effort),
     maplist(typed_column(Size, Options, []), Given, Own),
-    background_columns(Size, Options, Own, Derived, About),
+    background_columns(Size, Options, Own, Derived, Background),
     append(Own, Derived, Typed),
     maplist(arg(1), Own, Sensors),
-    maplist(arg(2), Typed, Described),
-    relations(Method, table(Size, _, Actions, Rows, Q), Typed, Options, Relations),
-    append(Described, Relations, All),
-    pairs_keys_values(All, Columns, Traits),
-    Table = table(Size, Columns, Actions, Rows, Q),
-    (   Method == paper
-    ->  paper_rules(Table, Rules)
-    ;   once(compact_rules(Table, Traits, Options, Rules))
-    ),
+    Table = table(Size, _, Actions, Rows, Q),
+    typed_rules(Method, Typed, Options, Table, Rules, Found),
+    append(Found, Background, About),
     maplist(arg(1), Actions, Names),
     wrong_states(Table, Rules, Wrong, Tallies),
     tallies_text(Tallies, Tally),
     Count is popcount(Wrong).
+
+% This gives Table its columns: the typed ones, and then those of relations.
+typed_rules(compact, Typed, Options, Table, Rules, [held_out_errors=Errors]) :-
+    option(folds(Folds), Options), !,
+    maplist(arg(2), Typed, Described),
+    pairs_keys_values(Described, Columns, Traits),
+    Table = table(Size, _, Actions, Rows, Q),
+    Own = table(Size, Columns, Actions, Rows, Q),
+    once(validated_rules(Own, Traits, qlearn_extraction:relations_in(Own, Typed, Options), Folds,
+                         Options, Table, Rules, Errors)).
+typed_rules(Method, Typed, Options, Table, Rules, []) :-
+    maplist(arg(2), Typed, Described),
+    Table = table(Size, Columns, Actions, Rows, Q),
+    relations(Method, table(Size, _, Actions, Rows, Q), Typed, Options, Relations),
+    append(Described, Relations, All),
+    pairs_keys_values(All, Columns, Traits),
+    (   Method == paper
+    ->  paper_rules(Table, Rules)
+    ;   once(compact_rules(Table, Traits, Options, Rules))
+    ).
+
+% Each fold screens for sums, so each does it with less effort.
+relations_in(Table, Typed, Options, States, Relations) :-
+    ( option(effort(thorough), Options) -> Effort = normal ; Effort = quick ),
+    relations(compact, Table, Typed, [judged_on(States), effort(Effort)|Options], Relations).
 
 background_columns(Size, Options, Own, Derived, [background=Text]) :-
     option(background(Text), Options), !,

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from .learning.run import Run, learn
     from .tables.classifier import RuleClassifier as RuleClassifier
     from .tables.extract import extract, extract_q
+    from .tables.fit import fit
     from .tables.reading import Dialect, read_table
     from .tables.scoring import score
     from .verifying.verify import verify
@@ -60,6 +61,7 @@ __all__ = [
     "evaluate",
     "extract",
     "extract_q",
+    "fit",
     "learn",
     "load",
     "policy",
@@ -81,6 +83,7 @@ _HOMES = {
     ".learning.run": ("Run", "learn"),
     ".tables.classifier": ("RuleClassifier",),
     ".tables.extract": ("extract", "extract_q"),
+    ".tables.fit": ("fit",),
     ".tables.reading": ("Dialect", "read_table"),
     ".tables.scoring": ("score",),
     ".verifying.verify": ("verify",),

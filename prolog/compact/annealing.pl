@@ -8,6 +8,7 @@
 :- use_module(evaluation).
 :- use_module(irredundancy).
 :- use_module(moves).
+:- use_module(pricing).
 :- use_module(problem).
 :- use_module(records).
 :- use_module(rng).
@@ -19,7 +20,8 @@
 
 Each step changes the rules at random, covers the errors again by a randomly
 drawn strategy and prunes the result. A worse result is accepted with a chance
-that falls as the work is used up. A budget is as in search.pl.
+that falls as the work is used up. A budget is as in search.pl, or
+paying(Most, Price), which is like within/2 but adds only rules that pay.
 */
 
 %!  rules_cost(+Problem, +Budget, +Rules, -Cost) is det.
@@ -30,11 +32,13 @@ rules_cost(Problem, exact, Rules, Cost) :- !,
     fields(Problem, problem{vocabulary:Vocabulary}),
     once(tuned(rule_cost(Vocabulary), PerRule)),
     Cost is Size + (PerRule - 1) * Count.
-rules_cost(Problem, within(_, Price), Rules, Cost) :-
+rules_cost(Problem, within(_, Price), Rules, Cost) :- !,
     error_count(Problem, Rules, Errors),
     rules_size(Rules, Size),
     tuned(least_price, Least),
     Cost is Errors + Size * max(Price, Least).
+rules_cost(Problem, paying(Most, Price), Rules, Cost) :-
+    rules_cost(Problem, within(Most, Price), Rules, Cost).
 
 %!  anneal(+Search, +Budget, +Work, +Rules0, -Rules) is det.
 %
@@ -57,6 +61,9 @@ temperature(Problem, exact, Cost, Temperature) :-
 temperature(_, within(_, Price), Cost, Temperature) :-
     tuned(budget_temperature, Least-Divisor),
     Temperature is Least + Price + sqrt(Cost) / Divisor.
+temperature(_, paying(_, Price), _, Temperature) :-
+    tuned(paying_temperature, Least-Share),
+    Temperature is Least + Share * Price.
 
 steps(Search, Schedule, Idle, Current, Best0, Best) :-
     fields(Search, search{problem:Problem, rng:Rng}),
@@ -102,7 +109,10 @@ stalled(Problem, Rules, Idle) :-
 neighbour(Search, Budget, Rules0, Rules) :-
     tuned(work(step), Rate),
     spend(Search, Rate, 1),
-    ruin(Search, Rules0, Ruined),
+    (   Budget = paying(_, _)
+    ->  ruin(Search, paying, Rules0, Ruined)
+    ;   ruin(Search, Rules0, Ruined)
+    ),
     fields(Search, search{rng:Rng}),
     random_strategy(Rng, Strategy),
     recreate(Budget, Search, Strategy, Rules0, Ruined, Covered),
@@ -134,3 +144,9 @@ recreate(within(Most, _), Search, Strategy, _, Ruined, Rules) :-
     Wanted is min(Most + Added // Largest, Count + Added),
     cover_within_count(Search, Strategy, Wanted, Ruined, Covered),
     trim(Search, Most, Covered, Rules).
+recreate(paying(Most, Price), Search, Strategy, _, Ruined, Rules) :-
+    length(Ruined, Count),
+    Room is Most + 1 - Count,
+    paying_rules(Search, Strategy, Price, Room-1, Ruined, Covered),
+    without_unpaid(Search, Price, Covered, Paying),
+    trim(Search, Most, Paying, Rules).

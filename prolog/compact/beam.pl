@@ -1,5 +1,7 @@
 :- module(qlearn_beam,
-          [ best_rule/5
+          [ best_rule/5,
+            best_rule/6,
+            fitted_rule/5
           ]).
 :- use_module(evaluation).
 :- use_module(gain).
@@ -19,22 +21,50 @@ seed. Rules are valued as in gain.pl.
 */
 
 %!  best_rule(+Search, +Strategy, +Evaluation, -Rule, -Seeds) is det.
+%!  best_rule(+Search, +Strategy, +Least, +Evaluation, -Rule, -Seeds) is det.
 %
 %   Seeds is the set of the errors that were tried. Rule is `none` if no
-%   rule gains anything.
+%   rule gains anything, or has a value above Least.
 
 best_rule(Search, Strategy, Evaluation, Rule, Seeds) :-
+    best_rule(Search, Strategy, 0, Evaluation, Rule, Seeds).
+
+best_rule(Search, Strategy, Least, Evaluation, Rule, Seeds) :-
     fields(Strategy, strategy{seeds:Tries}),
     fields(Evaluation, evaluation{errors:Errors}),
-    try_seeds(Tries, Errors, Search, Strategy, Evaluation, best(0, none), Best, Untried),
+    try_seeds(Tries, Errors, Search, Strategy, Evaluation, best(Least, none), Best, Untried),
     Seeds is Errors xor Untried,
     (   Best = best(_, none)
     ->  Rule = none
-    ;   line_search(Search, Best, best(_, found(Premise, Target))),
-        fields(Target, target{action:Action}),
-        fields(Search, search{problem:Problem}),
-        make_rule(Problem, Premise, Action, Rule)
+    ;   found_rule(Search, Best, Rule)
     ).
+
+%!  fitted_rule(+Search, +Evaluation, +Premise, +Action, -Rule) is semidet.
+%
+%   Rule has the sensors of Premise, with the bounds and sets that gain most.
+
+fitted_rule(Search, Evaluation, Premise, Action, Rule) :-
+    fields(Search, search{problem:Problem}),
+    once(tuned_strategy(paying, Strategy)),
+    target(Problem, Evaluation, Action, 0, Strategy, Target),
+    start(Problem, Target, [], Premise, _, best(0, none), Best),
+    found_rule(Search, Best, Rule).
+
+found_rule(Search, Best, Rule) :-
+    Best = best(_, found(_, _)),
+    line_search(Search, Best, best(_, found(Premise, Target))),
+    fields(Target, target{action:Action}),
+    fields(Search, search{problem:Problem}),
+    make_rule(Problem, Premise, Action, Rule).
+
+target(Problem, Evaluation, Action, MinLevel, Strategy, Target) :-
+    fields(Evaluation, evaluation{tiers:Tiers, correct:Correct, errors:Errors}),
+    problem_class(Problem, Action, Class),
+    fields(Class, class{right:Right, wrong:Wrong}),
+    Fixable is Right /\ Errors,
+    Breakable is Wrong /\ Correct,
+    fields(Target, target{action:Action, class:Class, fixable:Fixable, breakable:Breakable,
+                          tiers:Tiers, min_level:MinLevel, strategy:Strategy}).
 
 try_seeds(Tries, Errors, _, _, _, Best, Best, Errors) :-
     ( Tries =:= 0 ; Errors =:= 0 ), !.
@@ -68,15 +98,10 @@ fixable_count(Problem, Errors, Action, Count) :-
 
 try_action(Search, Strategy, Evaluation, Seed, Literals, Action, Best0, Best) :-
     fields(Search, search{problem:Problem}),
-    fields(Evaluation, evaluation{rules:Rules, tiers:Tiers, correct:Correct, errors:Errors}),
-    problem_class(Problem, Action, Class),
-    fields(Class, class{right:Right, wrong:Wrong}),
-    Fixable is Right /\ Errors,
-    Breakable is Wrong /\ Correct,
+    fields(Evaluation, evaluation{rules:Rules}),
     strongest_wrong(Rules, Seed, Culprit, Weaker),
     fields(Culprit, rule{level:MinLevel, premise:Blamed}),
-    fields(Target, target{action:Action, class:Class, fixable:Fixable, breakable:Breakable,
-                          tiers:Tiers, min_level:MinLevel, strategy:Strategy}),
+    target(Problem, Evaluation, Action, MinLevel, Strategy, Target),
     fields(Strategy, strategy{max_level:MaxLevel}),
     tuned(exception_level, Deep),
     (   MinLevel >= Deep, MinLevel < MaxLevel

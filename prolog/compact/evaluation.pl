@@ -2,6 +2,7 @@
           [ add_rule/3,
             evaluate/3,
             error_count/3,
+            fixed_and_broken/4,
             rule_list_tiers/4,
             at_rank/5,
             at_level/4
@@ -57,6 +58,17 @@ error_count(Problem, Rules, Count) :-
     fields(Problem, problem{all:All}),
     rule_list_tiers(Problem, Rules, _, Correct),
     Count is popcount(All xor Correct).
+
+%!  fixed_and_broken(+Evaluation, +Rule, -Fixed, -Broken) is det.
+%
+%   So many states would turn right, and so many wrong, if Rule were added.
+
+fixed_and_broken(Evaluation, Rule, Fixed, Broken) :-
+    fields(Rule, rule{rank:Rank, positives:Positives, consistent:Consistent}),
+    fields(Evaluation, evaluation{tiers:Tiers, correct:Correct, errors:Errors}),
+    at_rank(Tiers, Rank, ErrorFree, Above, _),
+    Fixed is popcount(Positives /\ Errors /\ ErrorFree),
+    Broken is popcount(Correct) - popcount(Correct /\ (Consistent \/ Above)).
 
 %!  rule_list_tiers(+Problem, +Rules, -Tiers, -Correct) is det.
 %

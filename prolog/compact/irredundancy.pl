@@ -1,6 +1,7 @@
 :- module(qlearn_irredundancy,
           [ irredundant/3,
             needed_rules/3,
+            rule_needs/3,
             trim/4,
             rewrite/5,
             harmless/4,
@@ -32,6 +33,13 @@ irredundant(Search, Rules0, Rules) :-
 
 needed_rules(Search, Rules0, Rules) :-
     needs(Search, Rules0, Rules, _, _, _).
+
+%!  rule_needs(+Search, +Rules, -Needs) is det.
+%
+%   Needs has Unique-Rule for each needed rule: the states that only it gets right.
+
+rule_needs(Search, Rules, Needs) :-
+    needs(Search, Rules, _, Needs, _, _).
 
 %!  trim(+Search, +Most, +Rules0, -Rules) is det.
 %

@@ -70,11 +70,7 @@ fill(Failures, Strategy, Search, Evaluation, Rules) :-
 
 % A sign test: the gain is well beyond what tossing a coin would give.
 significant(Rule, Evaluation) :-
-    fields(Rule, rule{rank:Rank, positives:Positives, consistent:Consistent}),
-    fields(Evaluation, evaluation{tiers:Tiers, correct:Correct, errors:Errors}),
-    at_rank(Tiers, Rank, ErrorFree, Above, _),
-    Fixed is popcount(Positives /\ Errors /\ ErrorFree),
-    Broken is popcount(Correct) - popcount(Correct /\ (Consistent \/ Above)),
+    fixed_and_broken(Evaluation, Rule, Fixed, Broken),
     tuned(significance, Deviations),
     Fixed - Broken >= Deviations * sqrt(Fixed + Broken).
 

@@ -1,6 +1,8 @@
 :- module(qlearn_moves,
-          [ ruin/3
+          [ ruin/3,
+            ruin/4
           ]).
+:- use_module(beam).
 :- use_module(evaluation).
 :- use_module(irredundancy).
 :- use_module(literals).
@@ -19,11 +21,17 @@ search try one that pays off only together with its exceptions.
 */
 
 %!  ruin(+Search, +Rules0, -Rules) is semidet.
+%!  ruin(+Search, +Moves, +Rules0, -Rules) is semidet.
+%
+%   Moves names a list of tuning.pl; by default that of the problem's vocabulary.
 
 ruin(Search, Rules0, Rules) :-
     fields(Search, search{problem:Problem}),
     fields(Problem, problem{vocabulary:Vocabulary}),
-    draw(Search, moves(Vocabulary), Move),
+    ruin(Search, Vocabulary, Rules0, Rules).
+
+ruin(Search, Moves, Rules0, Rules) :-
+    draw(Search, moves(Moves), Move),
     append(Specific, [Top], Rules0), !,
     move(Move, Search, Specific, Top, Rules).
 
@@ -88,6 +96,16 @@ move(plant, Search, Specific, Top, Rules) :-
     seed_literals(Search, Seed, Literals),
     maplist(literal_interval, Literals, Intervals),
     planted_for(Search, Seed, Intervals, Specific, Top, Rules).
+% Fit a rule's bounds and sets anew, to the other rules as they now are.
+move(refit, Search, Specific, Top, Rules) :-
+    fields(Search, search{rng:Rng}),
+    random_item(Rng, Specific, Old),
+    fields(Old, rule{action:Action, premise:Premise}),
+    exclude(same_term(Old), Specific, Others),
+    append(Others, [Top], Rules0),
+    evaluate(Search, Rules0, Evaluation),
+    fitted_rule(Search, Evaluation, Premise, Action, New),
+    add_rule(New, Rules0, Rules).
 % Give the top rule another action.
 move(top, Search, Specific, Top, Rules) :-
     any_state(Search, Seed),

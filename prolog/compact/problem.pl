@@ -1,5 +1,7 @@
 :- module(qlearn_problem,
           [ table_problem/5,
+            with_columns/3,
+            within_states/3,
             richer/1,
             problem_axis/3,
             problem_class/3,
@@ -34,15 +36,51 @@ table_problem(table(Size, Columns, Actions, Planes, _), Traits, Vocabulary, MinS
     ( Planes == [All] -> Rows = one_each ; Rows = Planes ),
     code_sum(Planes, All, Total),
     length(Columns, Width),
-    tuned(cached_cuts, Least-Most),
-    tuned(cache_bits, Bits),
-    Cached is max(Least, min(Most, Bits // (Size * max(Width, 1)))),
+    cached_cuts(Size, Width, Cached),
     foldl(column_axis(All, Cached, Vocabulary), Columns, Traits, AxisList, 1, _),
     compound_name_arguments(Axes, axes, AxisList),
     maplist(action_class(All), Actions, ClassList),
     compound_name_arguments(Classes, classes, ClassList),
     fields(Problem, problem{all:All, axes:Axes, classes:Classes, rows:Rows, total:Total,
                             min_support:MinSupport, vocabulary:Vocabulary}).
+
+cached_cuts(Size, Width, Cached) :-
+    tuned(cached_cuts, Least-Most),
+    tuned(cache_bits, Bits),
+    Cached is max(Least, min(Most, Bits // (Size * max(Width, 1)))).
+
+%!  with_columns(+Pairs, +Problem0, -Problem) is det.
+%
+%   Problem has an axis more for each Column-Traits of Pairs.
+
+with_columns(Pairs, Problem0, Problem) :-
+    fields(Problem0, problem{all:All, axes:Axes0, classes:Classes, rows:Rows, total:Total,
+                             min_support:MinSupport, vocabulary:Vocabulary}),
+    compound_name_arguments(Axes0, Name, Old),
+    pairs_keys_values(Pairs, Columns, Traits),
+    length([_|Old], First),
+    tuned(cached_cuts, Cached-_),
+    foldl(column_axis(All, Cached, Vocabulary), Columns, Traits, New, First, _),
+    append(Old, New, Both),
+    compound_name_arguments(Axes, Name, Both),
+    fields(Problem, problem{all:All, axes:Axes, classes:Classes, rows:Rows, total:Total,
+                            min_support:MinSupport, vocabulary:Vocabulary}).
+
+%!  within_states(+Problem0, +States, -Problem) is det.
+%
+%   Problem has only the set States. They keep their numbers, and the axes are shared.
+
+within_states(Problem0, States, Problem) :-
+    fields(Problem0, problem{axes:Axes, classes:Classes0, rows:Rows, total:Total,
+                             min_support:MinSupport, vocabulary:Vocabulary}),
+    mapargs(class_within(States), Classes0, Classes),
+    fields(Problem, problem{all:States, axes:Axes, classes:Classes, rows:Rows, total:Total,
+                            min_support:MinSupport, vocabulary:Vocabulary}).
+
+class_within(States, Class0, Class) :-
+    fields(Class0, class{right:Right0, hits:Hits}),
+    Right is Right0 /\ States,
+    action_class(States, action(_, Right, Hits), Class).
 
 column_axis(All, Cached, Vocabulary, Column, Traits, Axis, Sensor, Next) :-
     Column = column(_, Values, Planes),

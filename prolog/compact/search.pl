@@ -1,5 +1,7 @@
 :- module(qlearn_search,
-          [ compact_rules/4
+          [ compact_rules/4,
+            new_search/3,
+            best_top_rule/2
           ]).
 :- use_module('../core/bitsets').
 :- use_module('../core/progress').
@@ -130,6 +132,8 @@ cheaper(Budget, Search, Share, Rules, Others) :-
     maplist(length, [Rules, Others], [Count, OtherCount]),
     ( Budget == exact -> Count =< OtherCount ; true ).
 
+%!  new_search(+Problem, +Seed, -Search) is det.
+
 new_search(Problem, Seed, Search) :-
     new_rng(Seed, Rng),
     new_meter(Meter),
@@ -176,6 +180,8 @@ exact_at_no_price(Search, Price, Rules) :-
     Price =:= 0,
     fields(Search, search{problem:Problem}),
     error_count(Problem, Rules, 0).
+
+%!  best_top_rule(+Search, -Top) is det.
 
 best_top_rule(Search, Top) :-
     fields(Search, search{problem:Problem}),

@@ -21,6 +21,9 @@ tuned_strategy(covering(plain), Strategy) :-
 % Relations have more terms, and so many literals that a narrow beam finds enough.
 tuned_strategy(covering(rich), Strategy) :-
     fields(Strategy, strategy{seeds:3, width:2, overhead:24, penalty:lift, max_level:inf}).
+% On noisy rows most seeds lead nowhere, so several are tried.
+tuned_strategy(paying, Strategy) :-
+    fields(Strategy, strategy{seeds:3, width:2, overhead:4, penalty:lift, max_level:inf}).
 
 %!  tuned(?Name, ?Value) is nondet.
 
@@ -112,6 +115,7 @@ tuned(regrowth_slack, 14).          % rules and conditions; pruning seldom takes
 tuned(moves(plain),
       [remove, remove, remove, remove, widen, widen, alter, borrow, plant, plant, top]).
 tuned(moves(rich), [merge, merge, merge, merge|Plain]) :- tuned(moves(plain), Plain).
+tuned(moves(paying), [refit, refit, refit, refit|Rich]) :- tuned(moves(rich), Rich).
 tuned(removed_rules, [1, 2, 2, 3, 3, 4, 5, 7]).     % small changes succeed more often
 tuned(displaced_rules, [0, 0, 1, 2, 3]).            % to make room for a planted one
 tuned(planted_level, [1, 1, 2, 2, 3]).              % covering finds the long rules itself
@@ -121,6 +125,21 @@ tuned(random_width, [1, 1, 2, 3]).
 tuned(random_overhead, [2, 4, 16, 32]).             % no one value suits all tables
 tuned(random_penalty, [0.5, 1, 2, 5, 20, lift]).
 tuned(chains, [12, 8, 4, 4]).       % for each round of `thorough`; the worst drop out
+
+% Validation. These were chosen on the first tables under "Predicting" in docs/figures.md.
+tuned(price_path, 0.65-0.22).       % Factor-Least: at last, three terms are worth one row
+tuned(price_work(quick), 40_000).   % for one fold at one price
+tuned(price_work(normal), 200_000). % three times as much lowers the cost by one percent
+tuned(price_work(thorough), 1_500_000).
+tuned(full_work_size, 20).          % rules and terms; a shorter list is soon searched through
+tuned(final_work, 5).               % times as much for the rules that are kept
+tuned(growing_misses, 3).           % searches in a row, after which no rule is taken to pay
+tuned(paying_temperature, 0.2-0.3). % Least + Share * Price
+tuned(neighbour_weight, 0.25).
+tuned(term_worth, 0.0005).          % of the rows: twenty terms must add a point of accuracy
+tuned(usual_price, 2.5-0.6).        % Price-Pull: on noisy tables the best was mostly near it
+tuned(no_price_distance, 2).        % the top rule alone counts as a price of about 18
+tuned(overshoot, beyond(2, 2, 8)).  % Steps, and Factor * Terms + Extra
 
 % Regret.
 tuned(regret_resolution, 32).       % copies of a state on average; more only slows the search

@@ -22,23 +22,25 @@ action, so the work grows with the number of sensors and not with its square.
 %!  candidate_relations(+Table, +Types, +Options, -Relations) is det.
 %
 %   Relations has Column-Traits for each, with traits as in problem.pl. The
-%   options are effort(Effort), related(Groups) of names, and binned(Names) for
-%   the sensors whose numbers only name bins.
+%   options are effort(Effort), related(Groups) of names, binned(Names) for the
+%   sensors whose numbers only name bins, and judged_on(States) to choose the
+%   relations by those states alone.
 
 candidate_relations(table(Size, Columns, Actions, _, _), Types, Options, Relations) :-
     option(effort(Effort), Options, normal),
     option(related(Groups), Options, []),
     option(binned(Binned), Options, []),
     full_set(Size, All),
-    commonest_actions(All, Actions, Rights),
+    option(judged_on(Judged), Options, All),
+    commonest_actions(Judged, Actions, Rights),
     pairs_keys_values(Typed, Types, Columns),
-    convlist(ranked_sensor(All, Rights, Binned), Typed, Scored),
+    convlist(ranked_sensor(Judged, Rights, Binned), Typed, Scored),
     sort(1, @>=, Scored, Ranked),
     partition(measures(none), Ranked, Labels, Measured),
-    same_labels(All, Rights, Groups, Labels, Sames),
+    same_labels(All, Judged, Rights, Groups, Labels, Sames),
     shortlist(Groups, Measured, Short),
     findall(One-Other, kin(Groups, Short, One, Other), Kin),
-    screened_sums(Effort, All, Actions, Short, Kin, Screened),
+    screened_sums(Effort, Judged, Actions, Short, Kin, Screened),
     findall(Sum, plain_pair(Effort, Size, Short, Kin, Sum), Pairs),
     append(Screened, Pairs, Listed),
     list_to_set(Listed, Sums),
@@ -47,7 +49,8 @@ candidate_relations(table(Size, Columns, Actions, _, _), Types, Options, Relatio
 
 commonest_actions(All, Actions, Rights) :-
     findall(Mixed-Right,
-            ( member(action(_, Right, _), Actions),
+            ( member(action(_, Everywhere, _), Actions),
+              Right is Everywhere /\ All,
               Mixed is popcount(Right) * popcount(All xor Right)
             ),
             Keyed),
@@ -85,7 +88,7 @@ alike(Groups, sensor(_, _, _, One), sensor(_, _, _, Other)) :-
     of_a_kind(Groups, One, Other).
 
 % Whether two labels agree must say more than the two do alone.
-same_labels(All, Rights, Groups, Labels, Relations) :-
+same_labels(All, Judged, Rights, Groups, Labels, Relations) :-
     tuned(compared_labels, Tried),
     tuned(shortlist, Most),
     findall(Gain-(Column-[scale(nominal), terms(2)]),
@@ -97,7 +100,7 @@ same_labels(All, Rights, Groups, Labels, Relations) :-
               msort([Column1, Column2], [First, Second]),
               same_column(All, First, Second, Column),
               Column = column(_, _, [_, Same]),
-              gini_gain(All, Rights, Same, Gain),
+              gini_gain(Judged, Rights, Same /\ Judged, Gain),
               Gain > Gain1 + Gain2 + 1
             ),
             Found),

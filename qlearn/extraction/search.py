@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qlearn_bridge import InputError, engine
-from qlearn_bridge.sets import from_set
+from qlearn_bridge.sets import from_set, to_set
 from qlearn_bridge.terms import Term
 
 from ..files import PathLike, read_text
@@ -120,3 +120,22 @@ def extract_facts(
     table = facts.table(with_q=search.budgeted or search.method == "paper")
     kb, wrong = engine.run(Term("extract", table, search.terms()), progress)
     return KnowledgeBase.from_term(kb), from_set(wrong, facts.size)
+
+
+def validated_rules(
+    facts: Facts,
+    folds: Iterable[NDArray[np.bool_]],
+    copies: float,
+    search: Search,
+    progress: engine.Progress | None = None,
+) -> tuple[KnowledgeBase, int]:
+    """Rules whose size does best on the states that ``folds`` hold out, and its errors there.
+
+    Each state is a row here, and a case stands in about ``copies`` of them.
+    """
+    options = [*search.terms(), Term("folds", list(map(to_set, folds))), Term("copies", copies)]
+    term, _ = engine.run(Term("extract", facts.table(with_q=False), options), progress)
+    kb = KnowledgeBase.from_term(term)
+    about = {name: kb.about[name] for name in ("method", "tally", "background") if name in kb.about}
+    errors: Any = kb.about["held_out_errors"]
+    return KnowledgeBase(kb.domains, kb.actions, kb.rules, about, kb.types), errors

@@ -3,29 +3,41 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qlearn_bridge import QlearnWarning
+from qlearn_bridge import InputError, QlearnWarning
 
 from ..extraction.search import Related
 from ..extras import needs
 from ..files import PathLike
 from ..knowledge.columns import split_columns
-from ..knowledge.values import key, storable
+from ..knowledge.values import Value, key, storable
 from .extract import extract
+from .fit import fit, row_amounts
 from .sensors import Categorical
 
 with needs("sklearn", "RuleClassifier"):
     from sklearn.base import BaseEstimator, ClassifierMixin
+    from sklearn.utils.class_weight import compute_class_weight
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
+_PRIOR_ROWS = 2
+"""So many average rows are added to those of each rule, so that a few never mean certainty."""
+_LEAD = 1.001
+"""A rule's own class stays the likeliest by this factor, so that probabilities agree with it."""
+
 
 class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Fits a knowledge base, ``kb_``. The parameters are those of :func:`qlearn.extract`."""
+    """Fits a knowledge base, ``kb_``, as :func:`qlearn.fit` does and with its parameters.
+
+    With ``exact``, or the paper's ``method``, it reproduces the rows as :func:`qlearn.extract`
+    does. ``class_weight`` is "balanced", or a weight for each class.
+    """
 
     def __init__(
         self,
@@ -38,6 +50,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         plain: bool = False,
         background: PathLike | None = None,
         related: Related = None,
+        exact: bool = False,
+        class_weight: str | Mapping[Any, float] | None = None,
     ) -> None:
         self.method = method
         self.effort = effort
@@ -48,41 +62,110 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.plain = plain
         self.background = background
         self.related = related
+        self.exact = exact
+        self.class_weight = class_weight
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A pickle of format version 1 lacks the later parameters."""
-        super().__setstate__({"plain": True, "background": None, "related": None, **state})
+        """An earlier pickle lacks the later parameters, and gets those that it was fitted by."""
+        earlier = {"plain": True, "background": None, "related": None}
+        super().__setstate__({**earlier, "exact": True, "class_weight": None, **state})
+        if "kb_" in state and "probabilities_" not in state:
+            self.probabilities_ = np.eye(len(self.classes_))[self._classes_of_rules()]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """As in scikit-learn, a whole ``sample_weight`` repeats its row."""
         if hasattr(X, "columns"):  # a frame's columns keep their own types
             X, y = validate_data(self, X, y, skip_check_array=True)
             y = column_or_1d(y, warn=True)
         else:
             X, y = validate_data(self, _as_array(X), y, dtype=None, ensure_all_finite=False)
         check_classification_targets(y)
-        self.classes_ = np.unique(y)
-        with warnings.catch_warnings():  # conflicts are usual here, and kb_.about counts them
-            warnings.filterwarnings("ignore", ".* rows conflict", QlearnWarning)
-            self.kb_ = extract(X, y, **self.get_params())
+        self.classes_, numbers = np.unique(y, return_inverse=True)
+        given = row_amounts(sample_weight, len(y), "sample weights")
+        weights = given * self._class_weights(y, numbers, given)[numbers]
+        options = self.get_params()
+        method, exact, _ = map(options.pop, ("method", "exact", "class_weight"))
+        if method == "compact" and not exact:
+            counts = given if _are_counts(given, numbers) else np.ones(len(y))
+            self.kb_ = fit(X, y, None, weights / np.maximum(counts, 1), counts=counts, **options)
+        elif sample_weight is None and self.class_weight is None:
+            with warnings.catch_warnings():  # conflicts are usual here, and kb_.about counts them
+                warnings.filterwarnings("ignore", ".* rows conflict", QlearnWarning)
+                self.kb_ = extract(X, y, None, method, validate=False, **options)
+        else:
+            raise InputError("exact rules get every row right, so they take no weights")
+        with warnings.catch_warnings(action="ignore", category=QlearnWarning):
+            deciding = self._deciding_rules(self._states(X))  # a weightless label is unseen
+        self.probabilities_ = self._probabilities(deciding, numbers, weights, given)
         return self
+
+    def _class_weights(self, y: Any, numbers: NDArray[Any], given: NDArray[Any]) -> NDArray[Any]:
+        if self.class_weight != "balanced":
+            return np.asarray(compute_class_weight(self.class_weight, classes=self.classes_, y=y))
+        totals = np.bincount(numbers, given)
+        return np.divide(totals.mean(), totals, out=np.zeros(len(totals)), where=totals > 0)  # type: ignore[no-any-return]
+
+    def _probabilities(
+        self, rules: NDArray[Any], classes: NDArray[Any], weights: NDArray[Any], given: NDArray[Any]
+    ) -> NDArray[Any]:
+        """For each rule, the classes of the rows that it decides, drawn towards those of all."""
+        shares = np.zeros((len(self.kb_), len(self.classes_)))
+        np.add.at(shares, (rules, classes), weights)
+        rows = given.sum() if _are_counts(given, classes) else np.count_nonzero(given)
+        shares += _PRIOR_ROWS / rows * shares.sum(axis=0)
+        own = np.arange(len(shares)), self._classes_of_rules()
+        others = shares.copy()
+        others[own] = 0
+        shares[own] = np.maximum(shares[own], _LEAD * others.max(axis=1))
+        return shares / shares.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
 
     def predict(self, X: Any) -> NDArray[Any]:
         check_is_fitted(self)
-        if hasattr(X, "columns"):  # scikit-learn checks the names, and they stand in order
-            columns, _ = split_columns(
-                validate_data(self, X, reset=False, skip_check_array=True), lambda _: ()
+        classes: NDArray[Any] = self.classes_[self._classes_of(self.kb_.actions)]
+        return classes[self.kb_.infer_many(self._states(X)).argmax(axis=1)]  # type: ignore[no-any-return]
+
+    def predict_proba(self, X: Any) -> NDArray[Any]:
+        """The share of each class among the training rows that the same rule decides."""
+        check_is_fitted(self)
+        return self.probabilities_[self._deciding_rules(self._states(X))]  # type: ignore[no-any-return]
+
+    def _states(self, X: Any) -> Any:
+        if not hasattr(X, "columns"):
+            return validate_data(
+                self, _as_array(X), reset=False, dtype=None, ensure_all_finite=False
             )
-            X = dict(zip(self.kb_.sensors, columns.values(), strict=True))
-        else:
-            X = validate_data(self, _as_array(X), reset=False, dtype=None, ensure_all_finite=False)
+        checked = validate_data(self, X, reset=False, skip_check_array=True)
+        columns, _ = split_columns(checked, lambda _: ())  # the names are checked, and in order
+        return dict(zip(self.kb_.sensors, columns.values(), strict=True))
+
+    def _deciding_rules(self, states: Any) -> NDArray[np.intp]:
+        """Of tied rules, one with the action that is predicted."""
+        fired, rules = self.kb_.fired_many(states), self.kb_.rules
+        first = {own: min(own, key=lambda n: key(rules[n].action)) for own in set(fired)}
+        return np.fromiter(map(first.__getitem__, fired), np.intp, len(fired))
+
+    def _classes_of_rules(self) -> list[int]:
+        return self._classes_of(rule.action for rule in self.kb_.rules)
+
+    def _classes_of(self, actions: Iterable[Value]) -> list[int]:
         place = {key(storable(label, "a class")): i for i, label in enumerate(self.classes_)}
-        classes: NDArray[Any] = self.classes_[[place[key(action)] for action in self.kb_.actions]]
-        return classes[self.kb_.infer_many(X).argmax(axis=1)]  # type: ignore[no-any-return]
+        return [place[key(action)] for action in actions]
+
+
+def _are_counts(weights: NDArray[Any], classes: NDArray[Any]) -> bool:
+    """Whole numbers are, unless they only set one class above another.
+
+    Repeats of a row can fall into different folds, where rules that memorise it would pass.
+    """
+    by_class = np.zeros(classes.max() + 1)
+    by_class[classes] = weights
+    whole = bool((weights == np.round(weights)).all())
+    return whole and (np.ptp(weights) == 0 or (weights != by_class[classes]).any())
 
 
 def _as_array(X: Any) -> Any:

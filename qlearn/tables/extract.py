@@ -20,8 +20,13 @@ from ..knowledge.answers import state_text
 from ..knowledge.columns import Column, Stored, raw_column
 from ..knowledge.values import Value, storable_action
 from ..knowledge_base import KnowledgeBase
+from .held_out import held_out_accuracy, may_not_carry_over
 from .permitted import as_permitted
+from .scoring import percent
 from .sensors import Categorical, action_column, label_orders, sensor_columns
+
+_FAR_BELOW = 0.1
+"""The gap between fidelity and held-out accuracy that is reported."""
 
 
 def extract(
@@ -38,6 +43,7 @@ def extract(
     plain: bool = False,
     background: PathLike | None = None,
     related: Related = None,
+    validate: bool = True,
     progress: Progress | None = None,
 ) -> KnowledgeBase:
     """Rules that give each of ``states`` the action most often taken in it.
@@ -51,6 +57,9 @@ def extract(
     A condition may relate sensors of a kind, and those in the groups that ``related`` names.
     With ``plain`` it keeps to a value or a range of one sensor. ``background`` is a Prolog file
     that defines more sensors.
+
+    Rules that are long for their table may fit its noise. Unless ``validate`` is false, they are
+    then tried on held-out rows, with a warning if they do far worse there; see :func:`fit`.
     """
     source = read_background(background)
     search = Search(method, effort, seed, max_rules, min_support, plain=plain, background=source)
@@ -59,9 +68,11 @@ def extract(
         facts = from_log(columns, action_column(actions, size))
     else:
         facts = from_best(columns, permitted.actions, permitted.matrix)
-    name = getattr(actions, "name", None)
-    about = {"action_column": name} if name and isinstance(name, str) else {}
-    return _rules(facts, _fitted(search, states, columns, labels, related), about, progress)
+    search = for_table(search, states, columns, labels, related)
+    kb = _rules(facts, search, named_action(actions), progress)
+    if validate and permitted is None and may_not_carry_over(kb, facts):
+        return _with_held_out(kb, facts, search)
+    return kb
 
 
 def extract_q(
@@ -102,12 +113,13 @@ def extract_q(
         )
     # For the paper's method, each right action of a table weighs 1.
     facts = from_best(columns, names, best, values if search.budgeted else None)
-    return _rules(facts, _fitted(search, states, columns, labels, related), {}, progress)
+    return _rules(facts, for_table(search, states, columns, labels, related), {}, progress)
 
 
-def _fitted(
+def for_table(
     search: Search, states: Any, columns: Mapping[str, Column], labels: set[str], related: Related
 ) -> Search:
+    """``search`` with what the table says of its sensors."""
     groups = related_groups(related, list(columns), search.background)
     orders = {} if search.plain else label_orders(states, columns)
     return replace(search, categorical=labels, related=groups, ordered=orders)
@@ -132,6 +144,26 @@ def _rules(
     return kb.copy_of(kb, rows=rows, conflicts=facts.conflicts, fidelity=fidelity, **about)
 
 
+def named_action(actions: Any) -> dict[str, Value]:
+    """What ``about`` says of the column that the actions came from."""
+    name = getattr(actions, "name", None)
+    return {"action_column": name} if name and isinstance(name, str) else {}
+
+
+def _with_held_out(kb: KnowledgeBase, facts: Facts, search: Search) -> KnowledgeBase:
+    accuracy, fidelity = held_out_accuracy(facts, search), float(str(kb.about["fidelity"]))
+    baseline = float(facts.votes.sum(axis=1).max() / len(facts.state_of_row))
+    if accuracy < fidelity - _FAR_BELOW:
+        warnings.warn(
+            f"the rules agree with {percent(fidelity)} of these rows, but such rules get only "
+            f"about {accuracy:.0%} of held-out rows right, and always guessing the commonest "
+            f"action gets {baseline:.0%}; to predict new rows, use fit",
+            QlearnWarning,
+            stacklevel=3,
+        )
+    return kb.copy_of(kb, held_out=accuracy, baseline=baseline)
+
+
 def _agreed(kb: KnowledgeBase, facts: Facts, wrong: NDArray[np.bool_]) -> int:
     """The rows whose action is the one that ``kb.act`` gives."""
     agreed = facts.votes.max(axis=0)
@@ -153,8 +185,13 @@ def _doubts(facts: Facts) -> Iterator[str]:
             f"{conflicts:,} of the {rows:,} rows conflict with others of the same state; "
             "each state gets its most frequent action"
         )
-    for name, column in facts.columns.items():
-        if len(facts.columns) > 1 and _like_row_id(name, column, rows):
+    yield from row_ids(facts.columns, rows)
+
+
+def row_ids(columns: Mapping[str, Column], rows: int) -> Iterator[str]:
+    """A doubt about each column that seems only to number the rows."""
+    for name, column in columns.items():
+        if len(columns) > 1 and _like_row_id(name, column, rows):
             yield f"{name!r} looks like a row id; rules that read it will not hold elsewhere"
 
 
