@@ -124,7 +124,7 @@ def test_bad_input_names_its_cause(call, message):
 
 
 @pytest.mark.filterwarnings("ignore::qlearn_bridge.QlearnWarning")
-@parametrize_with_checks([qlearn.RuleClassifier(effort="quick")])
+@parametrize_with_checks([qlearn.RuleClassifier(effort="quick", max_rules=4, plain=True)])
 def test_estimator_checks(estimator, check):
     check(estimator)
 
@@ -133,5 +133,6 @@ def test_the_classifier_keeps_column_names_and_generalises():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"size": rng.random(300), "kind": rng.choice(["a", "b", "c"], 300)})
     labels = np.where((frame["size"] > 0.5) & (frame["kind"] == "b"), "yes", "no")
-    assert qlearn.RuleClassifier().fit(frame, labels).kb_.sensors == ("size", "kind")
-    assert cross_val_score(qlearn.RuleClassifier(), frame, labels).mean() > 0.98
+    model = qlearn.RuleClassifier(effort="quick")
+    assert model.fit(frame, labels).kb_.sensors == ("size", "kind")
+    assert cross_val_score(model, frame, labels).mean() > 0.98

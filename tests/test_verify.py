@@ -272,6 +272,14 @@ def test_too_many_states_are_refused(river, monkeypatch):
             qlearn.verify(river, world)
 
 
+def test_worlds_whose_table_is_worked_out_on_demand(rules):
+    kb = rules("x < goal_x -> east\nx > goal_x -> west\ny < goal_y -> north\ny > goal_y -> south")
+    report = qlearn.verify(kb, "goal:4")
+    assert (report.holds, report.starts, report.longest, report.ties) == (True, 240, 6, True)
+    with pytest.raises(qlearn.LimitError, match="too many to list its starts"):
+        qlearn.verify(kb, "goal:500")
+
+
 def test_the_command(cli, river, rules, tmp_path):
     river.save("kb.pl")
     rules("true -> east").save("east.pl")
@@ -282,6 +290,7 @@ def test_the_command(cli, river, rules, tmp_path):
     assert "by true -> east" in cli(*words, "--map", "run.svg", status=1).out
     assert "#c1121f" in (tmp_path / "run.svg").read_text()
     assert "estimate" in cli("verify", "stick.pl", "Blackjack-v1", "--episodes", 9, status=3).out
+    assert "probability" in cli(*words, "--env-option", "slip=0.1", status=1).out
     assert "'z'" in cli("verify", "kb.pl", "scenario2", "--never", "z=1", status=2).err
     assert "meets 'x=99'" in cli("verify", "kb.pl", "scenario2", "--never", "x=99").err
 

@@ -73,7 +73,7 @@ steps(Search, Schedule, Idle, Current, Best0, Best) :-
     (   ( Spent >= End ; stalled(Problem, BestRules, Idle) )
     ->  Best = Best0
     ;   Left is (End - Spent) / Work,
-        (   Idle /\ 63 =:= 0
+        (   Idle /\ 63 =:= 0, Budget \= paying(_, _)    % that is one step of a longer job
         ->  report_progress('looking for fewer rules', 1 - Left)
         ;   true
         ),

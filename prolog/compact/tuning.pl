@@ -132,6 +132,7 @@ tuned(price_work(quick), 40_000).   % for one fold at one price
 tuned(price_work(normal), 170_000). % three times as much lowers the cost by one percent
 tuned(price_work(thorough), 1_500_000).
 tuned(full_work_size, 20).          % rules and terms; a shorter list is soon searched through
+tuned(full_work_rows, 200).         % and so are the lists that fewer rows can tell apart
 tuned(final_work, 5).               % times as much for the rules that are kept
 tuned(growing_misses, 3).           % searches in a row, after which no rule is taken to pay
 tuned(paying_temperature, 0.2-0.3). % Least + Share * Price

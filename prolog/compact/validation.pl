@@ -80,7 +80,8 @@ limits(Size, Options, limits(Most, Work)) :-
     option(effort(Effort), Options, normal),
     once(tuned(price_work(Effort), Usual)),
     tuned(half_work_states, Half),
-    Work is Usual * Half // (Half + Size).
+    tuned(full_work_rows, Few),
+    Work is Usual * min(Size, Few) // Few * Half // (Half + Size).
 
 % By chance a rule fixes about the root of the errors, so no higher price is of use.
 prices(fold(Search, _, Top), Folds, Prices) :-

@@ -14,6 +14,7 @@ from qlearn_bridge import InputError
 from ..knowledge_base import load
 from . import options as o
 from .console import report
+from .environments import EnvOptions, environment
 from .outputs import check_outputs, writing
 
 app = Typer()
@@ -26,7 +27,8 @@ _STATUS = {True: 0, False: 1, None: 3}
 def verify(
     path: o.Kb,
     named: Annotated[str | None, Argument(metavar="[ENV]", help="The same as --env.")] = None,
-    env: Annotated[str | None, Option(help="A scenario, a map file or a Gymnasium id.")] = None,
+    env: Annotated[str | None, Option(help="A named world, a map file or a Gymnasium id.")] = None,
+    env_option: EnvOptions = None,
     never: o.Never = None,
     must_end: Annotated[
         bool, Option("--must-end/--may-go-on", help="Whether every episode must reach an end.")
@@ -59,7 +61,7 @@ def verify(
         from ..pictures.plots import check_plot
 
         check_outputs([(picture, check_plot)], [path, env, named])
-    kb, world = load(path), env or named
+    kb, world = load(path), environment(env or named or "", env_option)
     found = qlearn.verify(
         kb,
         world,
