@@ -19,13 +19,34 @@ from sklearn.model_selection import StratifiedKFold
 
 import qlearn
 
-TUNED_ON = (
-    "australian breast bupa contraceptive german heart mammographic phoneme pima segment titanic "
-    "vehicle"
-).split()
-OTHERS = (
-    "banana bands crx haberman led7digit magic marketing saheart spambase splice wisconsin yeast1"
-).split()
+TUNED_ON = [
+    "australian",
+    "breast",
+    "bupa",
+    "contraceptive",
+    "german",
+    "heart",
+    "mammographic",
+    "phoneme",
+    "pima",
+    "segment",
+    "titanic",
+    "vehicle",
+]
+OTHERS = [
+    "banana",
+    "bands",
+    "crx",
+    "haberman",
+    "led7digit",
+    "magic",
+    "marketing",
+    "saheart",
+    "spambase",
+    "splice",
+    "wisconsin",
+    "yeast1",
+]
 ROWS = 3750
 """So that four folds of five are 3,000 rows."""
 DEPTHS = {4: 3, 8: 4, 16: 5}

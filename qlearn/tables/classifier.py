@@ -132,7 +132,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> NDArray[Any]:
         """The share of each class among the training rows that the same rule decides."""
         check_is_fitted(self)
-        return self.probabilities_[self._deciding_rules(self._states(X))]  # type: ignore[no-any-return]
+        return self.probabilities_[self._deciding_rules(self._states(X))]
 
     def _states(self, X: Any) -> Any:
         if not hasattr(X, "columns"):

@@ -47,7 +47,7 @@ def find_starts(world: World) -> Starts:
 
 
 def _check_count(world: World) -> None:
-    """Starts that are worked out on demand could take for ever to list, so they are not asked for."""
+    """Starts that are worked out on demand could take for ever to list, so size comes first."""
     if isinstance(getattr(type(world.core), "starts", None), property):
         sizes = (
             own.high - own.low + 1 if isinstance(own, Span) else len(own or [0])
