@@ -176,7 +176,8 @@ expand([Node|Nodes], Search, Target, Best0, Best, Candidates) :-
     penalty(Given, Fixable, Breakable, Correct, Penalty),
     Best0 = best(Value, _),
     Floor is truncate(Value * (Level + Overhead)),
-    scan(Literals, Positive, Negative, Floor, Penalty, Node-Kept, Kept, Promising, Candidates, Rest),
+    scan(Literals, Positive, Negative, Floor, Penalty, Node-Kept, Kept, Promising, Candidates,
+         Rest),
     length(Literals, Count),
     tuned(work(expansion), Rate),
     spend(Search, Rate, Count),
@@ -225,7 +226,8 @@ scan([Literal|Literals], Positive, Negative, Floor, Penalty, Parent, Kept, Promi
         ),
         scan(Literals, Positive, Negative, Floor, Penalty, Parent, Kept1, Promising1, Candidates1,
              Rest)
-    ;   scan(Literals, Positive, Negative, Floor, Penalty, Parent, Kept, Promising, Candidates, Rest)
+    ;   scan(Literals, Positive, Negative, Floor, Penalty, Parent, Kept, Promising, Candidates,
+             Rest)
     ).
 
 consider_each([Bound-Literal|Promising], Node, Level + Overhead, Search, Target, Best0, Best) :-
