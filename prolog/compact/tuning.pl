@@ -129,7 +129,7 @@ tuned(chains, [12, 8, 4, 4]).       % for each round of `thorough`; the worst dr
 % Validation. These were chosen on the tuning tables under "Predicting" in docs/figures.md.
 tuned(price_path, 0.65-0.22).       % Factor-Least: at last, three terms are worth one row
 tuned(price_work(quick), 40_000).   % for one fold at one price
-tuned(price_work(normal), 170_000). % three times as much lowers the cost by one percent
+tuned(price_work(normal), 185_000). % three times as much lowers the cost by one percent
 tuned(price_work(thorough), 1_500_000).
 tuned(full_work_size, 20).          % rules and terms; a shorter list is soon searched through
 tuned(full_work_rows, 200).         % and so are the lists that fewer rows can tell apart

@@ -13,6 +13,7 @@
 :- use_module(search).
 :- use_module(simplification).
 :- use_module(tuning).
+:- use_module(work).
 :- set_prolog_flag(optimise, true).
 
 /** <module> Rules that predict, with their size chosen by cross-validation
@@ -109,16 +110,19 @@ path([Price|Prices], Limits, Sample, Folds0, [Last|Earlier], Points) :-
     path(Prices, Limits, Sample, Folds, [Point, Last|Earlier], Points).
 path(_, _, _, _, Points, Points).
 
+% What growing leaves of the work goes to annealing. On a wide table that may be nothing.
 at_price(limits(Most, Full), Price, fold(Search, HeldOut, Rules0), fold(Search, HeldOut, Rules)) :-
     once(tuned_strategy(paying, Strategy)),
     tuned(growing_misses, Misses),
     length(Rules0, Count),
     Room is Most - Count,
+    spent(Search, Before),
     paying_rules(Search, Strategy, Price, Room-Misses, Rules0, Grown),
+    spent(Search, After),
     without_unpaid(Search, Price, Grown, Paying),
     rules_size(Paying, Size),
     tuned(full_work_size, Large),
-    Work is Full * (Large // 4 + min(Size, Large)) // Large,
+    Work is Full * (Large // 4 + min(Size, Large)) // Large - (After - Before),
     anneal(Search, paying(Most, Price), Work, Paying, Rules).
 
 final_fold([], _, Fold, Fold).
