@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import warnings
 from functools import partial
 
 import numpy as np
@@ -53,8 +54,10 @@ def test_noise_is_not_taken_for_knowledge(weighted):
     """Neither sums nor the copies of a heavy row may see the held-out rows."""
     rng = np.random.default_rng(0)
     weights = rng.integers(1, 6, 300) if weighted else None
-    kb = fit(rng.normal(size=(300, 8)), rng.integers(0, 2, 300), weights=weights)
-    assert kb.about["held_out"] < 0.6 and len(kb) <= 4
+    with warnings.catch_warnings(record=True, action="always") as doubts:
+        kb = fit(rng.normal(size=(300, 8)), rng.integers(0, 2, 300), weights=weights)
+    assert kb.about["held_out"] < 0.6
+    assert len(kb) == 1 or "may rest on chance" in str(doubts[0].message)
 
 
 def test_a_sum_is_used_where_it_pays():

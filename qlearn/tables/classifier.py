@@ -92,7 +92,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         method, exact, _ = map(options.pop, ("method", "exact", "class_weight"))
         if method == "compact" and not exact:
             counts = given if _are_counts(given, numbers) else np.ones(len(y))
-            self.kb_ = fit(X, y, None, weights / np.maximum(counts, 1), counts=counts, **options)
+            weights_each = weights / np.maximum(counts, 1)
+            with warnings.catch_warnings():  # weak rules are usual in an ensemble or a grid search
+                warnings.filterwarnings("ignore", ".* rest on chance", QlearnWarning)
+                self.kb_ = fit(X, y, None, weights_each, counts=counts, **options)
         elif sample_weight is None and self.class_weight is None:
             with warnings.catch_warnings():  # conflicts are usual here, and kb_.about counts them
                 warnings.filterwarnings("ignore", ".* rows conflict", QlearnWarning)

@@ -25,6 +25,8 @@ from .sensors import Categorical, action_column, sensor_columns
 
 MAX_ROWS = 50_000
 """A longer table is sampled. Rules few enough to be read gain little from more."""
+_BEYOND_CHANCE = 2
+"""Standard errors by which rules must beat the commonest action, or get a warning."""
 _MEAN_COPIES = 3
 """The search counts rows, so a weight becomes copies of its row: on average at most so many."""
 
@@ -76,12 +78,21 @@ def fit(
     )
     held = [own for fold in range(FOLDS) if (own := folds == fold).any() and not own.all()]
     search = for_table(search, states, facts.columns, labels, related)
-    kb, errors = validated_rules(facts, held, float(copies @ copies / len(rows)), search, progress)
+    heaviness = float(copies @ copies / len(rows))
+    kb, errors = validated_rules(facts, held, heaviness, search, progress)
     about: dict[str, Value] = {"rows": int(count[weight > 0].sum()), **named_action(actions)}
     about["fidelity"] = _accuracy(kb, facts)
-    about["baseline"] = float(facts.votes.sum(axis=1).max() / facts.size)
+    about["baseline"] = baseline = float(facts.votes.sum(axis=1).max() / facts.size)
     if held:
-        about["held_out"] = 1 - errors / facts.size
+        about["held_out"] = accuracy = 1 - errors / facts.size
+        deviation = (baseline * (1 - baseline) * heaviness / facts.size) ** 0.5
+        if len(kb) > 1 and accuracy < baseline + _BEYOND_CHANCE * deviation:
+            warnings.warn(
+                f"these rules may rest on chance: they get {accuracy:.1%} of held-out rows right, "
+                f"and always guessing the commonest action gets {baseline:.1%}",
+                QlearnWarning,
+                stacklevel=2,
+            )
     return kb.copy_of(kb, **about)
 
 
