@@ -24,7 +24,7 @@ test: prolog browser .venv/dev.done
 	$(BIN)/pytest -q -n auto
 
 bench: prolog .venv/bench.done
-	for name in sizes relations budgets speed reading questions few_steps agents controllers exports interfaces; do \
+	for name in sizes predicting verification relations budgets speed reading questions few_steps agents controllers exports interfaces; do \
 	  $(BIN)/python benchmarks/$$name.py || exit 1; done
 
 pictures: prolog browser .venv/dev.done

@@ -303,3 +303,10 @@ def test_the_manuals_failing_commands_print_what_it_shows(cli, tmp_path, monkeyp
     assert blocks
     for command, shown in blocks:
         assert cli(*shlex.split(command), status=1).out == shown
+
+
+def test_map_draws_a_counterexample(cli, tmp_path):
+    words = "map", ROOT / "examples" / "hasty.rules", "-o", "run.svg"
+    assert "does not hold" in cli(*words, "--env", "scenario2", "--never", WATER).err
+    assert "#c1121f" in (tmp_path / "run.svg").read_text()
+    assert "--env" in cli(*words, "--counterexample", status=2).err

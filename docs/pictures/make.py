@@ -15,6 +15,9 @@ def main() -> None:
     river = qlearn.learn("scenario2").kb
     river.draw(HERE / "lattice.png")
     qlearn.draw_policy_map(river, HERE / "map.png", "scenario2")
+    hasty = qlearn.load(HERE.parents[1] / "examples" / "hasty.rules")
+    run = qlearn.verify(hasty, "scenario2", "y=0 & 1 <= x < 7").trace
+    qlearn.draw_policy_map(hasty, HERE / "counterexample.png", "scenario2", run)
     with tempfile.TemporaryDirectory() as folder:
         qlearn.learn("Taxi-v4").kb.draw(html := Path(folder) / "taxi.html")
         with sync_playwright() as playwright:

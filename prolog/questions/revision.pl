@@ -64,7 +64,7 @@ unbeatable(Width, rule(Premise, _, Weight, _)) :-
     Weight >= 1.
 
 outdated(Key=_) :-
-    memberchk(Key, [revised, fidelity, wrong, tally]).
+    memberchk(Key, [revised, fidelity, held_out, baseline, wrong, tally]).
 
 % change(Premise, Action, Dropped, Rivals): the state's old elementary rules go. Rivals is
 % `none` if that is enough, and else the set of the rules that a new one does not outrank.

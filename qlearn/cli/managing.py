@@ -20,6 +20,7 @@ from ..pictures.numbered import numbered_list
 from ..tables.source import Dialect
 from . import options as o
 from .console import note, report
+from .environments import EnvOptions, environment
 from .outputs import check_outputs, writing
 
 app = Typer()
@@ -95,9 +96,22 @@ def policy_map(
     path: o.Kb,
     output: Annotated[Path, Option("--output", "-o", help=".png, .svg or .pdf")],
     env: Annotated[str | None, Option(help="Draw this world's walls, water and goal too.")] = None,
+    env_option: EnvOptions = None,
+    never: o.Never = None,
+    counterexample: Annotated[
+        bool, Option("--counterexample", help="Draw the shortest run that fails; --never does too.")
+    ] = False,
 ) -> None:
-    """Draw the policy of a two-sensor knowledge base, cell by cell."""
-    qlearn.draw_policy_map(load(path), output, env)
+    """Draw the policy of a two-sensor knowledge base, cell by cell, and a run that fails."""
+    if not env and (env_option or never or counterexample):
+        raise InputError("that option needs a world; name one with --env")
+    kb, world = load(path), environment(env, env_option) if env else None
+    trace = []
+    if never or counterexample:
+        found = qlearn.verify(kb, world, never)
+        note(str(found).partition("\n")[0])
+        trace = found.trace
+    qlearn.draw_policy_map(kb, output, world, trace)
 
 
 @app.command()
