@@ -48,7 +48,7 @@ def row(env: Any, steps: int, judge: Judge | None) -> list[object]:
         without = steps_until_good(env, judge, "path", ABLATION_SEEDS)
         ablation = [f"{ours:,.0f}", f"{without:,.0f}", f"{without / ours:.1f}x"]
     passed = sum(good(qlearn.learn(env, steps=steps, seed=seed).kb) for seed in SEEDS)
-    seconds, run = timed(lambda: qlearn.learn(env, seed=SEEDS[0]))
+    seconds, run = timed(lambda: qlearn.learn(env, seed=SEEDS[0]), cpu=True)
     ending = "" if run.settled and good(run.kb) else ", not settled or not good"
     settling = f"{duration(seconds)}, {run.steps:,} steps, {len(run.kb)} rules{ending}"
     return [f"{steps:,}", f"{passed} of {len(SEEDS)}", *ablation, settling]

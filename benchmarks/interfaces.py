@@ -73,6 +73,21 @@ def measure(table: data.Table, folder: Path) -> tuple[int, dict[str, list[str]]]
             ["revise", path, *words, "--action", rival, "-o", f"{out}.pl"],
             None,
         ),
+        "revise by a condition": (
+            partial(kb.revise, words[0], rival),
+            ["revise", path, "--when", words[0], "--action", rival, "-o", f"{out}.pl"],
+            None,
+        ),
+        "numbered list": (lambda: fresh().numbered_list(), ["show", path, "--list"], "show_list"),
+        **{
+            f"export as {kind}": (
+                partial(kb.save, f"{out}.{kind}"),
+                ["convert", path, f"{out}.{kind}"],
+                None,
+            )
+            for kind in ("py", "c", "sql")
+        },
+        "fit": (partial(qlearn.fit, states, actions), ["fit", rows], None),
         "diff": (partial(kb.diff, revised), ["diff", path, other], None),
         "check": (partial(qlearn.score, kb, states, actions), ["check", path, rows], None),
         "lattice as a graph": (
@@ -98,7 +113,9 @@ def measure(table: data.Table, folder: Path) -> tuple[int, dict[str, list[str]]]
             partial(command, Path(sys.executable).with_name("qlearn"), *arguments),
             goal and partial(command, "swipl", "-g", goal, "-t", "halt", path),
         ]
-        times[name] = [duration(timed(job, 3)[0]) if job else "-" for job in jobs]
+        times[name] = [
+            duration(timed(job, 1 if name == "fit" else 3)[0]) if job else "-" for job in jobs
+        ]
     return len(kb), times
 
 

@@ -6,7 +6,6 @@ Name ``accuracy`` or ``optimal`` to run only that part.
 from __future__ import annotations
 
 import sys
-import time
 import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -14,7 +13,7 @@ from typing import Any
 import data
 import numpy as np
 import peers
-from report import publish
+from report import publish, timed
 from sklearn.model_selection import StratifiedKFold
 
 import qlearn
@@ -59,9 +58,7 @@ def on_one_fold(train: Any, classes: Any, test: Any, truth: Any) -> list[float]:
     for peer in (peers.pruned_tree, peers.ripper_list):
         predict, conditions = peer(train, classes)
         figures += [np.mean(predict(test) == truth), conditions]
-    started = time.process_time()
-    kb: Any = qlearn.fit(train, classes)
-    seconds = time.process_time() - started
+    seconds, kb = timed(lambda: qlearn.fit(train, classes), cpu=True)
     accuracy = np.mean(kb.act_many(test) == truth)
     return [*figures, accuracy, kb.conditions, kb.about["held_out"], seconds]
 

@@ -1,4 +1,4 @@
-"""Timing, and writing a benchmark's table into docs/figures.md."""
+"""Timing, and writing a benchmark's table into the page that has its markers."""
 
 from __future__ import annotations
 
@@ -12,16 +12,16 @@ from typing import TypeVar
 from qlearn import KnowledgeBase
 
 T = TypeVar("T")
-FIGURES = Path(__file__).parents[1] / "docs" / "figures.md"
+PAGES = Path(__file__).parents[1] / "docs" / "figures.md", Path(__file__).with_name("README.md")
 
 
-def timed(job: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
+def timed(job: Callable[[], T], repeats: int = 1, *, cpu: bool = False) -> tuple[float, T]:
     """The median seconds of ``job``, and its last result."""
-    seconds = []
+    seconds, clock = [], time.process_time if cpu else time.perf_counter
     for _ in range(repeats):
-        started = time.perf_counter()
+        started = clock()
         result = job()
-        seconds.append(time.perf_counter() - started)
+        seconds.append(clock() - started)
     return statistics.median(seconds), result
 
 
@@ -44,8 +44,9 @@ def publish(name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) 
         print(lines[-1], flush=True)
     block = "\n".join([f"<!-- {name} -->", *lines, f"<!-- /{name} -->"])
     pattern = f"<!-- {name} -->.*<!-- /{name} -->"
-    text = re.sub(pattern, lambda _: block, FIGURES.read_text("utf-8"), flags=re.DOTALL)
-    FIGURES.write_text(text, "utf-8")
+    for page in PAGES:
+        text = re.sub(pattern, lambda _: block, page.read_text("utf-8"), flags=re.DOTALL)
+        page.write_text(text, "utf-8")
 
 
 def _line(cells: Sequence[object]) -> str:

@@ -6,15 +6,11 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
 
 import data
-import numpy as np
-from peers import encodings, ripper, smallest_tree
+from peers import ripper, smallest_tree
 from report import duration, publish, size, timed
 from sklearn import datasets
-from sklearn.model_selection import StratifiedKFold, cross_val_score
-from sklearn.tree import DecisionTreeClassifier
 
 import qlearn
 
@@ -31,8 +27,8 @@ OTHERS = {
 }
 
 
-def cell(job: Callable[[], qlearn.KnowledgeBase]) -> str:
-    seconds, kb = timed(job)
+def cell(job: Callable[[], qlearn.KnowledgeBase], *, cpu: bool = False) -> str:
+    seconds, kb = timed(job, cpu=cpu)
     assert kb.about["wrong"] == 0
     return f"{size(kb)} ({duration(seconds)})"
 
@@ -58,53 +54,32 @@ def efforts() -> Iterator[list[str]]:
         jobs[name] = (
             pair(smallest_tree(*table, True)),
             pair(ripper(*table)),
-            partial(qlearn.extract, *table),
+            partial(qlearn.extract, *table, validate=False),
         )
     for name, (by_tree, by_ripper, job) in jobs.items():
         ours = [cell(partial(job, effort=effort)) for effort in ("quick", "normal", "thorough")]
         yield [name, by_tree, by_ripper, *ours]
 
 
-def accuracy(model: Any, states: Any, actions: Any) -> float:
-    folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    return float(cross_val_score(model, states, actions, cv=folds, n_jobs=-1).mean())
-
-
-def generality() -> Iterator[list[str]]:
-    tables = {name: data.keel(name) for name in TUNED_ON}
-    states, q = data.taxi()
-    tables["Taxi, first best action"] = states, q.argmax(axis=1)
-    tables |= {name: data.keel(name, kind) for name, kind in OTHERS.items()}
+def untuned() -> Iterator[list[str]]:
+    """Both sides reproduce the table exactly, and each size stands beside its own time."""
+    tables = {name: data.keel(name, kind) for name, kind in OTHERS.items()}
     for name in ("iris", "wine", "breast_cancer"):
         tables[name] = getattr(datasets, f"load_{name}")(return_X_y=True)
     for name, (states, actions) in tables.items():
-        categories = states.dtype.kind == "U"
-        leaves, conditions = smallest_tree(states, actions, categories)
-        kb = qlearn.extract(states, actions)
-        by_tree = [
-            accuracy(
-                DecisionTreeClassifier(random_state=seed),
-                encodings(states, categories)[-1],
-                actions,
-            )
-            for seed in range(5)
-        ]
-        yield [
-            name,
-            pair((leaves, conditions)),
-            size(kb),
-            f"{len(kb) / leaves:.0%} / {kb.conditions / conditions:.0%}",
-            f"{np.mean(by_tree):.1%}",
-            f"{accuracy(qlearn.RuleClassifier(exact=True), states, actions):.1%}",
-        ]
+        trees = partial(smallest_tree, states, actions, states.dtype.kind == "U")
+        seconds, smallest = timed(trees, cpu=True)
+        job = partial(qlearn.extract, states, actions, validate=False)
+        ours = [cell(partial(job, effort=effort), cpu=True) for effort in ("quick", "normal")]
+        yield [name, f"{pair(smallest)} ({duration(seconds)})", *ours]
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
+    qlearn.extract(*data.keel("monk-2"), effort="quick")  # so that no row pays for the start
     if "efforts" not in sys.argv:
-        header = ["table", "tree", "`normal`", "share", "tree's accuracy", "our accuracy"]
-        publish("generality", header, generality())
-    if "generality" not in sys.argv:
+        publish("untuned", ["table", "smallest tree", "`quick`", "`normal`"], untuned())
+    if "untuned" not in sys.argv:
         publish(
             "sizes", ["table", "tree", "RIPPER", "`quick`", "`normal`", "`thorough`"], efforts()
         )

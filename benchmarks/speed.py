@@ -27,7 +27,6 @@ def each(act: Callable[[Any], object], rows: list[Any]) -> None:
 
 
 def ratios() -> Iterator[list[str]]:
-    from peers import ripper
     from sklearn.tree import DecisionTreeClassifier
 
     states, q = data.taxi()
@@ -45,16 +44,15 @@ def ratios() -> Iterator[list[str]]:
         )
         # Answers are not cached, so a state costs the same whether or not it was asked before.
         ours = timed(partial(each, kb.infer, singles.tolist()), 9)[0] / len(singles)
-        theirs = timed(partial(each, tree.predict, list(singles[:, None])), 3)[0] / len(singles)
-        yield versus(f"`infer`, one state, {name}", ours, "tree `predict`", theirs)
-        ours, theirs = (timed(partial(job, many), 7)[0] for job in (kb.act_many, tree.predict))
-        yield versus(f"`act_many`, a million rows, {name}", ours, "tree `predict`", theirs)
-    for name in ("tic-tac-toe", "mushroom", "chess"):
-        table = data.keel(name)
-        ours = timed(partial(qlearn.extract, *table, effort="quick"), 5)[0]
-        yield versus(f"`quick`, {name}", ours, "RIPPER", timed(partial(ripper, *table), 3)[0])
+        rows, bare = list(singles[:, None].astype(np.float32)), tree.tree_.predict
+        theirs = timed(partial(each, bare, rows), 9)[0] / len(singles)
+        yield versus(f"`infer`, one state, {name}", ours, "`tree_.predict`", theirs)
+        ours = timed(partial(kb.act_many, many), 7)[0]
+        theirs = timed(partial(bare, np.ascontiguousarray(many, np.float32)), 7)[0]
+        yield versus(f"`act_many`, a million rows, {name}", ours, "`tree_.predict`", theirs)
+    quick = partial(qlearn.extract, effort="quick", validate=False)
     table = states[log], actions[log]
-    ours = timed(partial(qlearn.extract, *table, effort="quick"), 5)[0]
+    ours = timed(partial(quick, *table), 5)[0]
     theirs = timed(partial(DecisionTreeClassifier().fit, *table), 3)[0]
     yield versus("`quick`, a log of a million Taxi rows", ours, "tree `fit`", theirs)
 
@@ -66,7 +64,7 @@ def noise(rows: int) -> data.Table:
 
 def attempt(table: data.Table, options: dict[str, Any]) -> str:
     try:
-        kb = qlearn.extract(*table, effort="quick", **options)
+        kb = qlearn.extract(*table, effort="quick", validate=False, **options)
     except qlearn.LimitError:
         return "refused, with advice"
     return f"{size(kb)}, fidelity {kb.about['fidelity']:.1%}"

@@ -6,7 +6,6 @@ import math
 import multiprocessing
 import resource
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -16,7 +15,7 @@ import data
 import gymnasium as gym
 import networkx as nx
 from gymnasium.envs.toy_text.frozen_lake import generate_random_map
-from report import duration, publish
+from report import duration, publish, timed
 
 import qlearn
 from qlearn.worlds import World
@@ -101,14 +100,14 @@ def by_networkx(kb: qlearn.KnowledgeBase, env: Any) -> bool:
 
 def measured(name: str) -> list[str]:
     kb, env = CASES[name]()
-    started = time.process_time()
-    report = qlearn.verify(kb, env, max_steps=math.inf if "rain" in name else None)
-    ours, peak = time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    limit = math.inf if "rain" in name else None
+    ours, report = timed(lambda: qlearn.verify(kb, env, max_steps=limit), cpu=True)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     peer = ""
     if not report.chance and hasattr(env.unwrapped, "P"):
-        started = time.process_time()
-        assert by_networkx(kb, env) == report.holds
-        peer = duration(time.process_time() - started)
+        seconds, holds = timed(lambda: by_networkx(kb, env), cpu=True)
+        assert holds == report.holds
+        peer = duration(seconds)
     answer = report.counterexample.kind if report.counterexample else "holds"
     assert report.exact and (not report.holds or report.expected_return is not None)
     return [name, f"{report.states:,}", answer, duration(ours), f"{peak >> 10} MB", peer]

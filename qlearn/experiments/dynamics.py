@@ -11,7 +11,11 @@ import random
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
+from itertools import islice
 
+from qlearn_bridge import LimitError
+
+from ..learning.learner import MAX_STATES
 from ..learning.memory import END, Memory
 from ..worlds.grid import GridWorld
 from ..worlds.transitions import CHECKING_STEPS, SEED, Steering, Table, Walk, start_odds
@@ -65,6 +69,8 @@ def _tabled(world: World, walk: Walk) -> tuple[dict[Hashable, int], Memory] | No
     if not (table := Table.of(world)) or not table.borne_out_by(walk):
         return None
     memory = Memory(len(world.moves))
+    if next(islice(world.core.P, MAX_STATES, None), None) is not None:
+        raise LimitError(f"{world.name} has over {MAX_STATES:,} states, too many to judge a policy")
     try:
         numbers = {key: number for number, key in enumerate(world.core.P)}
         for key in numbers:
