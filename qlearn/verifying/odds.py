@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -74,6 +75,10 @@ class Odds:
         found = self._greatest(np.zeros(len(self._ends)), self._acting, costs)
         return None if found is None else 0.0 - found
 
+    def _from_starts(self, values: Floats) -> float:
+        """The starts' odds add up to 1 only roughly, and a certainty must stay exact."""
+        return math.fsum(values[: len(self._starts)] * self._starts) / math.fsum(self._starts)
+
     def _by_choice(self, by_outcome: Floats) -> Floats:
         return np.add.reduceat(self._shares * by_outcome, self._first_outcome[:-1])
 
@@ -95,7 +100,7 @@ class Odds:
             values[free] = np.maximum.reduceat(worth, self._first_choice)[free[self._acting]]
             if np.array_equal(values, before):
                 break
-        return float(values[: len(self._starts)] @ self._starts)
+        return self._from_starts(values)
 
     def _solved(self, values: Floats, free: Flags, gains: Floats | float) -> float | None:
         """Policy iteration. Choices that circle for ever among free states are worth nothing."""
@@ -123,7 +128,7 @@ class Odds:
             best = np.maximum.reduceat(worth, self._first_choice)
             better = is_free & (best - worth[chosen] > _GAIN * (1 + np.abs(best)))
             if not better.any():
-                return float(values[: len(self._starts)] @ self._starts)
+                return self._from_starts(values)
             attaining = np.where(worth == np.repeat(best, counts), np.arange(len(worth)), 0)
             chosen[better] = np.maximum.reduceat(attaining, self._first_choice)[better]
         return None

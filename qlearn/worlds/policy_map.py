@@ -86,12 +86,12 @@ def draw_policy_map(
     cells = list(product(range(len(xs)), range(len(ys))))
     states = [{across: xs[x], upward: ys[y], **held} for x, y in cells]
     explained = kb.explain_many([{s: own[s] for s in kb.sensors if s in own} for own in states])
-    numbers = {rule: number for number, rule in enumerate(kb.rules)}
+    numbers = {rule: number for number, rule in enumerate(kb.decision_list())}
     fired = set()
     for (x, y), state, why in zip(cells, states, explained, strict=True):
         mark = marks.get((state[sensors[0]], state[sensors[1]]), "")
         if mark in ("", "S", "~") and why.winners:
-            fired.add(number := numbers[why.winners[0]])
+            fired.add(number := min(map(numbers.__getitem__, why.winners)))
             draw_cell(axes, x, y, mark, tint(colour(number)))
             _draw_actions(axes, x, y, why.actions, number, size)
         else:
@@ -176,8 +176,9 @@ def label_grid(
 def _legend(axes: Axes, kb: KnowledgeBase, fired: Sequence[int], traced: int) -> None:
     from matplotlib.patches import Patch
 
+    rules = kb.decision_list()
     entries = [
-        Patch(facecolor=tint(colour(n)), edgecolor="0.5", label=literal(f"{n + 1}  {kb.rules[n]}"))
+        Patch(facecolor=tint(colour(n)), edgecolor="0.5", label=literal(f"{n + 1}  {rules[n]}"))
         for n in fired[:60]
     ]
     if traced:

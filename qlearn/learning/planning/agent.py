@@ -82,6 +82,8 @@ class PlanningAgent(Agent):
         self._time = 0
         self._route: Route = {}
         self._allowance = ALLOWANCE + ALLOWANCE_PER_PAIR * self.model.tried
+        if self.explorer.repeats > 1:  # all is known, so there is nothing to learn by acting well
+            self._allowance = max(self._allowance, self.learner.horizon / 2)
         self._trip_steps = 0
         self._exploring = self._leading = True
         self._led: set[State] = set()
