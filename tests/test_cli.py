@@ -22,7 +22,7 @@ def test_learn(cli, river, tmp_path):
     assert "rules -8; Q-table -8" in done.out
     assert "3 rules, 2 conditions; Q-table 188 weights" in done.out
     assert ": switch: a way to an end is known" in done.out
-    assert "learning" in done.err
+    assert done.err == ""
     assert qlearn.load(tmp_path / "new.pl") == river
     assert (
         json.loads(cli("learn", "scenario1", "--episodes", 40, "--switch", 5, "--json").out)[
