@@ -6,7 +6,7 @@
 
 /** <module> The constants of the compact search
 
-They were chosen on the tables under "Size of exact rules" in docs/figures.md.
+They were chosen on the tables under "Size of exact rules" in benchmarks/README.md.
 None bears on whether the rules are right, only on their size and the time.
 */
 
@@ -126,7 +126,7 @@ tuned(random_overhead, [2, 4, 16, 32]).             % no one value suits all tab
 tuned(random_penalty, [0.5, 1, 2, 5, 20, lift]).
 tuned(chains, [12, 8, 4, 4]).       % for each round of `thorough`; the worst drop out
 
-% Validation. These were chosen on the tuning tables under "Predicting" in docs/figures.md.
+% Validation. These were chosen on the tables for tuning `fit` in benchmarks/README.md.
 tuned(price_path, 0.65-0.22).       % Factor-Least: at last, three terms are worth one row
 tuned(price_work(quick), 40_000).   % for one fold at one price
 tuned(price_work(normal), 185_000). % three times as much lowers the cost by one percent

@@ -18,6 +18,9 @@ from ..knowledge.relations import Relation
 from ..knowledge.rules import Rule
 from ..knowledge.values import to_json
 
+_QUIET_SECONDS = 30
+"""Between lines of progress in a log. A job of a few seconds prints none, on a slow machine too."""
+
 
 def note(text: str) -> None:
     print(text, file=sys.stderr)
@@ -46,7 +49,7 @@ def _plain(item: Any) -> Any:
 
 @contextmanager
 def showing_progress() -> Iterator[Progress]:
-    """A bar on a terminal; elsewhere a line every few seconds, so none in a short run."""
+    """A bar on a terminal; elsewhere a line now and then, so none in a short run."""
     with ExitStack() as stack:
         bar: Any = None
         told = time.monotonic()
@@ -54,7 +57,7 @@ def showing_progress() -> Iterator[Progress]:
         def show(stage: str, share: float) -> None:
             nonlocal bar, told
             if not sys.stderr.isatty():
-                if time.monotonic() > told + 5:
+                if time.monotonic() > told + _QUIET_SECONDS:
                     told = time.monotonic()
                     note(f"{stage} ({share:.0%})")
                 return
