@@ -12,10 +12,11 @@ from worlds import go_to_goal
 
 import qlearn
 from qlearn.experiments.judge import MARGIN, Judge
-from qlearn.experiments.trial import Trial, run_trials
+from qlearn.experiments.trial import Trial, new_learner, run_trials
 from qlearn.worlds import World, make_env
 
 SEEDS, ABLATION_SEEDS = range(100, 110), range(100, 103)
+LOOK_GROWTH, MOST_STEPS = 1.15, 300_000
 WORLDS: dict[str, tuple[str, dict[str, Any], int]] = {
     "go to a goal, 12 x 12": ("goal:12", {}, 1000),
     "go to a goal, 50 x 50": ("goal:50", {}, 5000),
@@ -33,9 +34,21 @@ def optimal_everywhere(kb: qlearn.KnowledgeBase) -> bool:
     return bool((taken & best).any(axis=1).all())
 
 
-def steps_until_good(env: Any, judge: Judge, agent: str, seeds: range) -> float:
-    trials = [Trial(agent, seed, max_steps=1_000_000) for seed in seeds]
+def steps_until_good(env: Any, judge: Judge) -> float:
+    trials = [Trial("rules", seed) for seed in SEEDS]
     return fmean(outcome.good_steps for _, outcome in run_trials(env, judge, trials))
+
+
+def steps_without_rules(env: Any, judge: Judge, seed: int) -> int:
+    """At the last look that found its policy not yet good. Looks are slow here, so they are few."""
+    learner, steps = new_learner(World(env), Trial("path", seed)), 0
+    while steps < MOST_STEPS:
+        while learner.steps <= LOOK_GROWTH * steps:
+            learner.episode()
+        if judge.accepts(learner):
+            break
+        steps = learner.steps
+    return steps
 
 
 def row(env: Any, steps: int, judge: Judge | None) -> list[object]:
@@ -44,8 +57,8 @@ def row(env: Any, steps: int, judge: Judge | None) -> list[object]:
     if judge:
         least = judge.optimum - MARGIN * abs(judge.optimum)
         good = lambda kb: judge.rules_return(kb) >= least  # noqa: E731
-        ours = steps_until_good(env, judge, "rules", SEEDS)
-        without = steps_until_good(env, judge, "path", ABLATION_SEEDS)
+        ours = steps_until_good(env, judge)
+        without = fmean(steps_without_rules(env, judge, seed) for seed in ABLATION_SEEDS)
         ablation = [f"{ours:,.0f}", f"{without:,.0f}", f"{without / ours:.1f}x"]
     passed = sum(good(qlearn.learn(env, steps=steps, seed=seed).kb) for seed in SEEDS)
     seconds, run = timed(lambda: qlearn.learn(env, seed=SEEDS[0]), cpu=True)
