@@ -59,10 +59,9 @@ def learn(
     as_json: o.Json = False,
 ) -> None:
     """Learn in an environment, and print the rules."""
-    from ..pictures.lattice import picture_kind
     from ..pictures.plots import check_plot
 
-    others = (lattice, picture_kind), (facts, check_writable), (plot, check_plot)
+    others = (lattice, _check_picture), (facts, check_writable), (plot, check_plot)
     check_outputs([(output, check_target), *others], [env, background])
     check_outputs(others, [prior])  # new rules may take the place of their prior
     world = environment(env, env_option)
@@ -104,6 +103,12 @@ def learn(
         scores = {} if steps else _scores(run, world, seed, max_steps)
         text = _report(run, scores, history=history, model=model)
         report(as_json, _data(run, scores, model=model), text)
+
+
+def _check_picture(path: Path) -> None:
+    from ..pictures.lattice import picture_kind  # networkx is slow to import
+
+    picture_kind(path)
 
 
 def _scores(run: qlearn.Run, env: Any, seed: int, max_steps: int | None) -> dict[str, Returns]:

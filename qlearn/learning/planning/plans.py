@@ -21,7 +21,7 @@ HORIZONS = 1, 20, 3, 0.3, 0.1
 NEAR = 0.005
 """A discount whose policy is within this share of the best return will do."""
 _COMPARED_WORK = 2e8
-"""Edges times steps, beyond which only the first discount is used."""
+"""Edges and pairs times steps, beyond which only the first discount is used."""
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,7 @@ class Planner:
     def best_plan(self, prospect: Prospect) -> Plan:
         """Unless a discount is given, by the one whose policy returns most in an episode."""
         plan = self.plan(prospect)
-        work = prospect.horizon * len(prospect.mdp.pair)
+        work = prospect.horizon * (len(prospect.mdp.pair) + prospect.legal.size)
         if self._learner.settings.gamma is not None or self._epsilon or work > _COMPARED_WORK:
             return plan
         bound = prospect.expected()
