@@ -33,7 +33,7 @@ class Dynamics:
 
     keys: list[Hashable]
     memory: Memory
-    horizon: int
+    horizon: int | None
     exact: bool
 
 
@@ -47,7 +47,7 @@ def world_dynamics(world: World) -> Dynamics:
     numbers, memory = tabled or _walked(world, walk)
     odds, stated = start_odds(world)
     memory.starts = Counter({numbers[key]: share for key, share in odds.items() if key in numbers})
-    horizon = max(walk.truncated, default=world.time_limit or max(1000, len(numbers)))
+    horizon = max(walk.truncated, default=world.time_limit)
     return Dynamics(list(numbers), memory, horizon, bool(tabled) and (stated or len(odds) == 1))
 
 

@@ -18,6 +18,8 @@ from .dynamics import world_dynamics
 MARGIN = 0.05
 """With chance or several starts, the share of the best return (or of 1) that may be lost."""
 STREAK = 5
+_LEAST_HORIZON, _DETOURS = 1000, 10
+"""Without a time limit, returns count so many steps, or so many times the best policy's."""
 
 
 def runs_for_stability(
@@ -39,7 +41,7 @@ class Judge:
         if world.sensing.real:
             raise InputError(f"{world.name} has real-valued sensors, so its best return is unknown")
         dynamics = world_dynamics(world)
-        self._keys, self._memory, self._horizon = dynamics.keys, dynamics.memory, dynamics.horizon
+        self._keys, self._memory = dynamics.keys, dynamics.memory
         self._model = Mdp.of_memory(self._memory)
         self._numbers = {action: number for number, action in enumerate(world.actions)}
         self._states = list(map(world.sensing.state, self._keys))
@@ -49,7 +51,11 @@ class Judge:
         self._starts = np.zeros(len(self._keys))
         self._starts[list(self._memory.starts)] = list(self._memory.starts.values())
         self._starts /= self._starts.sum()
-        self.optimum, best = self._value(None), self._model.solve(0.999).argmax(axis=1).tolist()
+        q = self._model.solve(0.999)
+        steps = self._model.steps_to_end(self._model.best(q))
+        longest = int(steps[np.isfinite(steps)].max(initial=0))
+        self._horizon = dynamics.horizon or max(_LEAST_HORIZON, _DETOURS * longest)
+        self.optimum, best = self._value(None), q.argmax(axis=1).tolist()
         path, ends = self._memory.path(int(self._starts.argmax()), lambda state: [best[state]])
         self.exact = ends and len(self._memory.starts) == 1 and not self._model.branches
         # Equation 2 outgrows any run on a long path, where exploration always strays.

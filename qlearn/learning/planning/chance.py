@@ -11,7 +11,7 @@ from .plans import Plan
 
 TIE_WIDTHS = 3, 2, 1, 0.5, 0.25, 0.1
 """In standard errors. The first allows for the hundreds of states in which noise could win."""
-TIE_COST, REGRET = 0.015, 0.007
+TIE_COST, REGRET = 0.015, 0.004
 """The shares of the return that may be lost to ties, and to wrong estimates."""
 ENOUGH_TRIES = 30
 """With fewer, a pair may well have an outcome that leads somewhere new."""
@@ -81,9 +81,10 @@ def least_return(plan: Plan) -> float:
     """What rules must return by the model to be as good as the plan.
 
     A plan that is fitted to the noise in counts looks about twice its regret too good.
+    Where it rests on rules the regret is not known, so ties may cost as much again.
     """
     counted = not (plan.prospect.imagined & plan.prospect.mdp.known).any()
-    flattery = 2 * regret(plan) if counted else 2 * REGRET * plan.scale
+    flattery = 2 * regret(plan) if counted else TIE_COST * plan.scale
     return float(plan.prospect.odds @ plan.returns) - TIE_COST * plan.scale - flattery
 
 
