@@ -59,7 +59,8 @@ def row(env: Any, steps: int, judge: Judge | None) -> list[object]:
         good = lambda kb: judge.rules_return(kb) >= least  # noqa: E731
         ours = steps_until_good(env, judge)
         without = fmean(steps_without_rules(env, judge, seed) for seed in ABLATION_SEEDS)
-        ablation = [f"{ours:,.0f}", f"{without:,.0f}", f"{without / ours:.1f}x"]
+        over, without = "over " * (without >= MOST_STEPS), min(without, MOST_STEPS)
+        ablation = [f"{ours:,.0f}", f"{over}{without:,.0f}", f"{over}{without / ours:.1f}x"]
     passed = sum(good(qlearn.learn(env, steps=steps, seed=seed).kb) for seed in SEEDS)
     seconds, run = timed(lambda: qlearn.learn(env, seed=SEEDS[0]), cpu=True)
     ending = "" if run.settled and good(run.kb) else ", not settled or not good"
