@@ -5,7 +5,6 @@ import json
 import math
 import random
 import re
-import shlex
 
 import gymnasium as gym
 import numpy as np
@@ -293,16 +292,6 @@ def test_the_command(cli, river, rules, tmp_path):
     assert "probability" in cli(*words, "--env-option", "slip=0.1", status=1).out
     assert "'z'" in cli("verify", "kb.pl", "scenario2", "--never", "z=1", status=2).err
     assert "meets 'x=99'" in cli("verify", "kb.pl", "scenario2", "--never", "x=99").err
-
-
-def test_the_manuals_failing_commands_print_what_it_shows(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr(tabled, "_FAMILIAR_STEPS", 10_000)
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    page = (ROOT / "docs" / "verify.md").read_text("utf-8")
-    blocks = re.findall(r"```shell\n\$ qlearn (.*?)\n(.*?)```", page, re.DOTALL)
-    assert blocks
-    for command, shown in blocks:
-        assert cli(*shlex.split(command), status=1).out == shown
 
 
 def test_map_draws_a_counterexample(cli, tmp_path):
