@@ -11,7 +11,7 @@ from small_worlds import Small, Trapdoor, bandit, chain, look_alike_corridor, ri
 
 import qlearn
 from qlearn.experiments.judge import Judge
-from qlearn.worlds import World, make_env
+from qlearn.worlds import GoToGoal, World, make_env
 
 
 def share_lost(kb, env):
@@ -37,6 +37,17 @@ def test_a_large_world_settles_on_rules_and_says_so(monkeypatch):
     assert run.settled
     assert "may miss a shortcut" in run.basis
     assert share_lost(run.kb, "goal:9") == pytest.approx(0)
+
+
+def test_a_large_world_does_not_settle_while_some_starts_find_no_end(monkeypatch):
+    class Sealed(GoToGoal):
+        def is_goal(self, place):
+            return super().is_goal(place) and place[2] > 0
+
+    monkeypatch.setattr("qlearn.learning.planning.conclusion.SMALL", 2000)
+    monkeypatch.setattr("qlearn.learning.planning.confirmation.LARGE_SAMPLE", 1000)
+    with pytest.warns(qlearn.QlearnWarning, match="from some starts no way to an end"):
+        assert qlearn.learn(TimeLimit(Sealed(6), 30), effort="quick").settled is False
 
 
 def test_rules_hide_no_shortcut_in_a_small_world():

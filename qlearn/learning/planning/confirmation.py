@@ -9,7 +9,7 @@ from .agent import PlanningAgent
 from .chance import REGRET, regret, unexplored
 from .conclusion import Conclusion
 from .plans import Plan
-from .trial import CHECK_EPISODES, CHECK_STEPS, Shortfall, run_trial, shortfall
+from .trial import CHECK_EPISODES, CHECK_STEPS, Shortfall, run_trial, shortfall, stranded
 
 LARGE_SAMPLE = 10_000
 """The pairs that are tried in a large world."""
@@ -70,12 +70,16 @@ class Confirmation:
             return None
         if not chance and self._model.surprises != surprises:
             return None
-        if (short := shortfall(self._agent, plan, episodes)) is None:
+        if short := shortfall(self._agent, plan, episodes):
+            starts, fault = short.starts, _fault(short, sampled=sampled)
+        elif sampled and (starts := stranded(self._agent, episodes)):
+            fault = "from some starts no way to an end was found, though not all was tried there"
+        else:
             return plan, result
-        self._conclusion.hard_starts.append(short.starts)
+        self._conclusion.hard_starts.append(starts)
         if len(self._conclusion.hard_starts) < TRIALS:
             return None
-        return plan, replace(result, fault=_fault(short, sampled=sampled))
+        return plan, replace(result, fault=fault)
 
     def result(self) -> Result:
         conclusion = self._conclusion

@@ -71,3 +71,15 @@ def shortfall(agent: PlanningAgent, plan: Plan, episodes: list[Episode]) -> Shor
         [starts[place] for place in np.argsort(-lost)[:_WORST_STARTS]],
         chance and not episodes[-1].terminated and END in plan.prospect.mdp.successor,
     )
+
+
+def stranded(agent: PlanningAgent, episodes: list[Episode]) -> list[State]:
+    """Starts from which episodes went in circles to the last, though most others ended.
+
+    Rules for effects may wrongly deny a way to an end. The plan then promises nothing there, and
+    no shortfall shows.
+    """
+    unended = [episode.pairs for episode in episodes if not episode.terminated]
+    circling = [pairs for pairs in unended if 2 * len(set(pairs)) < len(pairs)]
+    starts = [agent.learner.states[pairs[0][0]] for pairs in circling[:_WORST_STARTS]]
+    return starts if 2 * len(unended) < len(episodes) else []
