@@ -101,7 +101,8 @@ def run_python(code, **options):
 
 
 def swipl(path, goal, **options):
-    command = ["swipl", "-q", "-g", goal, "-t", "halt", str(path)]
+    # On a busy machine, halt has been seen to lose a last line that has no end.
+    command = ["swipl", "-q", "-g", goal, "-g", "flush_output", "-t", "halt", str(path)]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=60, **options)
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout
