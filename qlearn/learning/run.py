@@ -36,7 +36,7 @@ from .settling import Settling
 MAX_EPISODES = 1_000_000
 MAX_STEPS = 2_000_000
 _EXPLORING_CUTS = 0.1
-"""Up to this share of the episodes may run long because the agent explores."""
+"""Up to this share of the episodes may run long because the planning agent explores."""
 COVERS = ("reached", "all")
 
 
@@ -222,7 +222,8 @@ def learn(
             f"the paper method's rules get {wrong} of the {result.facts.size} states wrong; "
             "the compact method gets all right"
         )
-    if learner.cut_episodes > _EXPLORING_CUTS * len(learner.returns):
+    excused = _EXPLORING_CUTS if isinstance(agent, PlanningAgent) else 0
+    if learner.cut_episodes > excused * len(learner.returns):
         world.warn_of_cuts(
             learner.cut_episodes, len(learner.returns), world.max_steps, "the learner's"
         )

@@ -11,6 +11,7 @@ from qlearn_bridge import InputError, LimitError
 
 from ..files import PathLike
 from ..knowledge.answers import State, state_text
+from ..knowledge.rules import Rule
 from ..knowledge.sensors import Domain, Span
 from ..knowledge.values import Value, key, listing, spell
 from ..knowledge_base import KnowledgeBase
@@ -87,12 +88,14 @@ def draw_policy_map(
     states = [{across: xs[x], upward: ys[y], **held} for x, y in cells]
     explained = kb.explain_many([{s: own[s] for s in kb.sensors if s in own} for own in states])
     numbers = {rule: number for number, rule in enumerate(kb.decision_list())}
-    fired = set()
+    fills = {rule: tint(colour(place)) for place, rule in enumerate(kb.rules)}
+    fired: dict[int, tuple[Rule, str]] = {}
     for (x, y), state, why in zip(cells, states, explained, strict=True):
         mark = marks.get((state[sensors[0]], state[sensors[1]]), "")
         if mark in ("", "S", "~") and why.winners:
-            fired.add(number := min(map(numbers.__getitem__, why.winners)))
-            draw_cell(axes, x, y, mark, tint(colour(number)))
+            number = numbers[rule := min(why.winners, key=numbers.__getitem__)]
+            fired[number] = rule, fills[rule]
+            draw_cell(axes, x, y, mark, fills[rule])
             _draw_actions(axes, x, y, why.actions, number, size)
         else:
             draw_cell(axes, x, y, mark, "white")
@@ -101,7 +104,7 @@ def draw_policy_map(
     if held:
         axes.set_title(literal(f"where {state_text(held)}"), size=9)
     label_grid(axes, across, xs, upward, ys)
-    _legend(axes, kb, sorted(fired), len(trace))
+    _legend(axes, fired, len(trace))
     save_figure(figure, path)
 
 
@@ -173,13 +176,12 @@ def label_grid(
         axes.tick_params(axis="x", rotation=90)
 
 
-def _legend(axes: Axes, kb: KnowledgeBase, fired: Sequence[int], traced: int) -> None:
+def _legend(axes: Axes, fired: dict[int, tuple[Rule, str]], traced: int) -> None:
     from matplotlib.patches import Patch
 
-    rules = kb.decision_list()
     entries = [
-        Patch(facecolor=tint(colour(n)), edgecolor="0.5", label=literal(f"{n + 1}  {rules[n]}"))
-        for n in fired[:60]
+        Patch(facecolor=fill, edgecolor="0.5", label=literal(f"{n + 1}  {rule}"))
+        for n, (rule, fill) in sorted(fired.items())[:60]
     ]
     if traced:
         run = f"a run of {traced - 1:,} step{'s' * (traced != 2)}, from the dot to the frame"

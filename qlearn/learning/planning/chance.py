@@ -83,8 +83,7 @@ def least_return(plan: Plan) -> float:
     A plan that is fitted to the noise in counts looks about twice its regret too good.
     Where it rests on rules the regret is not known, so ties may cost as much again.
     """
-    counted = not (plan.prospect.imagined & plan.prospect.mdp.known).any()
-    flattery = 2 * regret(plan) if counted else TIE_COST * plan.scale
+    flattery = TIE_COST * plan.scale if plan.prospect.rests_on_rules else 2 * regret(plan)
     return float(plan.prospect.odds @ plan.returns) - TIE_COST * plan.scale - flattery
 
 

@@ -109,7 +109,7 @@ class Conclusion:
             for a in legal
         )
         pairs = f"{tried:,} state-action pairs"
-        if self._model.imagines and (prospect.imagined & prospect.mdp.known).any():
+        if self._model.imagines and prospect.rests_on_rules:
             return (
                 f"{pairs} that were tried, and on rules for the others, which may miss a shortcut"
             )

@@ -43,6 +43,10 @@ class Prospect:
     def starts(self) -> list[int]:
         return list(map(int, np.flatnonzero(self.odds)))
 
+    @property
+    def rests_on_rules(self) -> bool:
+        return bool((self.imagined & self.mdp.known).any())
+
     def expected(self, among: Mask | None = None, *, least: bool = False) -> float:
         """The return of an episode, by the best or the worst choice ``among`` some actions."""
         return float(self.odds @ self.mdp.returns(self.horizon, among, least=least))
