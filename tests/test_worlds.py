@@ -1,5 +1,8 @@
 """The wrapped environment is believed, and not its core or its spec."""
 
+import signal
+from contextlib import suppress
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -134,3 +137,28 @@ def test_a_map_is_compared_as_it_was_at_the_start(tmp_path):
         return [(row["steps"], row["final_return"]) for row in rows]
 
     assert run() == run(progress=lambda *_: path.write_text("G~~.....S"))
+
+
+class Deaf(Machine):
+    """Loses the interrupt that arrives in its third reset."""
+
+    resets = 0
+
+    def reset(self, **options):
+        self.resets += 1
+        if self.resets == 3:
+            with suppress(KeyboardInterrupt):
+                signal.raise_signal(signal.SIGINT)
+        return super().reset(**options)
+
+
+@pytest.mark.parametrize("job", ["learn", "evaluate"])
+def test_ctrl_c_gets_through_an_environment_that_swallows_it(job, idle):
+    env, before = Deaf(lifetime=5), signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            qlearn.learn(env, episodes=50) if job == "learn" else qlearn.evaluate(idle, env)
+        assert env.resets == 3
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, before)

@@ -12,11 +12,10 @@ from qlearn_bridge import InputError
 from ..knowledge_base import KnowledgeBase
 from ..learning.learner import Learner
 from ..learning.mdp import Mdp
+from ..learning.result import MARGIN
 from ..worlds.world import World
 from .dynamics import world_dynamics
 
-MARGIN = 0.05
-"""With chance or several starts, the share of the best return (or of 1) that may be lost."""
 STREAK = 5
 _LEAST_HORIZON, _DETOURS = 1000, 10
 """Without a time limit, returns count so many steps, or so many times the best policy's."""

@@ -5,10 +5,12 @@ from __future__ import annotations
 import copy
 import time
 from dataclasses import dataclass
+from itertools import count
 
 from ..learning.agents import AGENTS
 from ..learning.agents.fixed_switch import READINGS, FixedSwitch
 from ..learning.learner import Learner, Settings
+from ..worlds.interrupts import interruptibly
 from ..worlds.making import EnvLike
 from ..worlds.world import World
 from .judge import Judge
@@ -58,8 +60,9 @@ def until_stable(learner: Learner, judge: Judge, trial: Trial) -> Outcome:
     """The judge's own time does not count."""
     first_step, episodes, streak, look, seconds = learner.steps, 0, 0, 1, 0.0
     agent, good_at = learner.agent, first_step
-    while streak < judge.streak and episodes < trial.max_episodes:
-        if learner.steps - first_step >= trial.max_steps:
+    for _ in interruptibly(count()):
+        spent = episodes >= trial.max_episodes or learner.steps - first_step >= trial.max_steps
+        if spent or streak >= judge.streak:
             break
         started = time.perf_counter()
         learner.episode()

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import count
 from typing import Any
 
 from qlearn_bridge import InputError, QlearnWarning
@@ -18,6 +19,7 @@ from ..files import PathLike, write_atomically
 from ..knowledge.values import Value, unknown, whole
 from ..knowledge_base import KnowledgeBase, load
 from ..tables.sensors import Categorical, categorical_sensors
+from ..worlds.interrupts import interruptibly
 from ..worlds.making import EnvLike
 from ..worlds.rollouts import Returns, fresh_seeds, reported, roll_out
 from ..worlds.sensing import Bins, State
@@ -261,7 +263,9 @@ def _train(
             f"learning: episode {len(learner.returns) + 1:,}, step {steps:,}",
             max(steps / most, len(learner.returns) / (episodes or MAX_EPISODES)),
         )
-    while len(learner.returns) < (episodes or MAX_EPISODES) and learner.steps < most:
+    for _ in interruptibly(count()):
+        if len(learner.returns) >= (episodes or MAX_EPISODES) or learner.steps >= most:
+            break
         learner.episode()
         if episodes is None and judge.is_over():
             return True

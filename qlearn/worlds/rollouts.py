@@ -14,6 +14,7 @@ from qlearn_bridge import InputError
 
 from ..knowledge.values import Value, listing, whole
 from ..knowledge_base import KnowledgeBase
+from .interrupts import interruptibly
 from .making import EnvLike
 from .sensing import State
 from .world import Chooser, World
@@ -124,7 +125,7 @@ def policy(kb: KnowledgeBase, env: EnvLike) -> Callable[..., Any]:
 
 def roll_out(world: World, choose: Chooser, seeds: Iterable[int]) -> Returns:
     totals, cuts = [], []
-    for seed in seeds:
+    for seed in interruptibly(seeds):
         rewards, ended = world.play_for_score(choose, seed)
         totals.append(sum(rewards))
         cuts += [len(rewards)] * (not ended)
