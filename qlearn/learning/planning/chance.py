@@ -9,10 +9,12 @@ import numpy as np
 from ..mdp import Floats, Mask, Mdp, first
 from .plans import Plan
 
-TIE_WIDTHS = 3, 2, 1, 0.5, 0.25, 0.1
+TIE_WIDTHS = 3, 2, 1.4, 1, 0.7, 0.5, 0.35, 0.25, 0.1
 """In standard errors. The first allows for the hundreds of states in which noise could win."""
 TIE_COST, REGRET = 0.015, 0.004
 """The shares of the return that may be lost to ties, and to wrong estimates."""
+RUIN = 0.2
+"""Ties are too wide to try if the worst choice among them loses this share of the return."""
 ENOUGH_TRIES = 30
 """With fewer, a pair may well have an outcome that leads somewhere new."""
 _LURE = 10
@@ -71,6 +73,7 @@ def equally_good(plan: Plan, width: float = TIE_WIDTHS[0]) -> Mask:
     mdp = plan.prospect.mdp
     own = mdp.spread(plan.values, plan.gamma) ** 2
     usual = np.average(own, weights=mdp.tries)  # a few tries that agree do not show that it is 0
+    own = np.where(plan.prospect.imagined.T.ravel(), usual, own)  # one set of odds serves them all
     variance = mdp.by_state((mdp.tries * own + usual) / np.maximum(mdp.tries, 1) ** 2)
     error = np.sqrt(variance + (variance * first(plan.best)).sum(axis=1, keepdims=True))
     tied: Mask = plan.best | (plan.q >= plan.values[:, None] - width * error)

@@ -27,16 +27,11 @@ class Watch:
         self._start()
 
     def _start(self) -> None:
-        self._repeats = self._agreed = self._calm = 0
+        self._agreed = self._calm = 0
         self._outcomes: dict[tuple[int, int], dict[tuple[int, float], list[int]]] = {}
         """Under chance, each outcome's count, and the tries before it first came."""
         self._wavered = False
         """Whether a pair has varied since chance was suspected, which one change cannot explain."""
-
-    @property
-    def agreement(self) -> float:
-        """The share of repeats with their pair's usual outcome; high until shown otherwise."""
-        return (self._agreed + 5) / (self._repeats + 5)
 
     def has_changed(self, state: int, action: int, reward: float, successor: int) -> bool:
         """Whether this step, which is not in the memory yet, shows that the memory is outdated."""
@@ -44,7 +39,6 @@ class Watch:
             return False
         usual, (count, total) = self._memory.likeliest(state, action)
         agrees = usual == successor and math.isclose(total / count, reward)
-        self._repeats += 1
         self._agreed += agrees
         if agrees and not self.chance:
             return False

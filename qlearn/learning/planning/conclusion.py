@@ -11,7 +11,7 @@ from ..export import Choices, one_sequence_tells_all, rule_choices
 from ..mdp import Mask, first
 from ..result import Extract, Result, coverage, nothing_to_seek
 from .agent import PlanningAgent
-from .chance import equally_good, least_return, safely_tied
+from .chance import RUIN, least_return, safely_tied
 from .model import VOUCHED
 from .plans import Plan
 
@@ -62,11 +62,11 @@ class Conclusion:
     def result(self, plan: Plan) -> Result:
         learner, prospect = self._learner, plan.prospect
         sequence = self._sequence(plan)
-        chance = self._model.watch.chance
-        best = equally_good(plan) if chance else plan.best
+        least = least_return(plan) if self._model.watch.chance else None
+        best = plan.best if least is None else safely_tied(plan, least - RUIN * plan.scale)
         facts, kb = self._extract(self._choices(plan, best, sequence))
-        if chance:
-            least, inferred = least_return(plan), rule_choices(learner, kb, prospect.states)
+        if least is not None:
+            inferred = rule_choices(learner, kb, prospect.states)
             if prospect.expected(inferred, least=True) < least:
                 facts, kb = self._extract(self._choices(plan, safely_tied(plan, least), sequence))
         return Result(

@@ -19,6 +19,7 @@ from ...knowledge.values import Value, is_number, spell
 from ...knowledge_base import KnowledgeBase
 from ...worlds.sensing import State
 from .comparisons import comparisons, is_counted
+from .payments import Payment, averages, levels, noise
 from .predictor import Example, Predictor
 
 RULES_PER_ERROR = 4
@@ -29,6 +30,8 @@ FEW_RULES = 6
 """Under chance, more exact rules than these are taken to describe noise."""
 MOST_RULES = 150
 """More on one topic only repeat the memory."""
+TRUSTED_STEPS = 20
+"""Rules need some steps before they foresee any, so each action starts with so many hits."""
 
 
 class Step(NamedTuple):
@@ -58,14 +61,6 @@ class Change(NamedTuple):
         return before + self.amount if self.amount else before
 
 
-class Payment(NamedTuple):
-    reward: float
-    ends: bool
-
-    def __str__(self) -> str:
-        return repr(self.reward).removesuffix(".0") + " and the end" * self.ends
-
-
 Topic = tuple[str, int, int]
 """What it is about, and the action and the sensor where they matter."""
 PAYS: Topic = "pays", 0, 0
@@ -76,7 +71,8 @@ class EffectRules(Mapping[str, KnowledgeBase]):
 
     def __init__(self, domains: Mapping[str, Domain], actions: Sequence[Value]) -> None:
         self._domains, self._actions = dict(domains), actions
-        self._steps: list[list[Step]] = [[] for _ in actions]
+        self.steps: list[list[Step]] = [[] for _ in actions]
+        """Those of each action, which the rules are drawn from."""
         self._legal: dict[State, tuple[int, ...]] = {}
         self._predictors: dict[Topic, Predictor] = {}
         self._errors: Counter[Topic] = Counter()
@@ -91,6 +87,12 @@ class EffectRules(Mapping[str, KnowledgeBase]):
         self._moving: set[int] = set()
         self.chance = False
 
+    @property
+    def foresight(self) -> float:
+        """The share of the steps that led where the rules said they would."""
+        steps = sum(map(len, self.steps)) + TRUSTED_STEPS * len(self.steps)
+        return 1 - sum(self._misses) / steps
+
     # Learning
 
     def add_state(self, state: State, legal: tuple[int, ...]) -> None:
@@ -103,7 +105,7 @@ class EffectRules(Mapping[str, KnowledgeBase]):
 
     def add_step(self, step: Step) -> None:
         state, action, reached, reward, ends = step
-        self._steps[action].append(step)
+        self.steps[action].append(step)
         after = self._reached(state, action)
         self._misses[action] += after != reached
         if after != reached and not self._is_slip(step):
@@ -123,25 +125,15 @@ class EffectRules(Mapping[str, KnowledgeBase]):
         state, action, reached = step[:3]
         if not self.chance or reached == state or reached == self._reached(state, action):
             return False
-        others = (self._reached(state, other) for other in range(len(self._actions)))
-        return 2 * self._misses[action] < len(self._steps[action]) and reached in others
+        return 2 * self._misses[action] < len(self.steps[action]) and reached in self.effects(state)
 
     def renew(self, *, at_once: bool = False) -> bool:
         """Extract again the rules that have erred often enough. Whether there were any."""
         due = [topic for topic in self._errors if at_once or self._is_due(topic)]
         for topic in due:
-            (kind, _, place), old = topic, self._predictors.get(topic)
-            noisy = self.chance and old is not None and (old.noisy or len(old) > FEW_RULES)
-            slipping = self.chance and kind == "does" and place not in self._labels
             del self._errors[topic]
             self._extracted_at[topic] = self._experience(topic)
-            self._predictors[topic] = Predictor(
-                *self._examples(topic),
-                self._compared(),
-                had=len(old or ()),
-                noisy=noisy,
-                slipping=slipping,
-            )
+            self._predictors[topic] = self._paying() if topic == PAYS else self._acting(topic)
             if len(self._predictors[topic]) > MOST_RULES:
                 raise LimitError(f"{self._title(topic)} takes more than {MOST_RULES} rules")
         if due:
@@ -164,7 +156,7 @@ class EffectRules(Mapping[str, KnowledgeBase]):
 
     def _experience(self, topic: Topic) -> int:
         kind, action, _ = topic
-        steps = self._steps if topic == PAYS else [self._steps[action]]
+        steps = self.steps if topic == PAYS else [self.steps[action]]
         return len(self._legal) if kind == "allowed" else sum(map(len, steps))
 
     def _arrange(self) -> None:
@@ -176,22 +168,39 @@ class EffectRules(Mapping[str, KnowledgeBase]):
                 changes += [(place, own)] * self._says_something(own, action)
 
     def _says_something(self, changes: Predictor, action: int) -> bool:
-        return len(changes) > 1 or changes(self._steps[action][0].state).amount != 0
+        return len(changes) > 1 or changes(self.steps[action][0].state).amount != 0
 
     def _sorted(self) -> list[tuple[Topic, Predictor]]:
         return sorted(self._predictors.items(), key=lambda item: item[0])
 
-    def _examples(self, topic: Topic) -> tuple[list[Example], dict[str, Domain]]:
+    def _predictor(
+        self, topic: Topic, examples: list[Example], domains: dict[str, Domain], *, noisy: bool
+    ) -> Predictor:
+        (kind, _, place), old = topic, self._predictors.get(topic)
+        return Predictor(
+            examples,
+            domains,
+            self._compared(),
+            old=old,
+            noisy=noisy
+            or (self.chance and old is not None and (old.noisy or len(old) > FEW_RULES)),
+            slipping=self.chance and kind == "does" and place not in self._labels,
+        )
+
+    def _acting(self, topic: Topic) -> Predictor:
         kind, action, place = topic
+        examples: list[Example]
         if kind == "allowed":
-            masks = self._legal.items()
-            return [
-                (state, [_permission(action in legal)]) for state, legal in masks
-            ], self._domains
-        if kind == "does":
-            steps = [step for step in self._steps[action] if not self._is_slip(step)]
-            return self._change_examples(steps or self._steps[action], place), self._domains
-        steps = [step for own in self._steps for step in own]
+            examples = [(state, [_permission(action in own)]) for state, own in self._legal.items()]
+            return self._predictor(topic, examples, self._domains, noisy=False)
+        steps = [step for step in self.steps[action] if not self._is_slip(step)]
+        examples = self._change_examples(steps or self.steps[action], place)
+        slipped = len(steps) < len(self.steps[action])  # then other slips have gone unnoticed
+        return self._predictor(topic, examples, self._domains, noisy=slipped)
+
+    def _paying(self) -> Predictor:
+        """Where one transition pays now this and now that, the rules give the mean."""
+        steps = [step for own in self.steps for step in own]
         if self.chance:  # a step that went astray may have paid for something else
             steps = [s for s in steps if s.reached == self._reached(s.state, s.action)] or steps
         paid = [Payment(step.reward, step.ends) for step in steps]
@@ -203,7 +212,13 @@ class EffectRules(Mapping[str, KnowledgeBase]):
             for place in self._labels:
                 name = list(domains)[place]
                 domains[_unused(f"{name}_before", domains)] = domains[name]
-        return [(case, [own]) for case, own in zip(cases, paid, strict=True)], domains
+        deviation = self.chance and noise((step[:3] for step in steps), paid)
+        fitting = levels(paid, deviation) if deviation else [[own] for own in paid]
+        examples: list[Example] = list(zip(cases, fitting, strict=True))
+        pays = self._predictor(PAYS, examples, domains, noisy=bool(deviation))
+        if deviation:
+            pays.rename(averages(list(map(pays, cases)), paid))
+        return pays
 
     def _change_examples(self, steps: list[Step], place: int) -> list[Example]:
         """A number moves by a step, and a label takes a new value. A jump may be either."""
@@ -236,6 +251,10 @@ class EffectRules(Mapping[str, KnowledgeBase]):
             if (possible := self._possible[place]) and reached[place] not in possible:
                 reached = state
         return Step(state, action, reached, *self._payment(state, action, reached))
+
+    def effects(self, state: State) -> list[State | None]:
+        """Where each action leads."""
+        return [self._reached(state, action) for action in range(len(self._actions))]
 
     def _reached(self, state: State, action: int) -> State | None:
         if (changes := self._changes[action]) is None:

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from qlearn_bridge import LimitError
 
 from ...worlds.sensing import State
@@ -14,13 +12,14 @@ from ..learner import Learner
 from ..memory import END
 from .change import Watch
 from .effects import EffectRules, Step
+from .slips import Slips, slips
 
 VOUCHED = 10
 """Under chance, the rules count as so many tries, and stand for a pair until it has as many."""
-REFUTED = 3
-"""Or until they have been wrong in all of so many."""
-LEAST_AGREEMENT = 0.6
-"""Where fewer repeats agree, the usual outcome tells too little, and only counts are used."""
+REFUTED, LEAST_MISSES = 0.001, 3
+"""Or until they have been wrong in all of its tries, which slips would do only with this chance."""
+LEAST_FORESIGHT = 0.5
+"""Under chance, rules that foresee fewer steps tell too little, and only counts are used."""
 
 
 class Move(NamedTuple):
@@ -51,23 +50,19 @@ class Model:
         self.rules = EffectRules(world.sensing.domains, world.actions)
         self.tried = 0
         """The number of pairs."""
-        self._regular, self._states_told = self._generalise, 0
+        self.imagines, self._states_told = self._generalise, 0
         self._moves: dict[State, list[Move]] = {}
-        self._sample: list[Step] = []
-        self._slips: list[list[tuple[int | None, float]]] | None = None
-
-    @property
-    def imagines(self) -> bool:
-        return self._regular and self.watch.agreement >= LEAST_AGREEMENT
+        self._slips: Slips | None = None
 
     def has_changed(self, state: int, action: int, reward: float, successor: int) -> bool:
         """If the step shows that, all is forgotten."""
-        before = self.watch.chance, self.imagines
+        had_chance = self.watch.chance
         if changed := self.watch.has_changed(state, action, reward, successor):
             self._memory.forget()
             self._start()
-        if changed or before != (self.watch.chance, self.imagines):
+        if changed or had_chance != self.watch.chance:
             self.rules.chance = self.watch.chance
+            self.imagines = self._generalise  # it may have been noise that took too many rules
             self._outdated()
         return changed
 
@@ -80,7 +75,6 @@ class Model:
         self._moves.pop(step.state, None)
         if self._exact and tries < (VOUCHED if self.watch.chance else 1):
             self.rules.add_step(step)
-            self._sample.append(step)
 
     def renew(self, *, at_once: bool = False) -> None:
         """Bring the rules up to date with all that was met."""
@@ -91,13 +85,20 @@ class Model:
                 self.surprises += 1
             self.rules.add_state(state, legal)
         self._states_told = len(states)
+        if not self.imagines:
+            return
         try:
-            if self.imagines and self.rules.renew(at_once=at_once):
+            if self.watch.chance and self.rules.foresight < LEAST_FORESIGHT:
+                self._give_up("most steps go otherwise")
+            elif self.rules.renew(at_once=at_once):
                 self._outdated()
         except LimitError as error:
-            self._regular = False
-            self._outdated()
-            self._learner.record("give up", f"no rules for effects, as {error}", running=True)
+            self._give_up(str(error))
+
+    def _give_up(self, reason: str) -> None:
+        self.imagines = False
+        self._outdated()
+        self._learner.record("give up", f"no rules for effects, as {reason}", running=True)
 
     def _outdated(self) -> None:
         self.surprises += 1
@@ -133,7 +134,8 @@ class Model:
         if self.watch.chance and tries < VOUCHED:
             guess = self._imagined(state, action)
             met = END if guess.ends else self._learner.numbers.get(guess.reached or ())
-            if guess.reached and (tries < REFUTED or met in outcomes):
+            unlucky = tries < LEAST_MISSES or (1 - self.rules.foresight) ** tries > REFUTED
+            if guess.reached and (unlucky or met in outcomes):
                 return guess
         successor, (count, total) = self._memory.likeliest(number, action)
         ends = successor == END
@@ -153,36 +155,7 @@ class Model:
             own.action: own for own in self.moves(state) if own.reached
         }
         stay = Move(move.action, state, move.reward)
-        slipped = [
-            (others.get(other, stay), count) for other, count in self._slipping()[move.action]
-        ]
-        return [(None if m.ends else m.reached, count, count * m.reward) for m, count in slipped]
-
-    def _slipping(self) -> list[list[tuple[int | None, float]]]:
-        """Of VOUCHED tries of each action, how many do what each action usually does, or nothing.
-
-        A step that several would explain is shared out by expectation maximisation.
-        """
         if self._slips is None:
-            actions = self._memory.actions
-            sample = self._sample[:: 1 + len(self._sample) // 2000]
-            fits = np.array([self._explanations(step) for step in sample], float)
-            taken = np.eye(actions)[[step.action for step in sample]]
-            odds = (usual := np.eye(actions, actions + 1)) + 0.1
-            for _ in range(20):
-                blame = fits * (taken @ odds)
-                odds = usual + taken.T @ (
-                    blame / np.maximum(blame.sum(axis=1, keepdims=True), 1e-9)
-                )
-                odds /= odds.sum(axis=1, keepdims=True)
-            others = [*range(actions), None]
-            self._slips = [
-                [(other, VOUCHED * p) for other, p in zip(others, row, strict=True) if p > 0.005]
-                for row in odds.tolist()
-            ]
-        return self._slips
-
-    def _explanations(self, step: Step) -> list[bool]:
-        guesses = (self.rules.predict(step.state, other) for other in range(self._memory.actions))
-        reached = [guess and guess.reached for guess in guesses]
-        return [own == step.reached for own in (*reached, step.state)]
+            self._slips = slips(self.rules)
+        slipped = [(others.get(other, stay), VOUCHED * p) for other, p in self._slips[move.action]]
+        return [(None if m.ends else m.reached, count, count * m.reward) for m, count in slipped]

@@ -7,11 +7,12 @@ equal, one apart or further, and it looks for no other sums.
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from operator import itemgetter
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -31,11 +32,12 @@ from .comparisons import is_counted
 
 WORK = 0.004
 """The search runs after each surprise, so it gets this share of the usual work."""
-PRICE = 1.5
-"""Where outcomes vary, each rule and each term must explain more than one stray step. A rule must
-also match more steps than stray together by chance, which grows as their number's logarithm."""
+TERM_CHOICES = 100
+"""About so many terms are tried in each place of a rule, so one may fit stray steps by luck."""
+STRAY_SHARES = 0.05, 0.45
+"""The least and the most of the examples that are taken to be noise."""
 NEW_RULES, MOST_NOISY_RULES = 3, 12
-"""And then the rules grow by a few at a time."""
+"""Where outcomes vary, the rules grow by a few at a time."""
 RARE = 0.02
 """An outcome with a smaller share of the examples counts for more, unless it is a slip."""
 MOST_OUTCOMES = 100
@@ -57,12 +59,12 @@ class Predictor:
         domains: Mapping[str, Domain],
         compared: Sequence[tuple[int, int]] = (),
         *,
-        had: int = 0,
+        old: Predictor | None = None,
         noisy: bool = False,
         slipping: bool = False,
     ) -> None:
-        """Fewer of the examples ``had`` so many rules. They are also ``noisy`` if some contradict
-        each other. In a ``slipping`` move, a rare outcome is no more than noise.
+        """The ``old`` rules came from fewer of the examples. Those are also ``noisy`` if some
+        contradict each other. In a ``slipping`` move, a rare outcome is no more than noise.
         """
         outcomes = dict.fromkeys(own for _, fitting in examples for own in fitting)
         if len(outcomes) > MOST_OUTCOMES:
@@ -73,21 +75,38 @@ class Predictor:
         sums = (Sum(((names[one], 1), (names[other], -1))) for one, other in compared)
         self._differences = {f"({own})": own for own in sums if own.operands[0] in self._numbers}
         self.noisy, self._slipping = noisy or slipping, slipping
+        self._stray = 0.0
+        """The share of the examples that the rules get wrong."""
         self._rules = [Rule(Premise(), next(iter(self._outcomes)), support=len(examples))]
         if len(outcomes) > 1:
-            self._rules = self._extracted(examples, had)
-        read = {sensor for rule in self._rules for sensor in rule.premise.sensors()}
-        places = [place for place, name in enumerate(domains) if name in read]
-        self._case: Callable[[State], Any] = itemgetter(*places) if places else len
-        self._answers = {} if places else {len(domains): self._outcomes[str(self._rules[0].action)]}
+            self._rules = self._extracted(examples, old)
+        self._prepare()
+        if self.noisy:
+            self._stray = fmean(self(case) not in fitting for case, fitting in examples)
 
-    def _extracted(self, examples: Sequence[Example], had: int) -> list[Rule]:
+    def _prepare(self) -> None:
+        read = {sensor for rule in self._rules for sensor in rule.premise.sensors()}
+        places = [place for place, name in enumerate(self._domains) if name in read]
+        self._case: Callable[[State], Any] = itemgetter(*places) if places else len
+        self._answers = {} if places else {self.width: self._outcomes[str(self._rules[0].action)]}
+        self._kb: KnowledgeBase | None = None
+
+    def rename(self, outcomes: Mapping[Hashable, Hashable]) -> None:
+        """Have the rules give other outcomes in place of some."""
+        new = {text: outcomes.get(own, own) for text, own in self._outcomes.items()}
+        self._rules = [replace(rule, action=str(new[str(rule.action)])) for rule in self._rules]
+        self._outcomes = {str(own): own for own in new.values()}
+        self._prepare()
+
+    def _extracted(self, examples: Sequence[Example], old: Predictor | None) -> list[Rule]:
         facts = self._facts(examples)
         search = Search(work=WORK, binned=[*self._numbers, *self._differences])
         self.noisy |= facts.conflicts > 0
         if self.noisy:
-            support, most = len(examples).bit_length(), min(had + NEW_RULES, MOST_NOISY_RULES)
-            search = replace(search, price=PRICE, min_support=support, max_rules=most)
+            support = len(examples).bit_length()  # about so many stray together by chance
+            most = min(len(old or ()) + NEW_RULES, MOST_NOISY_RULES)
+            price = _price(old._stray if old else 0)
+            search = replace(search, price=price, min_support=support, max_rules=most)
             facts = facts if self._slipping else self._facts(_stressing_rare(examples, support))
         return list(map(self._with_sums, extract_facts(facts, search)[0].rules))
 
@@ -114,9 +133,11 @@ class Predictor:
             premise[subject] = test
         return replace(rule, premise=Premise(premise))
 
-    @cached_property
+    @property
     def kb(self) -> KnowledgeBase:
-        return KnowledgeBase.from_rules(self._rules, self._domains)
+        if self._kb is None:
+            self._kb = KnowledgeBase.from_rules(self._rules, self._domains)
+        return self._kb
 
     @property
     def width(self) -> int:
@@ -135,8 +156,17 @@ class Predictor:
         return outcome
 
 
+def _price(stray: float) -> float:
+    """The errors that a term must fix for its likelihood ratio to outweigh its choice."""
+    share = min(max(stray, STRAY_SHARES[0]), STRAY_SHARES[1])
+    return math.log(TERM_CHOICES) / math.log((1 - share) / share)
+
+
 def _stressing_rare(examples: Sequence[Example], most: int) -> list[Example]:
     """Each example up to ``most`` times. The one step that found a key must not pass for noise."""
-    counts = Counter(fitting[0] for _, fitting in examples)
-    copies = {own: min(most, int(RARE * len(examples) / n)) or 1 for own, n in counts.items()}
-    return [example for example in examples for _ in range(copies[example[1][0]])]
+    counts = Counter(own for _, fitting in examples for own in fitting)
+    stressed: list[Example] = []
+    for example in examples:
+        alike = max(map(counts.__getitem__, example[1]))
+        stressed += [example] * (min(most, int(RARE * len(examples) / alike)) or 1)
+    return stressed

@@ -1,0 +1,73 @@
+"""What steps pay, as outcomes that rules can predict."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from statistics import fmean
+from typing import NamedTuple, TypeVar
+
+ALIKE = 3
+"""A noisy reward may belong to any peak within so many standard deviations."""
+_SMOOTHING = {-2: 1, -1: 4, 0: 6, 1: 4, 2: 1}
+"""The weights of neighbouring bins, each half a standard deviation wide."""
+
+_K = TypeVar("_K")
+
+
+class Payment(NamedTuple):
+    reward: float
+    ends: bool
+
+    def __str__(self) -> str:
+        return repr(self.reward).removesuffix(".0") + " and the end" * self.ends
+
+
+def noise(transitions: Iterable[Hashable], paid: Sequence[Payment]) -> float:
+    """The standard deviation of the reward among repeats of one transition."""
+    groups = [own for own in _grouped(transitions, paid).values() if len(own) > 1]
+    varied = [(own, fmean(own)) for own in groups if not math.isclose(min(own), max(own))]
+    squares = sum((reward - mean) ** 2 for own, mean in varied for reward in own)
+    return math.sqrt(squares / sum(len(own) - 1 for own in groups)) if varied else 0
+
+
+def levels(paid: Sequence[Payment], deviation: float) -> list[list[Payment]]:
+    """For each noisy payment, the peaks of their histogram that it may belong to."""
+    width = deviation / 2
+    bins = [(round(reward / width), ends) for reward, ends in paid]
+    counts = Counter(bins)
+    heights = Counter[tuple[int, bool]]()
+    for (own, ends), count in counts.items():
+        heights.update({(own + step, ends): count * share for step, share in _SMOOTHING.items()})
+    peaks = [
+        (own, ends)
+        for (own, ends), height in heights.items()
+        if heights[own - 1, ends] < height >= heights[own + 1, ends]
+    ]
+
+    def near(own: int, ends: bool) -> list[Payment]:
+        gaps = {peak: abs(peak - own) for peak, ending in peaks if ending == ends}
+        most = max(2 * ALIKE, min(gaps.values()))
+        return [Payment(peak * width, ends) for peak, gap in gaps.items() if gap <= most]
+
+    fitting = {own: near(*own) for own in counts}
+    return [fitting[own] for own in bins]
+
+
+def averages(predicted: Sequence[Payment], paid: Sequence[Payment]) -> dict[Hashable, Hashable]:
+    """For each prediction, the mean of what was really paid where the rules make it."""
+    return {
+        guess: Payment(float(f"{fmean(rewards):.3g}"), guess.ends)
+        for (guess, ends), rewards in _grouped(
+            [(guess, own.ends) for guess, own in zip(predicted, paid, strict=True)], paid
+        ).items()
+        if ends == guess.ends
+    }
+
+
+def _grouped(keys: Iterable[_K], paid: Sequence[Payment]) -> dict[_K, list[float]]:
+    groups = defaultdict(list)
+    for key, payment in zip(keys, paid, strict=True):
+        groups[key].append(payment.reward)
+    return groups
