@@ -25,7 +25,7 @@ from ..worlds.rollouts import Returns, fresh_seeds, reported, roll_out
 from ..worlds.sensing import Bins, State
 from ..worlds.world import World
 from .agents.fixed_switch import FixedSwitch
-from .binning import choose_bins
+from .binning import choose_bins, needs_bins, wander
 from .export import Choices, one_sequence_tells_all, weighted_facts, world_rules
 from .history import Event
 from .learner import Agent, Learner, Settings
@@ -178,11 +178,6 @@ def learn(
         raise unknown("cover", cover, COVERS)
     world = World(env, max_steps)
     source = read_background(background)
-    if source and world.sensing.real:
-        raise InputError(
-            f"learning puts {world.sensing.real[0]!r} into bins, so background knowledge would "
-            "not see its values; distil a trained policy instead"
-        )
     search = Search(
         method,
         effort,
@@ -192,15 +187,16 @@ def learn(
         plain=plain,
         background=source,
         related=related_groups(related, world.sensors, source),
-        binned=world.sensing.real,
     )
     if prior is not None and not isinstance(prior, KnowledgeBase):
         prior = load(prior)
-    binned, binning_steps = None, 0
-    if world.sensing.real:
-        binned, binning_steps = choose_bins(
-            world, None if bins is None else whole("bins", bins, 2), seed, steps
+    binned, binning_steps = _binning(world, bins, seed, steps)
+    if source and binned:
+        raise InputError(
+            f"learning puts {world.sensing.real[0]!r} into bins, so background knowledge would "
+            "not see its values; distil a trained policy instead"
         )
+    search = replace(search, binned=world.sensing.real)
     learner = Learner(world, settings, int(seed), binned)
     learner.agent = make_agent(learner, switch, method, prior)
     learner.budget = steps - binning_steps if steps else learner.budget
@@ -217,7 +213,7 @@ def learn(
         _warn(
             f"the policy had not settled after {done:,} episodes; the rules describe it as it stood"
         )
-    if result.fault and not episodes:
+    if result.fault:
         _warn(result.fault)
     if (wrong := result.kb.about["wrong"]) and not search.budgeted:
         _warn(
@@ -248,6 +244,20 @@ def learn(
         result.coverage,
         result.basis,
     )
+
+
+def _binning(
+    world: World, count: int | None, seed: int, steps: int | None
+) -> tuple[Bins | None, int]:
+    """Bins for the real sensors if they need any, and the steps that it took to find out."""
+    if not world.sensing.real:
+        return None, 0
+    count = None if count is None else whole("bins", count, 2)
+    states = wander(world, seed, steps)
+    if count or needs_bins(world, states):
+        return choose_bins(world, states, count), len(states)
+    world.sensing = world.sensing.in_whole_numbers()
+    return None, len(states)
 
 
 def _train(

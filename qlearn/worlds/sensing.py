@@ -6,7 +6,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from gymnasium import spaces
@@ -19,6 +19,10 @@ from ..knowledge.values import Value
 State = tuple[Value, ...]
 
 MAX_SENSORS = 256
+_FARTHEST = 2**31
+"""Stands for an infinite bound of a whole number."""
+
+_Bounds = tuple[float, float] | None
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,28 @@ class Sensing:
     key: Callable[[Any], Hashable]
     state: Callable[[Any], State] = tuple
     real: tuple[str, ...] = ()
+    bounds: tuple[tuple[float, float], ...] = ()
+    """Of the ``real`` sensors."""
+
+    def in_whole_numbers(self) -> Sensing:
+        """For a space of floats that holds only counts or coordinates."""
+        names, read = list(self.domains), self.key
+        places = [names.index(name) for name in self.real]
+
+        def key(observation: Any) -> Hashable:
+            values = list(self.state(read(observation)))
+            for place in places:
+                if not (value := cast(float, values[place])).is_integer():
+                    raise InputError(
+                        f"sensor {names[place]!r} had only whole numbers at first, and is now "
+                        f"{value:g}; pass bins (--bins) to have it cut into bins"
+                    )
+                values[place] = int(value)
+            return tuple(values)
+
+        ends = np.clip(self.bounds, -_FARTHEST, _FARTHEST).tolist()
+        domains = (integers(math.ceil(low), math.floor(high)) for low, high in ends)
+        return Sensing(self.domains | dict(zip(self.real, domains, strict=True)), key)
 
     def named(self, names: Sequence[str]) -> Sensing:
         if len(set(names)) != len(names) or len(names) != len(self.domains):
@@ -59,7 +85,8 @@ def space_sensing(space: spaces.Space[Any]) -> Sensing:
     real = tuple(name for name, leaf in zip(names, leaves, strict=True) if leaf[2])
     if isinstance(space, spaces.Discrete):
         return Sensing(domains, int, lambda key: (key,))
-    return Sensing(domains, flatten, real=real)
+    bounds = tuple(own for _, _, own in leaves if own)
+    return Sensing(domains, flatten, real=real, bounds=bounds)
 
 
 def _too_wide(space: spaces.Space[Any]) -> InputError:
@@ -78,11 +105,11 @@ def _child(parent: str, part: int | str) -> str:
 
 def _leaves(
     space: spaces.Space[Any], name: str
-) -> tuple[list[tuple[str, Domain, bool]], Callable[[Any], State]]:
-    """Each sensor's name, domain and whether it is real, and the function that reads them."""
+) -> tuple[list[tuple[str, Domain, _Bounds]], Callable[[Any], State]]:
+    """Each sensor's name, domain and, if it is real, bounds; and the function that reads them."""
     if isinstance(space, spaces.Discrete):
         low = int(space.start)
-        return [(name, integers(low, low + int(space.n) - 1), False)], lambda obs: (int(obs),)
+        return [(name, integers(low, low + int(space.n) - 1), None)], lambda obs: (int(obs),)
     if isinstance(space, spaces.Tuple | spaces.Dict):
         parts: list[Any] = list(
             space.spaces if isinstance(space, spaces.Dict) else range(len(space))
@@ -101,7 +128,9 @@ def _leaves(
     leaves = []
     for i, (low, high) in enumerate(zip(low_ends, high_ends, strict=True)):
         own = name if name and len(low_ends) == 1 else _child(name, i)
-        leaves.append((own, None if real else integers(int(low), int(high)), real))
+        leaves.append(
+            (own, None, (low, high)) if real else (own, integers(int(low), int(high)), None)
+        )
     dtype = float if real else np.int64
     return leaves, lambda obs: tuple(np.asarray(obs, dtype).ravel().tolist())
 

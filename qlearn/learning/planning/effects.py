@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from statistics import median_low
 from textwrap import indent
 from typing import Any, NamedTuple
 
@@ -89,9 +90,9 @@ class EffectRules(Mapping[str, KnowledgeBase]):
 
     @property
     def foresight(self) -> float:
-        """The share of the steps that led where the rules said they would."""
-        steps = sum(map(len, self.steps)) + TRUSTED_STEPS * len(self.steps)
-        return 1 - sum(self._misses) / steps
+        """The share of its steps that led where the rules said, for a middling action."""
+        counts = zip(self._misses, self.steps, strict=True)
+        return median_low([1 - misses / (len(steps) + TRUSTED_STEPS) for misses, steps in counts])
 
     # Learning
 

@@ -52,6 +52,8 @@ class Model:
         """The number of pairs."""
         self.imagines, self._states_told = self._generalise, 0
         self._moves: dict[State, list[Move]] = {}
+        self._news = False
+        """Whether the rules have been told anything since they were last looked at."""
         self._slips: Slips | None = None
 
     def has_changed(self, state: int, action: int, reward: float, successor: int) -> bool:
@@ -75,16 +77,19 @@ class Model:
         self._moves.pop(step.state, None)
         if self._exact and tries < (VOUCHED if self.watch.chance else 1):
             self.rules.add_step(step)
+            self._news = True
 
     def renew(self, *, at_once: bool = False) -> None:
         """Bring the rules up to date with all that was met."""
         states = self._learner.states
+        if not (at_once or self._news or self._states_told < len(states)):
+            return
         for number in range(self._states_told, len(states)):
             state, legal = states[number], self._memory.legal[number]
             if (moves := self._moves.pop(state, None)) and tuple(m.action for m in moves) != legal:
                 self.surprises += 1
             self.rules.add_state(state, legal)
-        self._states_told = len(states)
+        self._states_told, self._news = len(states), False
         if not self.imagines:
             return
         try:
