@@ -29,7 +29,7 @@ _SWEEPS_PER_JUMP = 25
 """Round a cycle, values settle only at the pace of the discount. So while most states still
 change, every so many sweeps the greedy policy's own values are solved for."""
 _FACTORED_STATES = 3000
-"""Above this, factoring a matrix is sure to be quick only without chance."""
+"""Where more hang together, factoring a matrix is sure to be quick only without chance."""
 
 
 @dataclass(frozen=True)
@@ -143,6 +143,7 @@ class Mdp:
     def worth(self, policy: NDArray[Any], gamma: float, guess: Floats | None = None) -> Floats:
         """Each state's value, if ``policy`` has the chance of each action there."""
         from scipy import sparse
+        from scipy.sparse.csgraph import connected_components
         from scipy.sparse.linalg import lgmres, spsolve
 
         chances = policy * self.known
@@ -153,7 +154,7 @@ class Mdp:
         paid = (chances * self.by_state(self.reward)).sum(axis=1)
         paid += (1 - chances.sum(axis=1)) * self.floor(gamma)
         system = sparse.eye_array(self.states, format="csc") - onward
-        if self.branches and self.states > _FACTORED_STATES:
+        if self.branches and np.bincount(connected_components(onward)[1]).max() > _FACTORED_STATES:
             return np.asarray(lgmres(system, paid, guess, rtol=1e-12, maxiter=20)[0])
         return np.atleast_1d(spsolve(system, paid))
 
