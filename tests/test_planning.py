@@ -16,6 +16,7 @@ from qlearn.learning.planning.change import Watch
 from qlearn.learning.planning.effects import EffectRules, Step
 from qlearn.learning.planning.novelty import FAMILIAR, Novelty
 from qlearn.learning.planning.plans import Plan, Prospect
+from qlearn.learning.planning.slips import slips
 from qlearn.learning.update import updated
 from qlearn.worlds import GoToGoal, World, scenario
 
@@ -71,6 +72,45 @@ def test_effect_rules_carry_over_to_steps_never_taken():
     assert [rules.predict(step.state, step.action) for step in steps] == steps
     assert "x == goal_x" in str(rules)
     assert rules["what north does to y"].act({"y": 2}) == "y + 1"
+
+
+def rules_under_chance(outcome):
+    """From 2,500 random steps towards a goal, each as ``outcome`` changes it."""
+    world, dice = World(GoToGoal(6)), np.random.default_rng(0)
+    rules, places = EffectRules(world.sensing.domains, world.actions), world.core.starts
+    steps = [Step(p, a, *world.core.outcomes(p, a)[0][1:]) for p in places for a in range(4)]
+    rules.chance = True
+    for number in dice.choice(len(steps), 2500):
+        rules.add_step(outcome(steps[number], dice))
+        rules.renew()
+    rules.renew(at_once=True)
+    return rules, steps
+
+
+def test_moves_that_often_fail_make_no_exceptions():
+    def failing(step, dice):
+        failed = step._replace(reached=step.state, reward=-1.0, ends=False)
+        return failed if dice.random() < 0.3 else step
+
+    rules, steps = rules_under_chance(failing)
+    assert [rules.predict(step.state, step.action) for step in steps] == steps
+    assert sum(map(len, rules.values())) == 10
+    assert [dict(own)[None] for own in slips(rules)] == pytest.approx([0.3] * 4, abs=0.08)
+
+
+def test_noisy_rewards_are_predicted_by_their_means():
+    rules, steps = rules_under_chance(
+        lambda step, dice: step._replace(reward=step.reward + dice.normal(0, 0.5))
+    )
+    guesses = [rules.predict(step.state, step.action) for step in steps]
+    assert [guess.ends for guess in guesses] == [step.ends for step in steps]
+    assert [guess.reward for guess in guesses] == pytest.approx([s.reward for s in steps], abs=0.2)
+
+
+def test_rules_that_foresee_too_little_are_given_up():
+    agent = agent_in("FrozenLake8x8-v1", 40)
+    assert not agent.model.imagines
+    assert any("most steps go otherwise" in event.reason for event in agent.learner.history)
 
 
 def test_a_jump_and_a_mask_are_learnt():

@@ -2,11 +2,13 @@
 
 import json
 import time
+from itertools import count
 
 import gymnasium as gym
+import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from gymnasium.wrappers import TimeLimit
+from gymnasium.wrappers import TimeLimit, TransformObservation
 from small_worlds import Small, Trapdoor, bandit, chain, look_alike_corridor, river, shop
 
 import qlearn
@@ -28,6 +30,30 @@ def test_rules_for_effects_learn_a_world_from_a_few_steps(name, slip, steps):
     assert (run.steps, run.settled) == (steps, False)
     assert "rules for the others" in run.basis
     assert share_lost(run.kb, env) < 0.05
+
+
+def as_floats(env, change=lambda values: values):
+    space = gym.spaces.Box(0, np.inf, (4,), np.float32)
+    return TransformObservation(env, lambda values: change(np.float32(values)), space)
+
+
+def test_floats_that_are_whole_numbers_get_no_bins():
+    run = qlearn.learn(env := as_floats(GoToGoal(6)), steps=700)
+    assert (run.steps, run.q.bins.edges, len(run.kb)) == (700, {}, 4)
+    assert qlearn.evaluate(run.kb, as_floats(GoToGoal(9))).cut == 0
+    assert qlearn.learn(env, steps=100, bins=3, effort="quick").q.bins.edges
+
+
+def test_a_late_fraction_is_named():
+    calls = count()
+    env = as_floats(GoToGoal(6), lambda values: values + 0.5 * (next(calls) > 60))
+    with pytest.raises(qlearn.InputError, match=r"'s1' had only whole numbers.*pass bins"):
+        qlearn.learn(env, steps=200)
+
+
+def test_a_fixed_number_of_episodes_still_says_that_no_reward_was_met():
+    with pytest.warns(qlearn.QlearnWarning, match="no reward was met"):
+        qlearn.learn(gym.make("FrozenLake-v1", desc=["SH", "HG"]), episodes=5)
 
 
 def test_a_large_world_settles_on_rules_and_says_so(monkeypatch):

@@ -53,8 +53,8 @@ def coverage(
 
 
 def nothing_to_seek(learner: Learner, mdp: Mdp) -> str | None:
-    """Why no policy can be told from another, if that is so."""
-    if not mdp.is_flat:
+    """Why no policy can be told from another, if there are several and that is so."""
+    if not mdp.is_flat or all(len(legal) == 1 for legal in learner.memory.legal):
         return None
     cause = "no episode ended and all steps paid alike" if mdp.reward.any() else "no reward was met"
     return (

@@ -19,7 +19,7 @@ ENOUGH_TRIES = 30
 """With fewer, a pair may well have an outcome that leads somewhere new."""
 _LURE = 10
 """Such a pair may hide a prize of so many times the best value."""
-_DRAWS = 8
+_DRAWS = 16
 
 
 def optimistic(plan: Plan) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from .effects import EffectRules
 
 _MOST_STEPS = 500
-"""Of each action. They give a chance to about a hundredth."""
+"""Of each action. They give a chance to a few hundredths."""
 _ROUNDS = 20
 _NEGLIGIBLE = 0.005
 
