@@ -54,37 +54,36 @@ settled(Need, States, Reachable, Predecessors, Rounds) :-
 awaited(_, Stop, 0) :-
     \+ is_list(Stop), !.
 awaited(outcomes, Choices, Count) :- !,
-    append(Choices, Outcomes),
-    length(Outcomes, Count).
+    foldl(add_length, Choices, 0, Count).
 awaited(choices, Choices, Set) :-
     length(Choices, Count),
     Set is (1 << Count) - 1.
+
+add_length(List, Sum0, Sum) :-
+    length(List, Length),
+    Sum is Sum0 + Length.
 
 waits_for_none(Waiting, State) :-
     arg(State, Waiting, 0).
 
 rounds([], _, _) :- !.
 rounds(States, Round, Settling) :-
-    foldl(settle(Round, Settling), States, Freed, []),
+    findall(Own, (member(State, States), settle(Round, Settling, State, Own)), Freed),
     Next is Round + 1,
     rounds(Freed, Next, Settling).
 
-settle(Round, settling(Need, Predecessors, Waiting, Rounds), State, Freed, Rest) :-
-    arg(State, Rounds, Round),
-    arg(State, Predecessors, Steps),
-    foldl(release(Need, Waiting), Steps, Freed, Rest).
-
-release(Need, Waiting, State-Choice, Freed, Rest) :-
-    arg(State, Waiting, Before),
+% Each solution is a state that now waits for nothing more.
+settle(Round, settling(Need, Predecessors, Waiting, Rounds), State, Freed) :-
+    nb_setarg(State, Rounds, Round),
+    predecessor(Predecessors, State, Freed, Choice),
+    arg(Freed, Waiting, Before),
     (   Need == outcomes
     ->  After is Before - 1
     ;   After is Before /\ \(1 << (Choice - 1))
     ),
-    nb_setarg(State, Waiting, After),
-    (   After =:= 0, Before =\= 0
-    ->  Freed = [State|Rest]
-    ;   Freed = Rest
-    ).
+    nb_setarg(Freed, Waiting, After),
+    After =:= 0,
+    Before =\= 0.
 
 %!  long_run(+States, +Lengths, +State, +Steps, -Path) is semidet.
 %

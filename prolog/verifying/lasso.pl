@@ -49,8 +49,10 @@ on_a_cycle(Trapped, Passed, State, Knot) :-
 % The shortest lasso closes in the state of its cycle that is nearest to a start.
 may_be_knot(Distances, Predecessors, State) :-
     arg(State, Distances, Steps),
-    arg(State, Predecessors, Before),
-    once(( member(Earlier-_, Before), arg(Earlier, Distances, Later), Later >= Steps )).
+    once(( predecessor(Predecessors, State, Earlier, _),
+           arg(Earlier, Distances, Later),
+           Later >= Steps
+         )).
 
 within(Budget, search(_, _, _, spent(Spent))) :-
     Spent =< Budget.

@@ -3,6 +3,7 @@
             transition/4,
             path_to/4,
             predecessors/3,
+            predecessor/4,
             reached/3
           ]).
 :- set_prolog_flag(optimise, true).
@@ -73,23 +74,41 @@ reached(Distances, State, Steps) :-
 
 %!  predecessors(+States, +Reachable, -Predecessors) is det.
 %
-%   Argument S of Predecessors lists each State-Choice that may lead to S.
+%   Predecessors is an index for predecessor/4. Transitions are numbered, and those that lead
+%   to one state form a chain. It holds only integers, which need no trail.
 
-predecessors(States, Reachable, Predecessors) :-
+predecessors(States, Reachable, chains(Width, Firsts, Others, Origins)) :-
+    aggregate_all(count, (member(State, Reachable), transition(States, State, _, _)), Count),
+    aggregate_all(max(Ties), (arg(_, States, Choices), ties(Choices, Ties)), Width),
     functor(States, _, Size),
-    length(Empty, Size),
-    maplist(=([]), Empty),
-    Predecessors =.. [predecessors|Empty],
+    maplist(array, [Size, Count, Count], [Firsts, Others, Origins]),
     reverse(Reachable, Backwards),
-    maplist(precede(States, Predecessors), Backwards).
+    forall(call_nth(( member(State, Backwards), transition(States, State, Choice, Next) ), Number),
+           ( Origin is State * Width + Choice - 1,
+             nb_setarg(Number, Origins, Origin),
+             ( reached(Firsts, Next, Other) -> nb_setarg(Number, Others, Other) ; true ),
+             nb_setarg(Next, Firsts, Number)
+           )).
 
-precede(States, Predecessors, State) :-
-    findall(Choice-Next, transition(States, State, Choice, Next), Steps),
-    maplist(add_predecessor(Predecessors, State), Steps).
+ties(Choices, Count) :-
+    ( is_list(Choices) -> length(Choices, Count) ; Count = 0 ).
 
-add_predecessor(Predecessors, State, Choice-Next) :-
-    arg(Next, Predecessors, Others),
-    setarg(Next, Predecessors, [State-Choice|Others]).
+array(Size, Array) :-
+    compound_name_arity(Array, array, Size).
+
+%!  predecessor(+Predecessors, +State, ?Earlier, ?Choice) is nondet.
+%
+%   Choice in Earlier may lead to State. The nearest to a start come first.
+
+predecessor(chains(Width, Firsts, Others, Origins), State, Earlier, Choice) :-
+    chained(Firsts, State, Others, Number),
+    arg(Number, Origins, Origin),
+    Earlier is Origin // Width,
+    Choice is Origin mod Width + 1.
+
+chained(Links, Place, Others, Number) :-
+    reached(Links, Place, First),
+    ( Number = First ; chained(Others, First, Others, Number) ).
 
 %!  path_to(+Distances, +Predecessors, +Onward, -Path) is det.
 %
@@ -102,7 +121,8 @@ path_to(Distances, Predecessors, Onward, Path) :-
     (   Steps =:= 0
     ->  Path = Onward
     ;   Before is Steps - 1,
-        arg(State, Predecessors, Candidates),
-        once(( member(Earlier-Choice, Candidates), arg(Earlier, Distances, Before) )),
+        once(( predecessor(Predecessors, State, Earlier, Choice),
+               arg(Earlier, Distances, Before)
+             )),
         path_to(Distances, Predecessors, [Earlier-Choice|Onward], Path)
     ).

@@ -13,6 +13,7 @@ from qlearn_bridge import InputError, LimitError
 from ..files import PathLike, naming, read_text
 
 Cell = tuple[int, int]
+Outcome = tuple[float, Cell, float, bool]
 _Outcome = TypeVar("_Outcome", bound=tuple[Any, ...])
 
 MOVES = {"north": (0, 1), "south": (0, -1), "east": (1, 0), "west": (-1, 0)}
@@ -75,19 +76,25 @@ class GridWorld(gym.Env[Any, Any]):
                 raise InputError(f"the map has no {name}: mark one cell {mark}")
         self.rows, self.cells = tuple(rows), cells
         self.starts = [cell for cell, mark in cells.items() if mark == "S"]
-        self.P = {
-            cell: [[self._outcome(cell, *each) for each in moves] for moves in self._slips]
-            for cell, mark in cells.items()
-            if mark != "#"
-        }
+        self.P = self._table()
         """Transitions, laid out as in Gymnasium's toy-text worlds."""
         self._check_goals_in_reach()
 
-    def _outcome(self, cell: Cell, share: float, move: Cell) -> tuple[float, Cell, float, bool]:
-        target = cell[0] + move[0], cell[1] + move[1]
-        target = cell if self.cells.get(target, "#") == "#" else target
-        mark = self.cells[target]
-        return share, target, _REWARDS.get(mark, -max(100.0, len(self.cells))), mark in "GH"
+    def _table(self) -> dict[Cell, list[Sequence[Outcome]]]:
+        """Neighbours share the outcomes that lead to one cell, which keeps a large map small."""
+        cells, hole = self.cells, -max(100.0, len(self.cells))
+        free = [(cell, mark) for cell, mark in cells.items() if mark != "#"]
+        arrivals = {
+            share: {cell: (share, cell, _REWARDS.get(m, hole), m in "GH") for cell, m in free}
+            for share in {share for share, _ in self._slips[0]}
+        }
+
+        def outcomes(cell: Cell, moves: list[tuple[float, Cell]]) -> Sequence[Outcome]:
+            x, y = cell
+            found = ((arrivals[share], (x + dx, y + dy)) for share, (dx, dy) in moves)
+            return tuple([into.get(target) or into[cell] for into, target in found])
+
+        return {cell: [outcomes(cell, moves) for moves in self._slips] for cell, _ in free}
 
     def _check_goals_in_reach(self) -> None:
         pending = [cell for cell, mark in self.cells.items() if mark == "G"]
