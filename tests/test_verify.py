@@ -75,7 +75,9 @@ def worst(table, starts, tied, steps, last, gain, stops=()):
 
 def first_failure(table, starts, tied, forbidden, limit):
     """All runs, shortest first. A circle counts if some choices can keep to it for ever."""
-    end, traps = len(table) - 1, set(range(len(table) - 1))
+    end, traps = len(table) - 1, set(starts)
+    for _ in range((limit or len(table)) - 1):  # nothing is known of what follows the time limit
+        traps |= {own[1] for s in traps for a in tied[s] for own in table[s][a]} - {end}
 
     def keeping(s):
         return [a for a in tied[s] if all(t in traps for _, t, _, _ in table[s][a])]
@@ -109,8 +111,9 @@ def test_verdict_trace_and_odds_agree_with_the_oracle(seed):
     never = None if forbidden is None else f"state={forbidden}"
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(odds, "_SWEPT_FIRST", rng.choice([0, 1e6]))
-        if rng.random() < 0.8:  # else copies are tried first, which takes longer
-            patch.setattr("qlearn.verifying.verify.is_familiar", lambda _: True)
+        if rng.random() < 0.8:  # else copies are stepped, which takes longer
+            for module in ("verify", "tabled", "starts"):
+                patch.setattr(f"qlearn.verifying.{module}.is_familiar", lambda _: True)
         kb = KnowledgeBase.from_rules(rules)
         report = qlearn.verify(kb, Tabular(table, starts), never, max_steps=limit)
     steps = first_failure(table, starts, tied, forbidden, limit)
@@ -132,6 +135,41 @@ def test_verdict_trace_and_odds_agree_with_the_oracle(seed):
         assert -report.expected_return == expected(lambda s: 0, -1)
     else:
         assert report.expected_return is None
+
+
+class Blurred(gym.ObservationWrapper):
+    """States share observations in pairs."""
+
+    def observation(self, observation):
+        return observation // 2
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 10**6))
+def test_hidden_states_agree_with_the_oracle(seed):
+    rng = random.Random(seed)
+    table, starts, tied = small_world(rng)
+    tied, limit = [tied[s // 2] for s in range(len(table))], rng.choice([2, 5])
+    rules = [Rule(Premise({"state": s}), a) for s, own in enumerate(tied[::2]) for a in own]
+    env = Blurred(TimeLimit(Tabular(table, starts), limit))
+    env = gym.wrappers.Autoreset(env) if rng.random() < 0.5 else env  # it may look at the limit
+    report = qlearn.verify(KnowledgeBase.from_rules(rules), env, "state=0", must_end=False)
+    met = worst(table, starts, tied, limit, lambda s: s < 2, 0, [0, 1])
+    assert report.exact and report.holds is (met == 0)
+    assert report.forbidden_probability == pytest.approx(met)
+    assert -report.expected_return == pytest.approx(
+        worst(table, starts, tied, limit, lambda s: 0, -1)
+    )
+
+
+def test_return_of_long_runs_with_ties(rules, monkeypatch):
+    """Policy iteration learns of the worst way one step at a time, and is given up."""
+    monkeypatch.setattr(odds, "_SWEPT_FIRST", 0)
+    table = [[[(1.0, 9, -float(s == 8), True)], [(1.0, s + 1, 0.0, s == 8)]] for s in range(9)]
+    assert (
+        qlearn.verify(rules("true -> 0\ntrue -> 1"), Tabular([*table, []], [0])).expected_return
+        == -1
+    )
 
 
 def test_a_proof_and_a_counterexample(river, rules):
@@ -254,14 +292,12 @@ def test_what_is_sampled_is_never_a_proof(env, rules):
     assert "estimate" in str(report) and not re.search("proof|proved", str(report))
 
 
-def test_stated_starts_make_a_proof_possible(rules):
-    class Stated(Corridor):
-        starts = (0, 2)
-
+def test_starts_that_can_be_listed_make_a_proof_possible(rules):
+    class Listed(Corridor):
         def start(self):
-            return int(self.np_random.choice(self.starts))
+            return int(self.np_random.choice([0, 2]))
 
-    assert qlearn.verify(rules("true -> 1"), Stated()).expected_return == -4
+    assert qlearn.verify(rules("true -> 1"), Listed()).expected_return == -4
 
 
 def test_too_many_states_are_refused(river, monkeypatch):

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,7 +79,9 @@ class Forbidden:
     """
 
     def __init__(self, never: Never, kb: KnowledgeBase, world: World) -> None:
-        self.texts = tuple([never] if isinstance(never, str) else () if never is None else never)
+        several = isinstance(never, Iterable) and not isinstance(never, str | Mapping)
+        given: Any = () if never is None else never if several else [never]
+        self.texts: tuple[str, ...] = tuple(given)
         self._about = {name: own for name, own in kb.about.items() if name == "background"}
         self._domains = world.sensing.domains
         self._types = dict.fromkeys(world.sensing.real, "real")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from array import array
 from collections.abc import Hashable, Mapping, Sequence
@@ -11,6 +12,7 @@ from qlearn_bridge import LimitError
 from qlearn_bridge.terms import Term
 
 from ..worlds.sensing import State
+from ..worlds.world import World
 from .choices import Choices
 
 MAX_STATES = 500_000
@@ -26,8 +28,10 @@ class Unknown(Exception):
 class Source(Protocol):
     """Where transitions come from. A situation is all that decides what happens next."""
 
-    starts: Mapping[Any, float]
     limit: int | None
+
+    @property
+    def starts(self) -> Mapping[Any, float]: ...
 
     def seen_in(self, situation: Any) -> tuple[State, tuple[int, ...]]:
         """The sensors' values and the legal actions, where the episode goes on."""
@@ -50,9 +54,8 @@ class ClosedLoop:
         self.situations: list[Hashable] = list(source.starts)
         self.start_odds = list(source.starts.values())
         self.stops: list[Stop] = [None] * len(self.situations)
-        self.states: list[State] = []
-        self.first_choice, self.first_outcome = array("q", [0]), array("q", [0])
-        self.actions, self.successors = array("q"), array("q")
+        self.first_choice, self.first_outcome = array("i", [0]), array("i", [0])
+        self.actions, self.successors = array("i"), array("i")
         self.shares, self.rewards = array("d"), array("d")
         self._numbers: dict[Stop, dict[Hashable, int]] = {"end": {}, "cut": {}}
         self._numbers[None] = {situation: n for n, situation in enumerate(self.situations)}
@@ -67,12 +70,8 @@ class ClosedLoop:
             check_size(len(self._numbers[None]))
             if depth == self.limit:
                 self.stops[number] = self.stops[number] or "cut"
-            if self.stops[number]:
-                self.states.append(self.source.state(situation))
-            else:
-                state, legal = self.source.seen_in(situation)
-                self.states.append(state)
-                for action in choices(state, legal):
+            if not self.stops[number]:
+                for action in choices(*self.source.seen_in(situation)):
                     self._add_choice(situation, action)
             self.first_choice.append(len(self.actions))
 
@@ -92,6 +91,12 @@ class ClosedLoop:
         self.actions.append(action)
         self.first_outcome.append(len(self.successors))
 
+    def __len__(self) -> int:
+        return len(self.situations)
+
+    def state(self, number: int) -> State:
+        return self.source.state(self.situations[number])
+
     def choices_in(self, number: int) -> range:
         return range(self.first_choice[number], self.first_choice[number + 1])
 
@@ -107,6 +112,11 @@ class ClosedLoop:
             for number, stop in enumerate(self.stops)
         )
         return Term("loop", numbers[: len(self.start_odds)], Term("states", *states))
+
+
+def move(world: World, action: int) -> Any:
+    """What ``step`` takes. Some environments scale an array in place."""
+    return copy.copy(world.moves[action])
 
 
 def check_size(states: int) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,10 @@ _SWEPT_FIRST = 2e7
 _MOST_SWEPT = 3e9
 _MOST_SOLVED = 2e7
 """Outcomes times rounds of policy iteration. Like the last, it is some ten seconds' worth."""
+_FEW_ROUNDS = 2
+"""Enough where ties hardly matter. Else a long run may need a round for each of its steps."""
+_OVERHEAD = 2000
+"""A sweep or a round takes at least as long as for so many outcomes."""
 _GAIN = 1e-12
 """A choice must be better by this share to be taken up, or rounding could go on for ever."""
 
@@ -30,12 +35,9 @@ class Odds:
     """
 
     def __init__(self, loop: ClosedLoop, longest: int | None, traps: Sequence[int]) -> None:
-        first_choice, self._first_outcome = (
-            np.array(loop.first_choice),
-            np.array(loop.first_outcome),
-        )
-        self._successors, self._shares = np.array(loop.successors), np.array(loop.shares)
-        self._rewards, self._starts = np.array(loop.rewards), np.array(loop.start_odds)
+        first_choice, self._first_outcome = map(np.asarray, (loop.first_choice, loop.first_outcome))
+        self._successors, self._shares = np.asarray(loop.successors), np.asarray(loop.shares)
+        self._rewards, self._starts = np.asarray(loop.rewards), np.array(loop.start_odds)
         self._counts = np.diff(first_choice)
         self._acting = self._counts > 0
         self._first_choice = first_choice[:-1][self._acting]
@@ -87,13 +89,19 @@ class Odds:
 
         It ends in a state that is not ``free``.
         """
-        few = self._steps is not None and self._steps * len(self._shares) <= _SWEPT_FIRST
-        return (self._swept if few or self._timed else self._solved)(values, free, gains)
+        size = max(len(self._shares), _OVERHEAD)
+        work = math.inf if self._steps is None else self._steps * size
+        if self._timed or work <= _SWEPT_FIRST:
+            return self._swept(values, free, gains)
+        if work > _MOST_SWEPT:
+            return self._solved(values, free, gains, max(_FEW_ROUNDS, int(_MOST_SOLVED / size)))
+        found = self._solved(values, free, gains, _FEW_ROUNDS)
+        return self._swept(values, free, gains) if found is None else found
 
     def _swept(self, values: Floats, free: Flags, gains: Floats | float) -> float | None:
         """Backward induction: after n sweeps, the values are those of n steps to go."""
         for done in range((self._steps or 0) * bool(free.any())):
-            if done * max(len(self._shares), 2000) > _MOST_SWEPT:
+            if done * max(len(self._shares), _OVERHEAD) > _MOST_SWEPT:
                 return None
             worth, before = gains + self._by_choice(values[self._successors]), values
             values = before.copy()
@@ -102,11 +110,11 @@ class Odds:
                 break
         return self._from_starts(values)
 
-    def _solved(self, values: Floats, free: Flags, gains: Floats | float) -> float | None:
+    def _solved(
+        self, values: Floats, free: Flags, gains: Floats | float, rounds: int
+    ) -> float | None:
         """Policy iteration. Choices that circle for ever among free states are worth nothing."""
         from scipy import sparse  # slow to import
-        from scipy.sparse.csgraph import dijkstra
-        from scipy.sparse.linalg import splu
 
         size, counts = len(values), self._counts[self._acting]
         moves = sparse.csr_array(
@@ -114,21 +122,32 @@ class Odds:
         )
         gains, chosen = np.broadcast_to(gains, counts.sum()), self._first_choice.copy()
         is_free, states, fixed = free[self._acting], np.flatnonzero(free), values * ~free
-        for _ in range(max(2, int(_MOST_SOLVED / max(len(self._shares), 2000)))):
-            rows = moves[chosen[is_free]]
-            among, paid = rows[:, states], rows @ fixed + gains[chosen[is_free]]
-            values = fixed.copy()
-            if paid.any():
-                steps = dijkstra(among.T, indices=np.flatnonzero(paid), min_only=True)
-                own = np.flatnonzero(steps < np.inf)
-                system = sparse.eye_array(len(own)) - among[own][:, own]
-                factors = splu(system.tocsc(), panel_size=1)  # wider panels take more memory
-                values[states[own]] = factors.solve(paid[own])
+        for _ in range(rounds):
+            taken, values = chosen[is_free], fixed.copy()
+            values[states] = _totals(moves[taken][:, states], (gains + moves @ fixed)[taken])
             worth = gains + moves @ values
             best = np.maximum.reduceat(worth, self._first_choice)
-            better = is_free & (best - worth[chosen] > _GAIN * (1 + np.abs(best)))
+            scale = np.maximum.reduceat(np.abs(gains) + moves @ np.abs(values), self._first_choice)
+            better = is_free & (best - worth[chosen] > _GAIN * scale)
             if not better.any():
                 return self._from_starts(values)
             attaining = np.where(worth == np.repeat(best, counts), np.arange(len(worth)), 0)
             chosen[better] = np.maximum.reduceat(attaining, self._first_choice)[better]
         return None
+
+
+def _totals(moves: Any, paid: Floats) -> Floats:
+    """What a run collects from each state on, where a sparse matrix has the odds of its moves."""
+    from scipy import sparse
+    from scipy.sparse.csgraph import dijkstra
+    from scipy.sparse.linalg import splu
+
+    totals = np.zeros(len(paid))
+    if paid.any():
+        steps = dijkstra(moves.T, indices=np.flatnonzero(paid), min_only=True)
+        own = np.flatnonzero(steps < np.inf)
+        moves = (sparse.eye_array(len(own)) - moves[own][:, own]).tocsc()
+        # The diagonal dominates, so no pivots are needed. They and wider blocks take more memory.
+        factors = splu(moves, diag_pivot_thresh=0, relax=1, panel_size=1)
+        totals[own] = factors.solve(paid[own])
+    return totals

@@ -11,6 +11,7 @@ import numpy as np
 from ..worlds.rollouts import Returns, fresh_seeds
 from ..worlds.sensing import State
 from ..worlds.world import check_reward
+from .closed_loop import move
 from .demands import Demands, Taken
 from .report import Verification
 
@@ -22,7 +23,7 @@ TieBreak = Callable[[State, Sequence[int]], int]
 
 @dataclass(frozen=True)
 class _Episode:
-    """``stop`` is "end", "stuck" or "timeout"."""
+    """``stop`` is "end", "stuck", "cut" by the environment, or "given up" at our limit."""
 
     run: list[Taken]
     last: State
@@ -38,7 +39,7 @@ def estimate(
     demands: Demands, limit: int | None, episodes: int, seed: int, doubt: str
 ) -> Verification:
     """The figures are for the first of tied actions. More episodes then try other choices."""
-    limit = limit or demands.world.max_steps
+    timed, limit = limit is not None, limit or demands.world.max_steps
     seeds = fresh_seeds(seed, episodes)
     first = list(_episodes(demands, limit, seeds, lambda _: lambda _, tied: tied[0]))
     ties = any(episode.tied for episode in first)
@@ -47,8 +48,12 @@ def estimate(
     lengths = [len(episode.run) + 1 for episode in played]
     met = np.split(demands.forbidden.among(states), np.cumsum(lengths)[:-1])
     failures = [(int(own.argmax()), 0, n, "forbidden") for n, own in enumerate(met) if own.any()]
-    failing = {"stuck", "timeout"} if demands.must_end else {"stuck"}
-    failures += [(len(e.run), 1, n, e.stop) for n, e in enumerate(played) if e.stop in failing]
+    failing = {"stuck": "stuck"}
+    if demands.must_end:  # without a time limit, an episode that we give up might yet have ended
+        failing |= dict.fromkeys(["cut", "given up"] if timed else ["cut"], "timeout")
+    failures += [
+        (len(e.run), 1, n, failing[e.stop]) for n, e in enumerate(played) if e.stop in failing
+    ]
     found = None
     if failures:
         steps, _, number, kind = min(failures)
@@ -93,7 +98,7 @@ def _episode(demands: Demands, limit: int, seed: int, break_tie: TieBreak) -> _E
     world = demands.world
     observation, info = world.env.reset(seed=seed)
     run: list[Taken] = []
-    total, stop, tied = 0.0, "timeout", False
+    total, stop, tied = 0.0, "given up", False
     while len(run) < limit:
         state, legal = world.state(observation), world.legal(observation, info)
         if not (actions := demands.choices(state, legal)):
@@ -101,10 +106,10 @@ def _episode(demands: Demands, limit: int, seed: int, break_tie: TieBreak) -> _E
             break
         tied |= len(actions) > 1
         run.append((state, legal, action := break_tie(state, actions)))
-        observation, reward, ended, cut, info = world.env.step(world.moves[action])
+        observation, reward, ended, cut, info = world.env.step(move(world, action))
         total += float(reward)
         if ended or cut:
-            stop = "end" if ended else stop
+            stop = "end" if ended else "cut"
             break
     check_reward(total)
     return _Episode(run, world.state(observation), stop, total, tied)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -22,8 +24,8 @@ from .demands import Demands
 from .odds import Odds
 from .report import Counterexample, Verification
 from .sampling import estimate
-from .starts import SAMPLED, find_starts
-from .tabled import Tabled, is_familiar
+from .tabled import Tabled
+from .trust import is_familiar
 
 
 def verify(
@@ -46,24 +48,27 @@ def verify(
     """
     if not isinstance(kb, KnowledgeBase):
         raise InputError(f"verify needs a knowledge base, not {type(kb).__name__}; see load")
-    world = World(env)
+    world = World(env, levels=kb.actions)
     fresh_seeds(seed, episodes)  # bad ones are refused whether they are needed or not
     limit = _limit(world, max_steps)
     world.env = unwatched(world.env)
     choices = Choices(kb, world, masks=masks)
     demands = Demands(world, choices, Forbidden(never, kb, world), bool(must_end))
-    starts, doubts = find_starts(world), []
+    doubts = []
+    sources: list[Callable[[], Tabled | Copies]] = [
+        partial(Tabled, world, choices, limit),
+        partial(Copies, world, choices, limit, demands.must_end),
+    ]
     # Copies show all that unfamiliar code does, where a walk only samples it.
-    for kind in (Tabled, Copies) if is_familiar(world) else (Copies, Tabled):
+    for make in sources if is_familiar(world) else reversed(sources):
         try:
-            source = kind(world, choices, starts, limit)
+            source = make()
             loop = source.closed_loop()
         except Unknown as cause:
             doubts.append(str(cause))
             choices.overruled.clear()
         else:
-            doubt = source.doubt or (None if starts.complete else SAMPLED)
-            return _decided(demands, loop, source.checked, doubt)
+            return _decided(demands, loop, source.checked, source.doubt)
     return estimate(demands, limit, episodes, seed, ", and ".join(doubts))
 
 
@@ -75,7 +80,9 @@ def _limit(world: World, asked: float | None) -> int | None:
 
 
 def _decided(demands: Demands, loop: ClosedLoop, source: str, doubt: str | None) -> Verification:
-    forbidden = demands.forbidden.among(loop.states)
+    states = list(map(loop.state, range(len(loop))))
+    forbidden, count = demands.forbidden.among(states), len(set(states))
+    del states  # the peak of memory is yet to come
     numbers = (np.flatnonzero(forbidden) + 1).tolist()
     asked = Term("demands", numbers, demands.must_end, loop.limit or "none")
     failure, longest, traps = engine.run(Term("verify", loop.term(), asked)).args
@@ -86,7 +93,7 @@ def _decided(demands: Demands, loop: ClosedLoop, source: str, doubt: str | None)
         doubt,
         limit=loop.limit,
         source=source,
-        states=len(set(loop.states)),
+        states=count,
         starts=len(loop.start_odds),
         longest=longest,
         chance=odds.has_chance,
@@ -109,4 +116,4 @@ def _counterexample(
         )
         for number, choice in steps
     ]
-    return demands.counterexample(kind, run, loop.states[last], shortest=least and sure)
+    return demands.counterexample(kind, run, loop.state(last), shortest=least and sure)

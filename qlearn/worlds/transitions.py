@@ -34,7 +34,7 @@ Steering = Callable[[Hashable, tuple[int, ...]], int | None]
 class Walk:
     """Steps through the wrapped environment, and what came of them."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, seed: int | None = SEED) -> None:
         self.world = world
         self.seen: dict[tuple[Hashable, int], dict[Arrival, list[float]]] = {}
         """By observation and action, each arrival's count and total reward."""
@@ -44,7 +44,7 @@ class Walk:
         self.truncated: set[int] = set()
         """The lengths at which the environment cut an episode."""
         self.steps = self.longest = 0
-        self._seed: int | None = SEED
+        self._seed = seed
 
     def extend(self, steer: Steering, steps: int, limit: int) -> None:
         """Play episodes of at most ``limit`` steps, until ``steps`` have been taken in all."""
@@ -88,8 +88,7 @@ class Table:
     def of(cls, world: World) -> Table | None:
         """None if there is none, or the wrappers have other observations or unknown actions."""
         same_states = world.env.observation_space == world.core.observation_space
-        stated = hasattr(getattr(world.core, "P", None), "__getitem__")
-        return cls(world) if stated and same_states and world.core_actions else None
+        return cls(world) if has_table(world.core) and same_states and world.core_actions else None
 
     def outcomes(self, key: Hashable, action: int) -> list[Outcome]:
         """The reward is the wrappers', or NaN if no walk has shown what they make of it."""
@@ -125,6 +124,10 @@ class Table:
         unchanged = all(math.isclose(old, new, abs_tol=1e-9) for old, new in rewards.items())
         self._rewards = None if unchanged and self._plain else rewards
         return _fits(samples)
+
+
+def has_table(core: Any) -> bool:
+    return hasattr(getattr(core, "P", None), "__getitem__")
 
 
 def stated_starts(world: World) -> dict[Hashable, float]:
