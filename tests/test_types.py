@@ -1,6 +1,11 @@
 """Each sensor has one type, and every door turns values into it alike."""
 
 import datetime as dt
+import json
+import os
+import subprocess
+import sys
+import unicodedata
 from decimal import Decimal
 
 import numpy as np
@@ -253,3 +258,34 @@ def test_prolog_facts_are_typed_as_pythons_are(tmp_path):
 def test_rules_must_fit_their_sensors(rules, text, message):
     with pytest.raises(qlearn.InputError, match=message):
         rules(text)
+
+
+def test_letter_case_is_unicodes():
+    """Letters that Unicode has added since the table was made stay as they are."""
+    letters = [c for c in map(chr, range(0x20000)) if c.lower() != c or c.upper() != c]
+    goal = (
+        "read(Codes), atom_codes(Text, Codes), lower_case(Text, Lower), upper_case(Text, Upper),"
+        "forall(member(A, [Lower, Upper]), (atom_codes(A, Own), write(Own), nl))"
+    )
+    out = swipl(ROOT / "prolog/core/letters.pl", goal, input=f"{[*map(ord, letters)]}.\n")
+    lower, upper = (map(chr, json.loads(line)) for line in out.splitlines())
+    later = int(unicodedata.unidata_version.partition(".")[0]) > 14
+    for letter, small, big in zip(letters, lower, upper, strict=True):
+        capital = next((own for own in (letter.upper(), letter.title()) if len(own) == 1), letter)
+        assert (small, big) == (letter.lower()[0], capital) or (later and letter in (small, big))
+
+
+def test_answers_do_not_depend_on_the_locale(tmp_path):
+    (background := tmp_path / "shout.pl").write_text(
+        "derived(loud, State, Loud) :- memberchk(name=Name, State), upcase_atom(Name, Loud).",
+    )
+    kb = qlearn.extract(
+        [["müller"], ["ß"], ["x"], ["y"]], [*"abcc"], ["name"], background=background
+    )
+    kb.revise("loud=É", "d").save(path := tmp_path / "kb.pl")
+    plain = {"env": os.environ | {"LC_ALL": "C"}}
+    goal = r"forall(member(N, ['M\xDC\LLER', '\x1E9E\', '\xE9\']), (infer([name=N], A), write(A)))"
+    assert swipl(path, goal, **plain) == "abd"
+    code = r"print(*(kb.act([name]) for name in ['M\xdcLLER', '\u1e9e', '\xe9']))"
+    command = [sys.executable, "-c", f"import qlearn; kb = qlearn.load({str(path)!r}); {code}"]
+    assert subprocess.run(command, capture_output=True, text=True, **plain).stdout == "a b d\n"

@@ -8,6 +8,7 @@
             label_spellings/3
           ]).
 :- use_module(conditions).
+:- use_module(letters).
 :- use_module(values).
 
 /** <module> The type of a sensor, and values as that type
@@ -46,7 +47,7 @@ values_type(Values, Type) :-
     ).
 values_type(Values, Type) :-
     include(atom, Values, Texts),
-    maplist(downcase_atom, Texts, Folded),
+    maplist(lower_case, Texts, Folded),
     (   is_set(Folded)
     ->  Type = label
     ;   Type = code
@@ -151,7 +152,7 @@ numeral(Text, Number) :-
 
 folded(Value, Folded) :-
     value_text(Value, Text),
-    downcase_atom(Text, Folded).
+    lower_case(Text, Folded).
 
 %!  label_spellings(+Sensor, +Rules, -Spellings) is det.
 %
