@@ -25,7 +25,7 @@
 :- autoload('../questions/rivals', [rule_rivals/4]).
 :- autoload('../questions/space', [state_space/3]).
 :- autoload('../questions/states',
-            [firing_states/4, firing_verdicts/3, idle_rules/2, known_value/3, states_taking/6]).
+            [firing_states/4, firing_verdicts/3, idle_rules/3, known_value/3, states_taking/6]).
 :- autoload('../questions/verdict', [verdict/4]).
 
 /** <module> What Python may ask
@@ -138,8 +138,8 @@ answer(firing_verdicts(Positions), _, KB, Verdicts) :-
     findall(Rule, (member(Index, Positions), succ(Index, Place), arg(Place, Indexed, Rule)), Rules),
     firing_verdicts(KB, Rules, Verdicts).
 answer(idle_rules, _, KB, Numbered) :-
-    idle_rules(KB, Rules),
-    by_position(KB, Rules, Numbered).
+    idle_rules(KB, Idle, Doubtful),
+    by_position(KB, [Idle, Doubtful], Numbered).
 answer(revise(Pairs), _, KB0, KB) :-
     revise_kb(Pairs, KB0, KB).
 answer(override(Conditions, Action), _, KB0, KB) :-

@@ -76,7 +76,9 @@ json(Term) --> { rational(Term, N, D) }, !, ['{"rdiv":[', N, ',', D, ']}'].
 json(set(Set)) --> !,
     { integer_bytes(Set, Bytes), string_length(Bytes, Length) },
     ['{"set":', Length, '}', bytes(Bytes)].
-json(Term) --> { atomic(Term) }, !, { atom_codes(Term, Codes) }, ['{"text":'], json(Codes), ['}'].
+json(Term) --> { atomic(Term) }, !,
+    { atom_codes(Term, Codes), format(string(List), '~w', [Codes]) },
+    ['{"text":', List, '}'].
 json(Term) -->
     { compound_name_arguments(Term, Name, Arguments) },
     ['{"'], ( { sub_atom(Name, 0, 1, _, \) } -> [\] ; [] ), [Name, '":'], json(Arguments), ['}'].

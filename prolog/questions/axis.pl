@@ -139,7 +139,10 @@ cells_where(Points, Goal, Mask) :-
     cell_count(Points, Count),
     Last is Count - 1,
     findall(Cell,
-            (between(2, Last, Cell), cell_content(Points, Cell, Content), once(call(Goal, Content))),
+            ( between(2, Last, Cell),
+              cell_content(Points, Cell, Content),
+              once(call(Goal, Content))
+            ),
             Cells),
     indices_set(Cells, Mask).
 

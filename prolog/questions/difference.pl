@@ -15,6 +15,7 @@
 :- use_module(space).
 :- use_module(stretches).
 :- use_module(ties).
+:- set_prolog_flag(optimise, true).
 
 /** <module> Where two knowledge bases answer differently
 */
@@ -46,7 +47,7 @@ difference(kb(Sensors0, _, Old, About0), kb(Sensors1, _, Rules, About1), Most,
     length(Boxes, Total),
     extent_box(Space, counted, Counted),
     findall(Place-Cells, nth1(Place, Counted, Cells), Masks),
-    map_list_to_pairs(counted_size(Space, Masks), Boxes, Sized),
+    sized_boxes(Space, Counted, Boxes, Sized),
     sort(1, @>=, Sized, Ordered),
     pairs_keys(Ordered, Sizes),
     ( Sizes = [endless|_] -> Size = endless ; sum_list(Sizes, Size) ),
@@ -143,11 +144,16 @@ along(Place, Answers-Box, (Answers-Others)-Cells) :-
 united_cells(Key-Disjoint, Key-Cells) :-
     sum_list(Disjoint, Cells).
 
-counted_size(Space, Masks, _-Box, Size) :-
-    (   narrowed_box(Box, Masks, Part)
-    ->  box_size(Space, Part, Size)
-    ;   Size = 0
-    ).
+sized_boxes(Space, Counted, Boxes, Sized) :-
+    pairs_values(Boxes, Whole),
+    maplist(common_cells(Counted), Whole, Parts),
+    box_sizes(Space, Parts, Sizes),
+    pairs_keys_values(Sized, Sizes, Boxes).
+
+common_cells([], [], []).
+common_cells([One|Ones], [Other|Others], [Both|Rest]) :-
+    Both is One /\ Other,
+    common_cells(Ones, Others, Rest).
 
 described_region(Space, Size-([Before, After]-Box), region(Conditions, Before, After, Size)) :-
     space_axes(Space, Axes),

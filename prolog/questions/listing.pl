@@ -1,6 +1,6 @@
 :- module(qlearn_listing,
           [ box_states/5,
-            box_size/3
+            box_sizes/3
           ]).
 :- use_module('../core/conditions').
 :- use_module(axis).
@@ -9,6 +9,7 @@
 :- use_module(space).
 :- use_module(stretches).
 :- use_module(ties).
+:- set_prolog_flag(optimise, true).
 
 /** <module> Listing and counting the states of a box
 */
@@ -93,26 +94,45 @@ shown_test(_, _, Axis, Cells, range(none, none), is(Value)) :- !,
 shown_test(_, Most, Axis, _, Test, is(Value)) :-
     test_value(Axis, Most, Test, Value).
 
-%!  box_size(+Space, +Box, -Size) is det.
+%!  box_sizes(+Space, +Boxes, -Sizes) is det.
 %
-%   Size is the number of the states in Box that can exist, or `endless`. Tied
+%   A size is the number of the states in a box that can exist, or `endless`. Tied
 %   sensors are counted one state at a time, so past 10,000 the count is in doubt.
+%   Here a mask may be empty.
 
-box_size(Space, Box, Size) :-
-    tied_groups(Space, Box, Groups),
-    given_masks(Space, Box, Given),
-    exclude(in_a_group(Groups), Given, Free),
+box_sizes(Space, Boxes, Sizes) :-
+    given_axes(Space, Axes),
+    maplist(counted_axis, Axes, Counted),
+    maplist(box_size(Space, Counted), Boxes, Sizes).
+
+% Boxes share most of their masks, so an axis keeps the count of each.
+counted_axis(Axis, Axis-Counts) :-
+    trie_new(Counts).
+
+box_size(_, _, Box, Size) :-
+    memberchk(0, Box), !,
+    Size = 0.
+box_size(Space, Counted, Box, Size) :-
+    ( untied(Space) -> Groups = [] ; tied_groups(Space, Box, Groups) ),
     (   \+ possible_box(Space, Box)
     ->  Size = 0
-    ;   foldl(times_values, Free, 1, Product),
+    ;   times_values(Counted, Box, Groups, 1, Product),
         foldl(times_states(Space), Groups, Product, Count)
     ->  Size = Count
     ;   Size = endless
     ).
 
-times_values(Axis-Cells, Product0, Product) :-
-    finite_mask(Axis, Cells, Count),
-    Product is Product0 * Count.
+times_values([], _, _, Product, Product).
+times_values([Axis-Counts|Counted], [Cells|Box], Groups, Product0, Product) :-
+    (   Groups \== [], in_a_group(Groups, Axis-Cells)
+    ->  Count = 1
+    ;   trie_lookup(Counts, Cells, Count)
+    ->  true
+    ;   finite_mask(Axis, Cells, Count),
+        trie_insert(Counts, Cells, Count)
+    ),
+    Product1 is Product0 * Count,
+    times_values(Counted, Box, Groups, Product1, Product).
 
 times_states(Space, Group, Product0, Product) :-
     finite_group(Group),

@@ -19,40 +19,56 @@ box_region(Space, Box0, Sides, Focus, Box, Answers) :-
     foldl(add_rules, Sides, 0, All),
     rules_in_box(Space, Box0, All, Live),
     space_axes(Space, Axes),
-    maplist(sure_on_axis(Live), Axes, Box0, Passing),
-    split_region(Space, Sides, Focus, Box0, Passing, Live, Box, Answers).
+    maplist(narrowing(Live), Axes, Box0, List),
+    compound_name_arguments(Narrowings, narrowings, List),
+    sure_rules(List, Live, Sure),
+    split_region(split(Space, Sides, Focus, List, Narrowings), Live, Sure, Contenders),
+    maplist(arg(2), List, Box),
+    maplist(set_actions(Space), Contenders, Answers).
 
 add_rules(Set, Union0, Union) :-
     Union is Union0 \/ Set.
 
-common_rules(Set, Common0, Common) :-
-    Common is Common0 /\ Set.
+% The cells that the box has left on an axis, and the rules that all of those pass. A split
+% sets both in place, and backtracking undoes that.
+narrowing(Live, axis(_, _, Index, _), Cells, narrowing(Index, Cells, Passing)) :-
+    must_hold(Index, Cells, Live, Passing).
 
-sure_on_axis(Live, axis(_, _, Index, _), Cells, Rules) :-
-    must_hold(Index, Cells, Live, Rules).
+sure_rules([narrowing(_, _, Passing)|Narrowings], Among, Sure) :-
+    Among =\= 0, !,
+    Fewer is Among /\ Passing,
+    sure_rules(Narrowings, Fewer, Sure).
+sure_rules(_, Sure, Sure).
 
-% Live rules hold somewhere in the box. Passing has, for each axis, those that all its cells pass.
-split_region(Space, Sides, Focus, Box0, Passing0, Live0, Box, Answers) :-
-    foldl(common_rules, Passing0, Live0, Sure),
-    maplist(contenders(Space, Live0, Sure), Sides, Contenders),
-    foldl(add_rules, Contenders, 0, Live1),
+% Live rules hold somewhere in the box, and Sure ones in all of it.
+split_region(Split, Live0, Sure0, Final) :-
+    Split = split(Space, Sides, Focus, List, Narrowings),
+    sides(Sides, Space, Live0, Sure0, Contenders, 0-0, Live1-Unsettled),
     Live1 /\ Focus =\= 0,
-    foldl(add_unsettled(Space, Sure), Contenders, 0, Unsettled),
     (   Unsettled =:= 0
-    ->  Box = Box0,
-        maplist(set_actions(Space), Contenders, Answers)
+    ->  Final = Contenders
     ;   ( Unsettled /\ Focus =:= 0 -> Rule is lsb(Unsettled) ; Rule is lsb(Unsettled /\ Focus) ),
         rule_masks(Space, Rule, Masks),
-        undecided(Box0, Masks, [Place-Mask|_]),
-        space_axes(Space, Axes),
-        nth1(Place, Axes, axis(_, _, Index, _)),
-        nth1(Place, Box0, Cells0, OtherCells),
+        first_undecided(Masks, Narrowings, Narrowing, Mask),
+        Narrowing = narrowing(Index, Cells0, Passing0),
         half_of_axis(Index, Cells0, Mask, Live1, Cells, Live),
-        must_hold(Index, Cells, Live, Own),
-        nth1(Place, Box1, Cells, OtherCells),
-        nth1(Place, Passing0, _, OtherPassing),
-        nth1(Place, Passing, Own, OtherPassing),
-        split_region(Space, Sides, Focus, Box1, Passing, Live, Box, Answers)
+        Open is Live /\ \Passing0,
+        must_hold(Index, Cells, Open, Gained),
+        Passing is Passing0 \/ Gained,
+        setarg(2, Narrowing, Cells),
+        setarg(3, Narrowing, Passing),
+        sure_rules(List, Gained, Newly),
+        Sure is Sure0 \/ Newly,
+        split_region(Split, Live, Sure, Final)
+    ).
+
+first_undecided([Place-Own|Masks], Narrowings, Narrowing, Mask) :-
+    arg(Place, Narrowings, Candidate),
+    Candidate = narrowing(_, Cells, _),
+    (   Cells /\ Own =:= Cells
+    ->  first_undecided(Masks, Narrowings, Narrowing, Mask)
+    ;   Narrowing = Candidate,
+        Mask = Own
     ).
 
 half_of_axis(Index, Cells0, Mask, Live0, Cells, Live) :-
@@ -65,19 +81,21 @@ half_of_axis(Index, Cells0, Mask, Live0, Cells, Live) :-
         Live is Live0 xor Touched \/ Also
     ).
 
-% The rules of Side that may fire: those down to the rank of the first that must hold.
-contenders(Space, Live, Sure, Side, Contenders) :-
-    (   Sure /\ Side =:= 0
-    ->  Contenders is Live /\ Side
-    ;   Strongest is lsb(Sure /\ Side),
+% A side's contenders may fire: they go down to the rank of its first rule that must hold.
+% It is settled once they all hold, or one does and they all agree.
+sides([], _, _, _, [], Totals, Totals).
+sides([Side|Sides], Space, Live, Sure, [Contenders|Rest], Union0-Unsettled0, Totals) :-
+    Holding is Sure /\ Live /\ Side,
+    (   Holding =:= 0
+    ->  Contenders is Live /\ Side,
+        Unsettled is Unsettled0 \/ Contenders
+    ;   Strongest is lsb(Holding),
         rules_down_to(Space, Strongest, Ranks),
-        Contenders is Live /\ Side /\ Ranks
-    ).
-
-% A side is settled once its contenders all hold, or one does and they all agree.
-add_unsettled(Space, Sure, Contenders, Unsettled0, Unsettled) :-
-    (   Contenders /\ Sure =\= 0,
-        set_actions(Space, Contenders, [_])
-    ->  Unsettled = Unsettled0
-    ;   Unsettled is Unsettled0 \/ (Contenders xor (Contenders /\ Sure))
-    ).
+        Contenders is Live /\ Side /\ Ranks,
+        (   agreeing(Space, Contenders)
+        ->  Unsettled = Unsettled0
+        ;   Unsettled is Unsettled0 \/ (Contenders /\ \Holding)
+        )
+    ),
+    Union is Union0 \/ Contenders,
+    sides(Sides, Space, Live, Sure, Rest, Union-Unsettled, Totals).

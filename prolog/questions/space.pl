@@ -11,6 +11,7 @@
             rules_with/3,
             action_rules/3,
             set_actions/3,
+            agreeing/2,
             stronger_rules/3,
             rules_down_to/3,
             premise_masks/3,
@@ -267,7 +268,21 @@ action_rules(space(_, _, ByAction, _), Actions, Set) :-
 %   Actions is the ordered set of the actions of the rules in Set.
 
 set_actions(space(_, _, ByAction, _), Set, Actions) :-
-    findall(Action, (member(Action-Own, ByAction), Own /\ Set =\= 0), Actions).
+    actions_among(ByAction, Set, Actions).
+
+actions_among([], _, []).
+actions_among([Action-Own|ByAction], Set, Actions) :-
+    ( Own /\ Set =:= 0 -> Actions = Rest ; Actions = [Action|Rest] ),
+    actions_among(ByAction, Set, Rest).
+
+%!  agreeing(+Space, +Set) is semidet.
+%
+%   The rules in Set, of which there are some, have one action.
+
+agreeing(space(_, _, ByAction, _), Set) :-
+    member(_-Own, ByAction),
+    Own /\ Set =\= 0, !,
+    Own /\ Set =:= Set.
 
 %!  premise_masks(+Space, +Conditions, -Masks) is det.
 %

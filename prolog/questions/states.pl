@@ -1,7 +1,7 @@
 :- module(qlearn_states,
           [ states_taking/6,
             firing_states/4,
-            idle_rules/2,
+            idle_rules/3,
             firing_verdicts/3,
             known_value/3
           ]).
@@ -61,18 +61,25 @@ firing_states(KB, Most, Rule, States) :-
             (limit(Most, firing(Space, known, Number, Found)), found_state(Space, Found, State)),
             States).
 
-%!  idle_rules(+KB, -Rules) is det.
+%!  idle_rules(+KB, -Rules, -Doubtful) is det.
 %
-%   Rules are sure to fire in no state of known values.
+%   Rules are sure to fire in no state of known values. For the Doubtful ones,
+%   such a state was neither found nor ruled out.
 
-idle_rules(KB, Rules) :-
+idle_rules(KB, Rules, Doubtful) :-
     state_space(KB, [], Space),
-    findall(Rule,
-            ( space_rule(Space, Number, Rule),
-              free_of_doubt(Space, \+ firing(Space, known, Number, _))
-            ),
-            Found),
-    ranked_rules(Found, Rules).
+    findall(Kind-Rule, (space_rule(Space, Number, Rule), idleness(Space, Number, Kind)), Found),
+    findall(Rule, member(idle-Rule, Found), Idle),
+    findall(Rule, member(doubtful-Rule, Found), Doubtful),
+    ranked_rules(Idle, Rules).
+
+idleness(Space, Number, Kind) :-
+    (   free_of_doubt(Space, \+ firing(Space, known, Number, _))
+    ->  Kind = idle
+    ;   \+ untied(Space),
+        \+ firing(Space, known, Number, _),
+        Kind = doubtful
+    ).
 
 %!  firing_verdicts(+KB, +Rules, -Verdicts) is det.
 %

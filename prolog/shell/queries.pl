@@ -150,6 +150,6 @@ ever(Named, Given, Verdict) :-
 
 never_fires(Rule) :-
     current_kb(KB),
-    idle_rules(KB, Idle),
+    idle_rules(KB, Idle, _),
     member(Found, Idle),
     shown(Found, Rule).

@@ -69,7 +69,7 @@ def show(
 
 def _show_idle(kb: KnowledgeBase, as_json: bool) -> None:
     """A rule that decides only where a value is missing or unseen must not look needless."""
-    idle, lines = kb.never_fire(), []
+    (idle, doubtful), lines = kb.idle_rules(), []
     for rule, verdict in zip(idle, verdicts := kb.ever_fire(idle), strict=True):
         needed = verdict or verdict.unknown
         doubt = "it may fire with an unseen or missing value"
@@ -77,8 +77,7 @@ def _show_idle(kb: KnowledgeBase, as_json: bool) -> None:
         lines.append(f"{rule}  # but {remark}" if needed else str(rule))
     data = {"rules": idle, "beyond_known_values": verdicts}
     if not lines:
-        found = all(kb.examples(1).values())
-        lines = ["every rule fires somewhere" if found else "no rule is sure never to fire"]
+        lines = ["no rule is sure never to fire" if doubtful else "every rule fires somewhere"]
     report(as_json, data, "\n".join(lines))
 
 

@@ -162,8 +162,9 @@ class Difference:
     """How two knowledge bases differ.
 
     The answers differ in ``region_count`` regions, of which ``regions`` are the largest, and in
-    ``count`` states; None if those are endless. Unless ``counted``, both are lower bounds.
-    ``changed`` lists states one by one, and ``complete`` says whether they are all.
+    ``count`` states; None if those are endless. Unless ``counted``, both are lower bounds, and
+    larger regions may exist. ``changed`` lists states one by one, and ``complete`` says whether
+    they are all.
     """
 
     added: tuple[Rule, ...]

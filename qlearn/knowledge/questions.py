@@ -89,14 +89,19 @@ class Questions(Inference):
 
     def never_fire(self) -> tuple[Rule, ...]:
         """The rules that fire in no state of known values."""
-        return self._rules_at(self.ask("idle_rules"))
+        return self.idle_rules()[0]
+
+    def idle_rules(self) -> tuple[tuple[Rule, ...], tuple[Rule, ...]]:
+        """Those of :meth:`never_fire`, and those for which that could not be decided."""
+        idle, doubtful = map(self._rules_at, self.ask("idle_rules"))
+        return idle, doubtful
 
     def ever_fire(self, rules: Iterable[Rule]) -> list[Verdict]:
         """For each of ``rules``, whether it fires in any state, seen or not. There is no proof."""
         positions, asked = {rule: place for place, rule in enumerate(self.rules)}, list(rules)
         if strange := [rule for rule in asked if rule not in positions]:
             raise InputError(f"{strange[0]} is not one of the rules")
-        found = self.ask(Term("firing_verdicts", [positions[rule] for rule in asked]))
+        found = self.ask(Term("firing_verdicts", [positions[r] for r in asked])) if asked else []
         return [
             Verdict(rule.action, None, False, (), own == "unknown")
             if isinstance(own, str)
