@@ -8,6 +8,7 @@
             kb_state/3
           ]).
 :- use_module(conditions).
+:- use_module(letters).
 :- use_module(purity).
 :- use_module(values).
 
@@ -123,9 +124,21 @@ background_module(Text, Module, Names) :-
     ;   gensym(qlearn_user_background_, Module),
         set_module(Module:base(system)),
         forall(member(_-Clause, Clauses), assertz(Module:Clause)),
+        without_locale(Module, Defined),
         load_libraries,
         assertz(background_loaded(Text, Module, Names))
     ).
+
+% Prolog's own changes of case depend on the locale.
+without_locale(Module, Defined) :-
+    context_module(Here),
+    forall(( member(Name-Own, [downcase_atom-lower_case, upcase_atom-upper_case]),
+             \+ memberchk(Name/2, Defined),
+             Head =.. [Name, Text, Atom]
+           ),
+           ( redefine_system_predicate(Module:Head),
+             assertz(Module:(Head :- call(Here:Own, Text, Atom)))
+           )).
 
 % Loading a library on first use would count against the limit on inferences.
 load_libraries :-

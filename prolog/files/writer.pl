@@ -61,8 +61,8 @@ write_declaration(KB) :-
 
 % These are copied into one module, so their private names must differ too.
 query_module(core/Name) :-
-    member(Name, [ bitsets, values, relations, conditions, types, rank, reasoning, rounding, cells,
-                   purity, background, knowledge_base, tally
+    member(Name, [ bitsets, letters, values, relations, conditions, types, rank, reasoning,
+                   rounding, cells, purity, background, knowledge_base, tally
                  ]).
 query_module(questions/Name) :-
     member(Name, [ lattice, objections, rule_index, stretches, axis, space, solving, ties, boxes,

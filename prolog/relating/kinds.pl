@@ -2,6 +2,7 @@
           [ profile/3,
             of_a_kind/3
           ]).
+:- use_module('../core/letters').
 :- use_module('../core/relations').
 :- use_module('../core/types').
 :- use_module('../core/values').
@@ -35,22 +36,21 @@ profile(Type, column(Name, Values, _), profile(Name, Subjects, Count, Extent)) :
 % What a name is about: x in goal_x and x_goal, price in price_b and price2. All names
 % of one or two letters are symbols, and so about the same.
 subjects(Name, Subjects) :-
-    atom_codes(Name, Codes),
-    phrase(spaced(Codes), Spaced),
+    atom_chars(Name, Letters),
+    phrase(spaced(Letters), Spaced),
     split_string(Spaced, " ", "", Parts),
     exclude(==(""), Parts, Words),
     findall(Subject, subject(Words, Subject), Subjects).
 
 spaced([]) --> [].
-spaced([Code|Codes]) -->
-    (   { code_type(Code, upper(Lower)) ; code_type(Code, lower), Lower = Code }
-    ->  [Lower]
-    ;   { Code > 127 }
-    ->  [Code]
-    ;   " "
+spaced([Letter|Letters]) -->
+    { lower_case(Letter, Lower), char_code(Lower, Code) },
+    ( { between(0'a, 0'z, Code) ; Code > 127 } -> [Code] ; " " ),
+    (   { \+ upper_case(Letter, Letter), Letters = [Next|_], \+ lower_case(Next, Next) }
+    ->  " "
+    ;   []
     ),
-    ( { code_type(Code, lower), Codes = [Next|_], code_type(Next, upper) } -> " " ; [] ),
-    spaced(Codes).
+    spaced(Letters).
 
 subject(Words, Last) :-
     last(Words, Last).
