@@ -150,6 +150,7 @@ threading.Timer(3 if "thorough" in {job!r} else 1, os.kill, (os.getpid(), signal
 try:
     {job}
 except KeyboardInterrupt:
+    time.sleep(0.3)  # idle BLAS threads spin for a moment
     busy = time.process_time()
     time.sleep(0.5)
     print(time.process_time() - busy < 0.2, kb.act([1]), len(qlearn.extract([[0], [1]], [0, 1])))
