@@ -1,4 +1,4 @@
-"""Exported Python and C on Taxi, beside scikit-learn's tree without its input checks."""
+"""Exported Python and C, beside scikit-learn's tree without its input checks."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,14 +21,15 @@ import qlearn
 from qlearn import KnowledgeBase
 
 ROWS, ROUNDS = 1_000_000, 15
+FLAGS = ["-std=c99", "-O2", "-shared", "-fPIC", "-fno-semantic-interposition"]
 SENSORS = ["row", "column", "passenger", "destination"]
 PLACES = ["red", "green", "yellow", "blue", "taxi"]
 
 # It reads the same array as the tree does, and pays for filling in each state.
 LOOP = """#include "policy.c"
 void act_many(const float *x, long rows, int *actions) {
-    for (long i = 0; i < rows; i++, x += 4)
-        actions[i] = policy_act(&(policy_state){x[0], x[1], x[2], x[3]});
+    for (long i = 0; i < rows; i++, x += %d)
+        actions[i] = policy_act(&(policy_state){%s});
 }
 """
 
@@ -56,13 +56,14 @@ def one_state(kb: KnowledgeBase, states: list[Any], tree: Any, codes: NDArray[An
 
 
 def many_rows(
-    kb: KnowledgeBase, states: list[Any], tree: Any, codes: NDArray[Any], entry: str = "policy_act"
+    kb: KnowledgeBase, states: list[Any], tree: Any, codes: NDArray[Any], *flags: str
 ) -> list[float]:
+    fields = ", ".join(f"x[{place}]" for place in range(len(kb.sensors)))
     with tempfile.TemporaryDirectory() as folder:
         kb.save(Path(folder) / "policy.c")
-        (Path(folder) / "loop.c").write_text(LOOP.replace("policy_act", entry))
-        flags = ["-std=c99", "-O2", "-shared", "-fPIC", "-fno-semantic-interposition"]
-        subprocess.run(["cc", *flags, "loop.c", "-o", "loop.so"], cwd=folder, check=True)
+        (Path(folder) / "loop.c").write_text(LOOP % (len(kb.sensors), fields))
+        command = ["cc", *FLAGS, *flags, "loop.c", "-o", "loop.so"]
+        subprocess.run(command, cwd=folder, check=True)
         library = ctypes.CDLL(str(Path(folder) / "loop.so"))
     picks = np.random.default_rng(0).integers(len(codes), size=ROWS)
     rows = codes[picks]
@@ -92,11 +93,20 @@ def rows() -> Iterator[list[str]]:
         for job, measure in (
             ("Python, one state", one_state),
             ("C, a million rows", many_rows),
-            ("C, without its shortcut", partial(many_rows, entry="policy_rules")),
+            ("C, without its index", lambda *own: many_rows(*own, "-DPOLICY_NO_INDEX")),
         ):
-            ours, theirs = measure(kb, states, tree, codes)
-            yield [f"{job}; {kind}", duration(ours), duration(theirs), f"{theirs / ours:.1f}x"]
+            yield _row(f"{job}; Taxi, {kind}", measure(kb, states, tree, codes))
+    wide, labels = data.planted(40_000)
+    codes = wide.astype(np.float32)
+    kb = qlearn.extract(codes[:20_000], labels[:20_000], effort="quick")
+    tree = DecisionTreeClassifier(random_state=0).fit(codes[:20_000], labels[:20_000]).tree_
+    yield _row("C, a million rows; 20 sensors", many_rows(kb, codes.tolist(), tree, codes))
+
+
+def _row(job: str, seconds: list[float]) -> list[str]:
+    ours, theirs = seconds
+    return [job, duration(ours), duration(theirs), f"{theirs / ours:.1f}x"]
 
 
 if __name__ == "__main__":
-    publish("exports", ["Taxi", "export", "`tree_.predict`", "speed-up"], rows())
+    publish("exports", ["job", "export", "`tree_.predict`", "speed-up"], rows())

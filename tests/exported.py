@@ -81,6 +81,16 @@ def c_value(kind, name, note, value):
     return f"policy_label_of_{name}({text})" if kind == "int " else text
 
 
+def compiled(folder, *flags):
+    """What the program prints."""
+    strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", *flags]
+    built = subprocess.run(
+        ["cc", *strict, "policy.c", "main.c", "-o", "main"], cwd=folder, capture_output=True
+    )
+    assert built.returncode == 0, built.stderr.decode()[:2000]
+    return subprocess.run([folder / "main"], capture_output=True, check=True).stdout.decode()
+
+
 def in_c(kb, states, folder):
     kb.save(path := folder / "policy.c")
     source = path.read_text("utf-8")
@@ -97,17 +107,13 @@ def in_c(kb, states, folder):
     (folder / "main.c").write_text(
         '#include <stdio.h>\n#define POLICY_DECLARATIONS\n#include "policy.c"\n'
         "static void show(const policy_state *state) {\n"
-        '  if (policy_act(state) != policy_rules(state)) printf("the shortcut differs");\n'
         "  const char *text = policy_action_text(policy_act(state));\n"
         f'  printf("%s%c", text ? text : "{REFUSED}", 0);\n}}\n'
         "int main(void) {\n" + "\n".join(calls) + "\nreturn 0; }\n"
     )
-    strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
-    built = subprocess.run(
-        ["cc", *strict, "policy.c", "main.c", "-o", "main"], cwd=folder, capture_output=True
-    )
-    assert built.returncode == 0, built.stderr.decode()[:2000]
-    printed = subprocess.run([folder / "main"], capture_output=True, check=True).stdout.decode()
+    printed = compiled(folder)
+    if "POLICY_NO_INDEX" in source:
+        assert compiled(folder, "-DPOLICY_NO_INDEX") == printed
     actions = {label_text(action): action for action in kb.actions}
     return [actions.get(text, REFUSED) for text in printed.split("\0")[:-1]]
 

@@ -156,15 +156,28 @@ def test_taxi(run, taxi, taxi_q):
     assert_agrees(run, taxi, [dict(zip(taxi.sensors, s, strict=True)) for s in taxi_q[0].tolist()])
 
 
-def test_the_shortcut_in_c(runners, tmp_path):
-    domains = {"n": Span(-2, 2, True), "sky": ("sun", "rain"), "vip": (False, True), "z": (3, 7)}
-    known = each_of(n=range(-2, 3), sky=domains["sky"], vip=domains["vip"], z=domains["z"])
-    rules = [Rule(Premise(state), number - 9) for number, state in enumerate(known[::3])]
+def test_the_index_in_c(runners, tmp_path):
+    domains = {"n": Span(-2, 14, True), "sky": ("sun", "rain"), "vip": (False, True), "z": (3, 7)}
+    known = each_of(n=range(-2, 15), sky=domains["sky"], vip=domains["vip"], z=domains["z"])
+    rules = [Rule(Premise(state), number - 9) for number, state in enumerate(known[1::2])]
+    assert len(rules) > 64  # which is more than one word has bits
     kb = KnowledgeBase.from_rules(rules, domains, types={"z": "label"})
     kb.save(tmp_path / "policy.c")
-    assert "answers[]" in (tmp_path / "policy.c").read_text()
+    assert "policy_look_up" in (tmp_path / "policy.c").read_text()
     others = each_of(n=[-3, -1.5, 3, None], sky=["sun", "fog", None], vip=[True, None], z=[3, 4])
     assert_agrees(partial(runners, "c"), kb, known + others)
+
+
+def test_c_names_do_not_pass_for_each_other(rules, tmp_path):
+    text = 'true -> "0,-1"\nblood="A+" -> "0,1"\nblood="A-" & X=1 & x=2 -> "-1,0"'
+    rules(text).save(path := tmp_path / "p.c")
+    for line in (
+        'P_ACTION_0_1 = 2, // "0,1"',
+        'P_ACTION_0_MINUS_1 = 1, // "0,-1"',
+        'P_BLOOD_A_1, // "A+"',
+        "double x_1; // X:",
+    ):
+        assert line in path.read_text()
 
 
 def test_text_stays_text(run):
@@ -178,7 +191,7 @@ def test_text_stays_text(run):
     assert_agrees(run, kb, [{}, *({text: text} for text in texts)])
 
 
-@pytest.mark.parametrize("actions", [(-1, 0, 5), (False, True), (0.25, 2.0), (10**6, 1)], ids=str)
+@pytest.mark.parametrize("actions", [(-1, 0, 5), (False, True), (0.1, 2.0), (10**6, 1)], ids=str)
 def test_actions_keep_their_values(run, actions):
     rules = [Rule(Premise({"x": number}), action) for number, action in enumerate(actions)]
     kb = KnowledgeBase.from_rules(rules)
@@ -203,6 +216,7 @@ ODD = [
     *("2024-07-01", "2024-07-01 12:30", "2024-07-01T00:00:00", "2024-07-01T01:00:00+02:00"),
     *("2023-02-29", "2024-13-01", "2024-06-31", "2024-07-01T24:00", "1.7.2024", "2024-7-1"),
     *("RAİN", "rain ", "k\u2126", "KΩ", "ΟΔΟΣ", "e\u0301é", "ée\u0301", "ÉÉ", "many"),
+    *(1e-7, "1e16", "$12,000", "1.200", "7%", "(7)", "1 000", "01.07.2024", "July 1, 2024"),
 ]
 ONE_SENSOR = {
     "numbers": (0, 1, 7, 2.5),
@@ -214,6 +228,7 @@ ONE_SENSOR = {
     "truths": ("yes", "no"),
     "true texts": ("True", "False"),
     "codes": ("rain", "RAIN", "7"),
+    "powers": ("1e-07", "1e-7", 10**16, "many"),
     "mixed": (1, 7, True, "many"),
 }
 
@@ -285,6 +300,33 @@ def test_sql_over_columns_of_other_types(rules, tmp_path):
         lite = sqlite3.connect(":memory:")
         lite.executescript(f"CREATE TABLE states ({columns}); INSERT INTO states VALUES ({row})")
         assert lite.execute(query).fetchall() == [(None,)]
+
+
+def test_bounds_that_sqlite_would_misread(run):
+    bounds = [4.91e-06, 0.0052678, 0.032093, 0.577903]
+    kb = KnowledgeBase.from_rules([Rule(Premise({"x": x}), n) for n, x in enumerate(bounds)])
+    assert run(kb, each_of(x=bounds)) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("connect", [partial(sqlite3.connect, ":memory:"), exported.new_duckdb])
+@pytest.mark.parametrize(
+    ("text", "columns", "rows", "expected"),
+    [
+        ("sensor v: Ab, aB\nv=Ab -> b", "v TEXT COLLATE NOCASE", "('Ab'), ('aB')", ["b", "a"]),
+        ("v == w -> b", "v TEXT COLLATE NOCASE, w TEXT", "('p', 'p'), ('p', 'P')", ["b", None]),
+        ("v == w -> b", "v TEXT, w INTEGER", "('1', 1), ('1', 2)", [None, "a"]),
+        ('sensor v: "0.3", x\nv="0.3" -> b', "v DOUBLE", "(0.3), (1e-7)", ["b", None]),
+        ('sensor v: "2024-07-01", x\nv != x -> b', "v TEXT", "('2024-07-01')", ["b"]),
+    ],
+)
+def test_sql_does_not_take_a_columns_word_for_what_is_equal(
+    rules, tmp_path, connect, text, columns, rows, expected
+):
+    database = connect()
+    database.execute(f"CREATE TABLE states ({columns})")
+    database.execute(f"INSERT INTO states VALUES {rows}")
+    query = exported.sql_query(rules(f"{text}\ntrue -> a"), tmp_path)
+    assert [own for (own,) in database.execute(query).fetchall()] == expected
 
 
 def test_two_c_files_share_a_program_and_call_no_library(rules, tmp_path):
@@ -366,6 +408,7 @@ def test_background_knowledge_without_a_finite_table_is_refused_by_name(tmp_path
         ("c", f"x={10**30} -> a", "more than 64 bits"),
         ("js", f"sensor t: integers 0 .. {LONG}\nsensor y: 0 .. 0.5\nt + y < 1 -> a", "fractions"),
         ("sql", "a=1 & A=2 -> b", "letter case"),
+        ("sql", '"true"=1 -> b', "keyword"),
         ("sql", 'x=1 -> 1\nx=2 -> "1"', "written alike"),
         ("c", 'sensor v: 1, "1"\nv=1 -> a', "written alike"),
         ("c", 'v="a\\u0000" -> a', "the text"),

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ...knowledge.inference import Inference
 from ...knowledge.values import Value, key, spell
+from .c_index import Index
 from .c_spelling import CSpelling, double, string
-from .c_tables import background_tables, label_functions, label_texts, shortcut
+from .c_tables import background_tables, label_functions, label_texts
 from .labels import label_text
 from .program import HUGE, Input, Kind
 from .spelling import helpers, wrapped
@@ -20,8 +21,13 @@ _TOP = """// {heading}
 
 #include <math.h> // for NAN alone; no library is linked
 """
-_FAST_MATH = """#if defined __FINITE_MATH_ONLY__ && __FINITE_MATH_ONLY__
-#error "a missing number is NAN, so compile without -ffast-math"
+_ARITHMETIC = """#if (defined __FINITE_MATH_ONLY__ && __FINITE_MATH_ONLY__) \\
+    || defined __ASSOCIATIVE_MATH__ || defined __RECIPROCAL_MATH__
+#error "compile without -ffast-math and its parts, which break NAN and sums"
+#endif
+#include <float.h>
+#if (DBL_MANT_DIG != 53 || FLT_EVAL_METHOD == 2) && !defined POLICY_ANY_DOUBLE
+#error "doubles are not of 64 bits here; define POLICY_ANY_DOUBLE to accept other answers at bounds"
 #endif"""
 
 
@@ -29,25 +35,36 @@ def _renamed(c: CSpelling, code: str) -> str:
     return code.replace("policy_", f"{c.p}_").replace("POLICY_", f"{c.P}_")
 
 
+def _helpers(c: CSpelling, names: Iterable[str]) -> str:
+    return _renamed(c, helpers("c.txt", names))
+
+
 def write(kb: Inference, name: str) -> str:
     """Every identifier starts with ``name``, so that several exports fit in one program."""
     c = CSpelling(kb, name)
-    act = "\n".join(_act(c))
+    index = Index(c)
+    act = "\n".join(_act(c, index))
+    look_up = "\n".join(index.lines()) if index else ""
     below = [*_action_functions(c), *label_functions(c)]
     tables = [*label_texts(c), *background_tables(c)]
     parts = [
         _TOP.format(heading=c.heading(), p=c.p, P=c.P).strip(),
         *_declarations(c),
         f"#ifndef {c.P}_DECLARATIONS",
-        _FAST_MATH,
-        _renamed(c, helpers("c.txt", c.used)),
+        _renamed(c, _ARITHMETIC),
+        _helpers(c, c.used),
         *tables,
+        look_up and _if_indexed(c, f"{index.head()};"),
         act,
-        "\n".join(shortcut(c)),
         *below,
+        look_up and _if_indexed(c, _helpers(c, ["lowest_bit"]) + "\n\n" + look_up),
         "#endif",
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _if_indexed(c: CSpelling, code: str) -> str:
+    return f"#ifndef {c.P}_NO_INDEX\n{code}\n#endif"
 
 
 def _declarations(c: CSpelling) -> Iterator[str]:
@@ -66,7 +83,7 @@ def _declarations(c: CSpelling) -> Iterator[str]:
     kinds = {own.kind for own in c.inputs.values()}
     wanted = {"label": Kind.LABEL, "long": Kind.LONG, "date": Kind.DATE}
     types = [f"{name}_type" for name, kind in wanted.items() if kind in kinds]
-    yield _renamed(c, helpers("c.txt", types + ["label_type"] * (Kind.BOOLEAN in kinds)))
+    yield _helpers(c, types + ["label_type"] * (Kind.BOOLEAN in kinds))
     for own in c.labelled:
         if own.labels.known:
             members = [(c.literal(own, label), spell(label)) for label in own.labels.known]
@@ -97,8 +114,8 @@ def _field(c: CSpelling, own: Input) -> str:
     return f"    {kind}{name}; // {named}{note if own.read else 'no rule reads it'}"
 
 
-def _act(c: CSpelling) -> Iterator[str]:
-    yield f"{c.heads()['rules']}\n{{"
+def _act(c: CSpelling, index: Index) -> Iterator[str]:
+    yield f"{c.heads()['act']}\n{{"
     read, refused = [x for x in c.program.given if x.read], f"return {c.P}_REFUSED;"
     for own in read:
         given = f"state->{c.value(own)}"
@@ -121,6 +138,10 @@ def _act(c: CSpelling) -> Iterator[str]:
     if summed := c.program.summed:
         huge = [c.call("beyond", c.value(own), repr(HUGE)) for own in summed]
         yield wrapped("    if (", huge, "+", f" > 1) {refused}", " " * 8)
+    if index:
+        yield "\n    // The index at the end of this file gives the same answer sooner. To run the"
+        yield f"    // rules as written, and always if you edit them, define {c.P}_NO_INDEX."
+        yield _if_indexed(c, index.call())
     for text, rule, tests in c.numbered():
         action = f"return {c.constants['', key(rule.action)]};"
         yield f"\n    // {text}"

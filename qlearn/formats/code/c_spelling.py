@@ -26,9 +26,9 @@ _RESERVED = """
     wchar_t while xor xor_eq
 """
 _OWN_CONSTANTS = """
-    MISSING UNSEEN UNFIT REFUSED NO_RULE NO_INTEGER DECLARATIONS NO_SHORTCUT DATE TIME YEARS
+    MISSING UNSEEN UNFIT REFUSED NO_RULE NO_INTEGER DECLARATIONS NO_INDEX ANY_DOUBLE DATE TIME YEARS
 """
-SMALL = 30_000
+_SMALL = 30_000
 """Every ``int`` holds this."""
 
 
@@ -44,6 +44,10 @@ def double(value: Any) -> str:
     return repr(value if abs(value) < 2**31 else float(value))
 
 
+def _doubles(factor: float) -> bool:
+    return factor >= 1 and math.frexp(factor)[0] == 0.5
+
+
 class CSpelling(Spelling):
     language, static = "C", True
 
@@ -51,29 +55,25 @@ class CSpelling(Spelling):
         super().__init__(kb)
         (self.p,) = identifiers([name], (), "policy", str.lower)
         self.P, self.prefix = self.p.upper(), f"{self.p}_"
-        words = (identifiers([name], (), "sensor", str.lower)[0] for name in self.inputs)
-        fields = ["sensor_" * word.startswith(f"{self.p}_") + word for word in words]
-        self.names = dict(
-            zip(
-                self.inputs,
-                identifiers(fields, _RESERVED.split(), "sensor", str.lower),
-                strict=True,
-            )
-        )
+        fields = identifiers(self.inputs, _RESERVED.split(), "sensor", self._field)
+        self.names = dict(zip(self.inputs, fields, strict=True))
         self.compared_by_text = {name for same in self.program.sames for name in same.operands}
         self.labelled = [own for own in self.inputs.values() if own.kind is Kind.LABEL]
         for own in self.labelled:
             self.check_labels(own)
-        own_codes = all(type(action) is int and abs(action) < SMALL for action in kb.actions)
+        own_codes = all(type(action) is int and abs(action) < _SMALL for action in kb.actions)
         self.codes: Sequence[Any] = kb.actions if own_codes else range(len(kb.actions))
         self.no_rule: int = min(0, *self.codes) - 1
         texts = {("", key(action)): label_text(action) for action in kb.actions}
         for own in self.labelled:
             prefix = self.names[own.name]
             texts |= {(prefix, key(v)): f"{prefix} {label_text(v)}" for v in own.labels.known}
-        signed = (f"minus {w[1:]}" if w.startswith("-") else w for w in texts.values())
-        constants = identifiers(signed, _OWN_CONSTANTS.split(), "action", str.upper)
+        constants = identifiers(texts.values(), _OWN_CONSTANTS.split(), "action", str.upper)
         self.constants = {k: f"{self.P}_{c}" for k, c in zip(texts, constants, strict=True)}
+
+    def _field(self, word: str) -> str:
+        """It must not hide one of the file's own names."""
+        return "sensor_" * word.lower().startswith(self.prefix) + word.lower()
 
     def value(self, own: Input) -> str:
         return self.names[own.name]
@@ -128,7 +128,8 @@ class CSpelling(Spelling):
         return known if own.table else f"{name} < 0 ? state->{name} : {known}"
 
     def product(self, coefficient: str, amount: str) -> str:
-        exact = coefficient.endswith("LL") or abs(math.frexp(float(coefficient))[0]) == 0.5
+        """Only integers, and numbers that are doubled, have a product that is never rounded."""
+        exact = coefficient.endswith("LL") or _doubles(abs(float(coefficient)))
         return f"{coefficient} * {amount}" if exact else self.call("times", coefficient, amount)
 
     def is_text(self, own: Input) -> bool:
@@ -145,7 +146,6 @@ class CSpelling(Spelling):
         p = self.p
         heads: dict[object, str] = {
             "act": f"int {p}_act(const {p}_state *state)",
-            "rules": f"int {p}_rules(const {p}_state *state)",
             "text": f"const char *{p}_action_text(int action)",
         }
         if all(map(is_number, self.kb.actions)):

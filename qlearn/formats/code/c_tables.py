@@ -1,26 +1,14 @@
-"""What exported C looks up: labels by their text, derived sensors, and known states."""
+"""What exported C looks up: labels by their text, and derived sensors."""
 
 from __future__ import annotations
 
-import math
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import product
-from textwrap import wrap
-from typing import Any
 
-from qlearn_bridge import InputError, QlearnWarning
-
-from ...knowledge.values import Value, spell
-from .c_spelling import SMALL, CSpelling, string
+from ...knowledge.values import spell
+from .c_spelling import CSpelling, string
 from .labels import NUMERAL_CHARACTERS, label_text
-from .program import Input, Kind
-from .spelling import WIDTH, listed, wrapped
-
-_MOST_ANSWERS = 4096
-"""In the shortcut: a few kilobytes, which a small processor can spare."""
-_LEAST_CONDITIONS = 12
-"""Fewer are tried about as quickly as an answer is looked up."""
+from .spelling import listed, wrapped
 
 
 def label_texts(c: CSpelling) -> Iterator[str]:
@@ -87,56 +75,3 @@ def background_tables(c: CSpelling) -> Iterator[str]:
             ]
             lines.append("    else return -1;")
         yield "\n".join([*lines, f"    return {table}[{c.p}_row].known ? {c.p}_row : -1;\n}}"])
-
-
-def shortcut(c: CSpelling) -> Iterator[str]:
-    """Where the known states are few, looking the answer up beats trying rule after rule."""
-    p, head = c.p, c.heads()["act"]
-    read = [own for own in c.program.given if own.read]
-    axes = [_axis(c, own) for own in read]
-    few = 0 < math.prod(map(len, axes)) <= _MOST_ANSWERS
-    if not few or c.kb.conditions < _LEAST_CONDITIONS or not (found := _answers(c, axes)):
-        yield f"{head} {{ return {p}_rules(state); }}"
-        return
-    yield f"// What {p}_rules gives in each state of known values, for speed alone. If you edit"
-    yield f"// the rules, or want nothing else to decide, define {c.P}_NO_SHORTCUT."
-    yield f"{head}\n{{\n#ifndef {c.P}_NO_SHORTCUT"
-    small = all(abs(code) < 128 for code in found)
-    yield f"    static const {'signed char' if small else 'short'} answers[] = {{"
-    yield from wrap(
-        ", ".join(map(str, found)), WIDTH, initial_indent=" " * 8, subsequent_indent=" " * 8
-    )
-    yield "    };"
-    tests, place = [], ""
-    for own, axis in zip(read, axes, strict=True):
-        given, low = f"state->{c.value(own)}", axis.start if isinstance(axis, range) else 0
-        test = f"{given} >= {low} && {given} <= {low + len(axis) - 1}"
-        if own.kind is Kind.NUMBER:
-            test, given = f"{test} && {given} == (int){given}", f"(int){given}"
-        tests.append(test)
-        step = given + f" - ({low})" * bool(low)
-        place = f"({place}) * {len(axis)}\n            + ({step})" if place else step
-    yield wrapped("    if (", tests, "&&", f")\n        return answers[{place}];", " " * 8)
-    yield f"#endif\n    return {p}_rules(state);\n}}"
-
-
-def _axis(c: CSpelling, own: Input) -> Sequence[Value]:
-    """The known values in the order of their codes; none if they have no such codes."""
-    if own.kind is Kind.NUMBER and own.whole and own.values and own.largest < SMALL:
-        numbers: Sequence[Any] = own.values
-        return range(math.floor(min(numbers)), math.ceil(max(numbers)) + 1)
-    if own.kind is Kind.LABEL and not c.is_text(own):
-        return own.labels.known
-    return [False, True] if own.kind is Kind.BOOLEAN else []
-
-
-def _answers(c: CSpelling, axes: Sequence[Sequence[Value]]) -> list[int]:
-    """Prolog's answer in each state; none if background knowledge fails in one."""
-    names = [own.name for own in c.program.given if own.read]
-    states = [dict(zip(names, values, strict=True)) for values in product(*axes)]
-    try:
-        with warnings.catch_warnings(action="ignore", category=QlearnWarning):
-            inferred = c.kb.infer_many(states)  # numbers between labels are unseen
-    except InputError:
-        return []
-    return [c.codes[row.argmax()] if row.any() else c.no_rule for row in inferred]

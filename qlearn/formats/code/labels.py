@@ -76,7 +76,7 @@ class Labels:
 
     @property
     def has_numerals(self) -> bool:
-        return any(is_number(value) for value, _ in self.exact)
+        return any(is_number(v) or number(str(v)) is not None for v, _ in self.exact)
 
     # C and SQLite know no Unicode, so they are told the little that these labels need.
 

@@ -86,19 +86,22 @@ class Input:
         """From here on, an integer may compare or add up wrongly as a float, or if it is long,
         overflow 64 bits. None if there is no such integer."""
         if self.kind is Kind.LONG:
-            return int(2**63 // int(self.scale)) if self.scale > 1 else None
+            return max(1, 2**63 // int(self.scale)) if self.scale > 1 else None
         delicate = self.kind is Kind.NUMBER and (self.scale or self.largest >= EXACT)
-        return int(EXACT // max(self.scale, 1)) if delicate else None
+        return max(1, int(EXACT // max(self.scale, 1))) if delicate else None
 
 
 def cannot(language: str, what: str) -> InputError:
     return InputError(f"{language} code cannot hold {what}")
 
 
+def is_difference(subject: Subject) -> bool:
+    return isinstance(subject, Sum) and [c for _, c in subject.parts] == [1, -1]
+
+
 def plain_comparison(subject: Subject, condition: Condition) -> str | None:
     """The sign, if the condition only compares two sensors, so that nothing need be added."""
-    difference = isinstance(subject, Sum) and [c for _, c in subject.parts] == [1, -1]
-    return as_test(condition).comparison() if difference else None
+    return as_test(condition).comparison() if is_difference(subject) else None
 
 
 class Program:

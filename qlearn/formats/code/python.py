@@ -9,7 +9,7 @@ from datetime import date
 
 from ...knowledge.inference import Inference
 from ...knowledge.values import Value
-from .program import HUGE, Input, Kind
+from .program import HUGE, Input, Kind, is_difference
 from .spelling import Spelling, helpers, identifiers, listed, wrapped
 
 _RESERVED = {
@@ -140,11 +140,9 @@ class _Python(Spelling):
             yield wrapped("    if (", huge, "+", ") > 1:", " " * 12)
             yield '        raise ValueError("two values are too large to be added up")'
         for relation in self.program.sums:
-            one, *others = (self.inputs[name] for name in relation.operands)
-            if [c for _, c in relation.parts] == [1, -1] and one.kind is others[
-                0
-            ].kind is Kind.NUMBER:
-                x, y = self.value(one), self.value(others[0])
+            both = [self.inputs[name] for name in relation.operands]
+            if is_difference(relation) and all(own.kind is Kind.NUMBER for own in both):
+                x, y = map(self.value, both)
                 yield f"    if {x} - {y} == 0 and {x} != {y}:"
                 yield '        raise ValueError("a long integer is too near a float to compare")'
 

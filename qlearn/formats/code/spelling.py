@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 import unicodedata
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from importlib.resources import files
+from itertools import count
 from typing import Any, ClassVar
 
 from ...knowledge.conditions import Condition, Missing, NoneOf, Range, as_test
@@ -94,7 +96,7 @@ class Spelling(ABC):
     def numbered(self) -> Iterator[tuple[str, Rule, list[str]]]:
         """Each rule's text, the rule, and the expressions that all hold just where it does."""
         for number, rule in enumerate(self.program.rules, 1):
-            tests = (test for pair in rule.premise.items() for test in self._tests(*pair))
+            tests = (test for pair in rule.premise.items() for test in self.tests(*pair))
             text = f"{number}. {rule.premise} -> {spell(rule.action)}"
             yield text, rule, list(filter(None, dict.fromkeys(tests)))
 
@@ -110,7 +112,8 @@ class Spelling(ABC):
     def heading(self) -> str:
         return f"{self.kb.size_text()}, exported by qlearn {__version__}."
 
-    def _tests(self, subject: Subject, condition: Condition) -> list[str]:
+    def tests(self, subject: Subject, condition: Condition) -> list[str]:
+        """The expressions that all hold just where the condition does."""
         test, read = as_test(condition), [self.inputs[name] for name in operands(subject)]
         if isinstance(test, Missing):
             return [self.any_of(list(map(self.missing, read)))]
@@ -160,6 +163,18 @@ def wrapped(start: str, parts: Sequence[str], joint: str, end: str, indent: str)
     return line if len(line) <= WIDTH else start + f"\n{indent}{joint} ".join(parts) + end
 
 
+def filled(start: str, items: Iterable[str], joint: str, end: str, indent: str) -> str:
+    """As many ``items`` on each line as fit. Further lines follow ``indent``."""
+    first, *others = items
+    lines = [start + first]
+    for item in others:
+        if len(line := lines[-1] + joint + item) + max(len(joint), len(end)) <= WIDTH:
+            lines[-1] = line
+        else:
+            lines[-1:] = lines[-1] + joint.rstrip(), indent + item
+    return "\n".join(lines) + end
+
+
 def listed(start: str, items: Iterable[str], end: str, indent: str) -> str:
     """A list on one line if it fits, and else with a line for each item."""
     items = list(items)
@@ -174,22 +189,29 @@ def identifiers(
     blank: str,
     case: Callable[[str], str] = str,
 ) -> list[str]:
-    """A different ASCII identifier for each name, as like it as can be."""
-    taken: dict[str, None] = {}
-    for name in names:
-        letters = (c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-        word = "_".join(re.findall(r"[A-Za-z0-9]+", "".join(letters)))[:40]
-        word = case(word if word[:1].isalpha() else f"{blank}_{word}".strip("_") or "x")
-        found = word + "_" * (word in reserved)
-        taken[found if found not in taken else _free(word, taken, reserved)] = None
-    return list(taken)
+    """A different ASCII identifier for each name, as like it as can be.
 
-
-def _free(word: str, taken: Collection[str], reserved: Collection[str]) -> str:
-    count = len(taken) + 1
-    while (found := f"{word}_{count}") in taken or found in reserved:
-        count += 1
+    Names that come out alike are all numbered, unless one is that very word. So ``A`` is never
+    the identifier of ``A+``, where the reader may take it for that of ``A-``.
+    """
+    words = [(name, case(_word(name, blank))) for name in names]
+    uses = Counter(word for _, word in words)
+    found, taken = list[str](), {*uses, *reserved}
+    for name, word in words:
+        own = word if uses[word] == 1 or name == word else None
+        own = f"{word}_" if own in reserved else own
+        if own is None:
+            own = next(free for n in count(1) if (free := f"{word}_{n}") not in taken)
+        taken.add(own)
+        found.append(own)
     return found
+
+
+def _word(name: str, blank: str) -> str:
+    signed = re.sub(r"(?<![^\s,])-(?=[0-9])", "minus ", unicodedata.normalize("NFKD", name))
+    letters = "".join(c for c in signed if not unicodedata.combining(c))
+    word = "_".join(re.findall(r"[A-Za-z0-9]+", letters))[:40].rstrip("_")
+    return word if word[:1].isalpha() else f"{blank}_{word}".rstrip("_")
 
 
 def helpers(file: str, used: Iterable[str]) -> str:

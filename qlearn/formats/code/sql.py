@@ -5,9 +5,12 @@ It has no subquery, so it may stand wherever a column may, and leaves the order 
 
 from __future__ import annotations
 
+import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time
+from fractions import Fraction
 from typing import Any
 
 from ...knowledge.conditions import Missing, NoneOf
@@ -25,6 +28,8 @@ CASE
 _MIDNIGHT = "0000-00-00 00:00:00.000000"
 _SHORT_MONTHS = "'02-30', '02-31', '04-31', '06-31', '09-31', '11-31'"
 _INDENT = " " * 4
+_NEARLY_HALF = Fraction(495, 1000)
+"""Of the gap between two floats. SQLite's first rounding is off by about a thousandth of it."""
 
 Rows = Sequence[tuple[Sequence[Value | None], Value | None]]
 
@@ -41,11 +46,23 @@ def _quoted(text: str, quote: str = "'") -> str:
 
 
 def _number(value: Any) -> str:
-    """DuckDB reads 0.1 as a decimal, which becomes the nearest float only if it is short."""
+    """Both engines must read the very float that ``value`` is.
+
+    DuckDB reads 0.1 as a decimal, which becomes the nearest float only if it is short. SQLite
+    rounds twice, and may miss if the digits lie about halfway between two floats, as 0.032093 does.
+    """
     if isinstance(value, bool):
         return str(value).upper()
-    text = repr(value if abs(value) < 2**63 else float(value))
-    return text + "e0" * ("." in text and "e" not in text and len(text) > 15)
+    if isinstance(value, int) and abs(value) < 2**63:
+        return str(value)
+    text = repr(value := float(value))
+    if abs(Fraction(text) - Fraction(value)) > _NEARLY_HALF * Fraction(math.ulp(value)):
+        text = f"{value:.18e}"
+    return _floating(text) if len(text) > 15 else text
+
+
+def _floating(text: str) -> str:
+    return text + "e0" * ("." in text and "e" not in text)
 
 
 def _in(expression: str, literals: Sequence[str], wanted: bool = True) -> str:
@@ -63,6 +80,10 @@ class _Sql(Spelling):
         uses = Counter(name.encode().lower() for name in kb.sensors)
         if alike := [own.name for own in self.read if uses[own.name.encode().lower()] > 1]:
             raise cannot("SQL", f"sensors that differ only in letter case: {listing(alike)}")
+        if hiding := [name for name in kb.sensors if name.lower() in ("true", "false")]:
+            raise cannot(
+                "SQL", f"the sensor {spell(hiding[0])}, which SQLite takes for the keyword"
+            )
         for own in self.read:
             self.check_labels(own)
         self.lookups: dict[str, str] = {}
@@ -74,7 +95,9 @@ class _Sql(Spelling):
         return self.lookups[own.name] if own.table else _quoted(own.name, '"')
 
     def _text(self, own: Input) -> str:
-        return f"CAST({self._column(own)} AS TEXT)"
+        """A column's own collation, such as NOCASE, would take one label for another."""
+        worded = own.kind in (Kind.LABEL, Kind.ANY)
+        return f"CAST({self._column(own)} AS TEXT)" + ' COLLATE "binary"' * worded
 
     def value(self, own: Input) -> str:
         """DuckDB holds NaN to be the greatest number, and compares narrow floats as they are."""
@@ -230,7 +253,7 @@ class _Sql(Spelling):
         if not alike and len(set(map(label_text, actions))) < len(actions):
             raise cannot("SQL", f"actions that are written alike: {listing(actions)}")
         for text, rule, tests in self.numbered():
-            action = _number(rule.action) if alike else _quoted(label_text(rule.action))
+            action = _floating(_number(rule.action)) if alike else _quoted(label_text(rule.action))
             first = rule is self.program.rules[0]
             yield "\n  -- Then the rules." * first + f"\n  -- {text}"
             if not tests:
@@ -249,9 +272,23 @@ class _Sql(Spelling):
                 f"The table of {spell(own.name)} must have a row.",
                 [f"({self._has_row(own.table, own.table.rows)}) IS NOT TRUE"],
             )
+        for same in self.program.sames:
+            one, other = map(self.inputs.__getitem__, same.operands)
+            if one.kind is other.kind is Kind.ANY:
+                yield (
+                    f"{same} must not hold by the columns' types alone.",
+                    [self._alike(one, other)],
+                )
         if summed := self.program.summed:
             huge = [f"CASE WHEN ABS({self.value(x)}) > {HUGE} THEN 1 ELSE 0 END" for x in summed]
             yield "No two values are too large to add.", [f"\n{_INDENT}+ ".join(huge) + " > 1"]
+
+    def _alike(self, one: Input, other: Input) -> str:
+        """Equal only by a conversion or a collation, as 1 and '1' may be."""
+        worded = [f"(TYPEOF({self._column(own)}) IN ('text', 'VARCHAR'))" for own in (one, other)]
+        texts = f"{worded[0]} AND {self._text(one)} <> {self._text(other)}"
+        unlike = f"{' <> '.join(worded)}\n{_INDENT}  OR {texts}"
+        return f"{self._column(one)} = {self._column(other)}\n{_INDENT}AND ({unlike})"
 
     def _misfit(self, own: Input) -> Iterator[str]:
         column, text = self._column(own), self._text(own)
@@ -283,6 +320,13 @@ class _Sql(Spelling):
         related = any(own.name in same.operands for same in self.program.sames)
         if related or any(isinstance(test, Missing | NoneOf) for test in tests):
             yield self._is_nan(own)
+        column = self._column(own)
+        if labels.has_numerals:  # a float whose text is not the one that qlearn gives it
+            odd_text = f"{text} LIKE '%e%' OR CAST({text} AS DOUBLE) <> {self._float(own)}"
+            floating = f"TYPEOF({column}) IN ('real', 'FLOAT', 'DOUBLE')"
+            yield f"CASE WHEN {floating} THEN\n{_INDENT}  {odd_text} END"
+        if any(re.match(r"\d{4}-\d\d-\d\d", str(label)) for label in labels.known):
+            yield f"TYPEOF({column}) LIKE 'TIMESTAMP%'"
         rare = [big for big, small in labels.capitals.items() if big != small.upper()]
         doubts = [f"INSTR(LOWER({text}), {_quoted(letter)}) > 0" for letter in rare]
         doubts += [f"INSTR({text}, {_quoted(mark)}) > 0" for mark in labels.marks]

@@ -1,0 +1,139 @@
+"""An index that finds the first rule that holds without trying one after another.
+
+A processor loses most of its time on a list of rules by guessing their branches wrongly. So, as in
+bridge/index.pl, each value has the set of the rules that it leaves standing, a bit for each in
+Prolog's order. The sets of a state's values are intersected, and the lowest bit is the answer.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from ...knowledge.cells import FIRST_GAP, MISSING, OTHER_LABEL, Cells
+from ...knowledge.conditions import Condition, Missing, NoneOf, Range, as_test
+from ...knowledge.relations import Subject, operands, subject_text
+from ...knowledge.rules import Premise
+from ...knowledge.values import key
+from .c_spelling import CSpelling
+from .program import Input, Kind
+from .spelling import filled, wrapped
+
+_LEAST_CONDITIONS = 12
+"""Fewer take a few nanoseconds as they are, and the file is easier to read without an index."""
+_MOST_BYTES = 1 << 20
+"""The sets grow with the rules times their bounds. Beyond this they would not stay in a cache."""
+_WORD = 64
+
+
+@dataclass(frozen=True)
+class _Table:
+    """Each row has a set of rules and a remark. ``steps`` add up to the number of a value's row."""
+
+    rows: list[tuple[int, object]]
+    steps: list[str]
+
+
+class Index:
+    """It is false where the rules are better off without one."""
+
+    def __init__(self, c: CSpelling) -> None:
+        self._c, rules = c, c.program.rules
+        self._words = -(-len(rules) // _WORD)
+        tests: dict[Subject, dict[int, Condition]] = {}
+        for number, rule in enumerate(rules if c.kb.conditions >= _LEAST_CONDITIONS else ()):
+            for subject, condition in rule.premise.items():
+                tests.setdefault(subject, {})[number] = condition
+        self._tables = [self._table(*pair) for pair in tests.items()]
+        names = {name for subject in tests for name in operands(subject)}
+        self._read = [own for own in c.inputs.values() if own.name in names]
+
+    def __bool__(self) -> bool:
+        return 0 < sum(len(own.rows) for own in self._tables) * self._words * 8 <= _MOST_BYTES
+
+    def _table(self, subject: Subject, tests: dict[int, Condition]) -> _Table:
+        cells, own = self._c.kb.cells[subject], self._c.inputs[operands(subject)[0]]
+        others = (1 << len(self._c.program.rules)) - 1 - sum(1 << number for number in tests)
+        standing = [others] * cells.count
+        for number, condition in tests.items():
+            for cell in _passing(condition, cells):
+                standing[cell] |= 1 << number
+        if isinstance(subject, str) and own.kind is Kind.LABEL:
+            return self._by_code(own, cells, standing)
+        return self._by_tests(subject, cells, standing)
+
+    def _by_code(self, own: Input, cells: Cells, standing: Sequence[int]) -> _Table:
+        rows: list[tuple[int, object]] = [(standing[OTHER_LABEL], "an unseen label")]
+        for label in (None, *own.labels.known):
+            test = Missing() if label is None else label
+            rows.append((standing[cells.of(label)], Premise({own.name: test})))
+        return _Table(rows, [f"{self._c.value(own)} - {self._c.P}_UNSEEN"])
+
+    def _by_tests(self, subject: Subject, cells: Cells, standing: Sequence[int]) -> _Table:
+        """A number passes the tests of all the rows up to its own, and another value only one."""
+        ordered = not any(isinstance(point, bool) for point in cells.points)
+        first = standing[FIRST_GAP]
+        table = _Table([(first, f"any other {subject_text(subject)}")], [])
+
+        def add(rules: int, test: Condition, step: int) -> None:
+            holds = " && ".join(self._c.tests(subject, test))
+            table.rows.append((rules, Premise({subject: test})))
+            table.steps.append(f"{step} * " * (step > 1) + f"({holds})")
+
+        for cut, (below, rules) in enumerate(pairwise(standing[FIRST_GAP:])):
+            point, at_point = cells.points[cut // 2], cut % 2 == 0
+            if ordered and rules != below:
+                add(rules, Range(point, None, at_point), 1)
+            elif not ordered and at_point:
+                add(rules, point, len(table.rows))
+        if standing[MISSING] != first:
+            add(standing[MISSING], Missing(), len(table.rows))
+        return table
+
+    def call(self) -> str:
+        arguments = ["state", *map(self._c.value, self._read)]
+        return filled(f"    return {self._c.p}_look_up(", arguments, ", ", ");", " " * 8)
+
+    def head(self) -> str:
+        c = self._c
+        parameters = [f"const {c.type_of(own)} {c.value(own)}" for own in self._read]
+        start = f"static int {c.p}_look_up("
+        return filled(start, [f"const {c.p}_state *state", *parameters], ", ", ")", " " * 4)
+
+    def lines(self) -> Iterator[str]:
+        c, p = self._c, self._c.p
+        yield "// Each value has the set of the rules that it leaves standing, with rule 1 in the"
+        yield "// lowest bit. Of a table's rows, the last that holds counts. The first rule that is"
+        yield "// in the sets of all the values decides."
+        yield f"{self.head()}\n{{"
+        actions = [c.constants["", key(rule.action)] for rule in c.program.rules]
+        yield filled(f"    static const int {p}_actions[] = {{", actions, ", ", "};", " " * 8)
+        for number, table in enumerate(self._tables):
+            yield f"\n    static const {p}_rule_set {p}_sets_{number}[][{self._words}] = {{"
+            yield from (f"        {{{self._set(rules)}}}, // {text}" for rules, text in table.rows)
+            yield "    };"
+            yield filled(f"    const int {p}_row_{number} = ", table.steps, " + ", ";", " " * 8)
+        sets = [f"{p}_sets_{n}[{p}_row_{n}][{p}_word]" for n in range(len(self._tables))]
+        yield "\n    (void)state;"
+        yield f"    for (int {p}_word = 0; {p}_word < {self._words}; {p}_word++) {{"
+        yield wrapped(f"        const {p}_rule_set {p}_left = ", sets, "&", ";", " " * 12)
+        first = f"{_WORD} * {p}_word + {p}_lowest_bit({p}_left)"
+        yield f"        if ({p}_left) return {p}_actions[{first}];"
+        yield f"    }}\n    return {c.P}_NO_RULE;\n}}"
+
+    def _set(self, rules: int) -> str:
+        return ", ".join(hex((rules >> _WORD * n) % 2**_WORD) for n in range(self._words))
+
+
+def _passing(condition: Condition, cells: Cells) -> Sequence[int]:
+    """The condition, spelt as cells."""
+    test = as_test(condition)
+    if isinstance(test, Missing):
+        return [MISSING]
+    if isinstance(test, Range):
+        low = FIRST_GAP if test.low is None else cells.of(test.low) + (not test.includes_low)
+        end = cells.count if test.high is None else cells.of(test.high) + test.includes_high
+        return range(low, end)
+    named = set(map(cells.of, test.values()))
+    return [*(set(range(OTHER_LABEL, cells.count)) - named if isinstance(test, NoneOf) else named)]
