@@ -37,6 +37,25 @@ def test_observations_are_scaled_as_in_training():
         qlearn.distil(loaded, env)
 
 
+def test_a_model_with_a_replay_buffer_keeps_an_original_observation_in_any_case():
+    env, raw = gym.make("MountainCar-v0"), np.float32([[-0.5, 0.01]])
+    trained = {"buffer_size": 9, "_last_original_obs": raw}
+    assert networks.observation_scaler(stand_in(env, _last_obs=raw, **trained), None)(8) == 8
+    with pytest.raises(qlearn.InputError, match="VecNormalize"):
+        networks.observation_scaler(stand_in(env, _last_obs=raw + 1, **trained), None)
+
+
+def test_a_model_of_minigrid_s_image_acts_as_it_did():
+    library = pytest.importorskip("stable_baselines3")
+    from minigrid.wrappers import ImgObsWrapper
+
+    env = ImgObsWrapper(gym.make("MiniGrid-Empty-Random-5x5-v0"))
+    model = library.PPO("MlpPolicy", env, seed=0)
+    teacher = make_teacher(model, World(env))
+    for seen in (env.reset(seed=seed)[0] for seed in range(10)):
+        assert teacher.choose(seen, range(7)) == model.predict(seen, deterministic=True)[0]
+
+
 def test_a_model_for_another_discrete_space_is_refused():
     with pytest.raises(qlearn.InputError, match=r"Discrete.16.*Discrete.64"):
         qlearn.distil(stand_in(gym.make("FrozenLake-v1")), "FrozenLake8x8-v1")
@@ -55,6 +74,8 @@ def test_a_saved_model_acts_as_it_did(tmp_path, name):
     libraries = pytest.importorskip("stable_baselines3"), pytest.importorskip("sb3_contrib")
     algorithm = next(getattr(own, name) for own in libraries if hasattr(own, name))
     model, world = algorithm("MlpPolicy", "CartPole-v1", seed=0), World("CartPole-v1")
+    if hasattr(model, "buffer_size"):
+        model.learn(8)
     model.save(tmp_path / "model.zip")
     teacher = make_teacher(tmp_path / "model.zip", world)
     for observation in np.random.default_rng(0).normal(size=(20, 4)).astype(np.float32):

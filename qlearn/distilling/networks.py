@@ -56,7 +56,7 @@ def load_network(path: Path) -> Any:
     }
     for name, found in marks.items():
         if found and hasattr(library, name):
-            return getattr(library, name).load(path, device="cpu")
+            return getattr(library, name).load(path, device="cpu", force_reset=False)
     raise InputError(f"{path} holds a policy of {home}, which is none of {', '.join(marks)}")
 
 
@@ -64,13 +64,27 @@ def observation_scaler(model: Any, normalize: Any) -> Callable[[Any], Any]:
     """What ``model`` saw of an observation in training. ``normalize`` is as for ``distil``."""
     if normalize is None:
         normalize = model.get_vec_normalize_env()
-    if normalize is None and getattr(model, "_last_original_obs", None) is not None:
+    if normalize is None and _saw_scaled(model):
         raise InputError(
             "the model was trained under VecNormalize, whose statistics are saved apart. Give "
             "their file as normalize (--normalize vecnormalize.pkl), or False (--normalize none) "
             "if only rewards were normalised"
         )
     return scaler(normalize, model.observation_space)
+
+
+def _saw_scaled(model: Any) -> bool:
+    """Whether it shows that ``model`` was trained under ``VecNormalize``.
+
+    Only then does an on-policy model keep an original observation. One with a replay buffer always
+    does, so there it shows only if the last one that it saw cannot be the environment's own.
+    """
+    if getattr(model, "_last_original_obs", None) is None:
+        return False
+    if not hasattr(model, "buffer_size"):
+        return True
+    seen, space = model._last_obs, model.observation_space
+    return seen is not None and isinstance(space, spaces.Box) and seen[0] not in space
 
 
 def scaler(normalize: Any, space: spaces.Space[Any]) -> Callable[[Any], Any]:
@@ -105,11 +119,17 @@ def check_network(model: Any, world: World) -> None:
 
 
 def _same_space(one: spaces.Space[Any], other: spaces.Space[Any]) -> bool:
-    """A Box's bounds change between versions of an environment, and mean nothing to a model."""
+    """A Box's bounds change between versions of an environment, and mean nothing to a model.
+
+    Stable-Baselines3 moves the channels of an image, such as MiniGrid's, to the front by itself.
+    """
     if isinstance(one, spaces.Dict) and isinstance(other, spaces.Dict):
         return one.keys() == other.keys() and all(_same_space(one[k], other[k]) for k in one.keys())  # noqa: SIM118
     if isinstance(one, spaces.Box) and isinstance(other, spaces.Box):
-        return one.shape == other.shape
+        image = other.dtype == np.uint8 and len(other.shape) == 3
+        return one.shape == other.shape or (
+            image and one.shape == other.shape[2:] + other.shape[:2]
+        )
     return one == other
 
 
