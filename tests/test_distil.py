@@ -6,6 +6,7 @@ import gymnasium as gym
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import ROOT
 from gymnasium import spaces
 
 import qlearn
@@ -84,6 +85,34 @@ def test_cartpole(tmp_path):
     assert result.kb.sensors == ("position", "velocity", "angle", "angular_velocity")
     result.plot(tmp_path / "sizes.svg")
     assert "mean return" in (tmp_path / "sizes.svg").read_text()
+
+
+def yard_scores(observation):
+    """Minus the way from each neighbour to the dock, with noise as a network's scores have."""
+
+    def way(x, y):
+        x, y = np.clip([x, y], 0, [7, 4])
+        return 99 if 2 <= x <= 5 and y >= 2 else 11 - x - y + 2 * (y - 1) * (x < 2 and y > 1)
+
+    x, y = map(int, observation)
+    moves = {"north": (0, 1), "south": (0, -1), "east": (1, 0), "west": (-1, 0)}
+    noise = iter(np.random.default_rng([x, y]).uniform(0, 0.2, 4))
+    return {name: next(noise) - way(x + dx, y + dy) for name, (dx, dy) in moves.items()}
+
+
+def test_noise_between_equally_good_actions_makes_no_rules():
+    yard = ROOT / "examples" / "yard.txt"
+    result = qlearn.distil_report(yard_scores, yard, steps=20_000, episodes=20)
+    assert len(result.kb) == 3
+    assert result.returns == result.teacher_returns
+    assert result.fidelity < 0.9  # which is still measured against the teacher's own choice
+
+
+def test_a_slight_difference_in_score_that_matters_is_no_tie():
+    def scores(observation):
+        return [1e-9 * (observation[0] - 20), 0]
+
+    assert qlearn.distil(scores, Thermostat(), steps=4000).about["return"] > 0.97
 
 
 def test_q_tables(cli, tmp_path):

@@ -8,12 +8,12 @@ from gymnasium import spaces
 import qlearn
 from qlearn.distilling import tuning
 from qlearn.distilling.arena import Arena
-from qlearn.distilling.judging import Judge
+from qlearn.distilling.judging import Judge, Trial
 from qlearn.distilling.rule_students import rule_fit
 from qlearn.distilling.teachers import make_teacher
 from qlearn.distilling.vectors import members
 from qlearn.extraction.search import Search
-from qlearn.worlds import World
+from qlearn.worlds import Returns, World
 from qlearn.worlds.rollouts import fresh_seeds
 
 
@@ -59,7 +59,8 @@ def test_tuning_beats_the_teacher_with_round_numbers_on_any_number_of_cores(monk
     assert Slope.steps_here < two.steps / 2
     assert one.returns.mean > 9.5 > 9 > one.teacher_returns.mean
     ((subject, bounds),) = one.kb.rules[1].premise.items()
-    assert subject.parts[:2] == (("a", 1), ("b", pytest.approx(0.5, abs=0.15)))
+    sizes = dict(subject.parts[:2])
+    assert (subject.parts[0][1], sizes["b"] / sizes["a"]) == (1, pytest.approx(0.5, abs=0.15))
     assert all(len(str(abs(n))) <= 4 for n in [*dict(subject.parts).values(), *bounds.values()])
 
 
@@ -113,11 +114,19 @@ def test_the_report_s_seeds_serve_nothing_else():
     assert not set(seeds[:-14]) & set(seeds[-14:])
 
 
+def test_promise_is_measured_from_the_best_constant_action():
+    arena = Arena(members(Slope()), None, 1)
+    arena.allowed = 10_000
+    judge = Judge(arena, make_teacher(rough, arena.world), np.random.default_rng(0), 0.02, 10)
+    judge.note(Trial(None, Returns((-100,))))
+    assert [judge.is_promising(Trial(None, Returns((mean,)))) for mean in (6, 9)] == [False, True]
+
+
 def test_a_student_that_is_good_only_on_the_teacher_s_seeds_fails(monkeypatch):
     monkeypatch.setattr(tuning, "CHECKING_EPISODES", (100, 100))
     arena = Arena(members(Slope()), None, 1)
     judge = Judge(arena, make_teacher(rough, arena.world), np.random.default_rng(0), 0.02, None)
-    known = {key for key, *_ in judge.lessons.visits}
+    known = {key for key, *_ in judge.demonstrations.visits}
 
     class Lucky:
         def chooser(self, world):

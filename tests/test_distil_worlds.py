@@ -37,6 +37,13 @@ def test_the_budget_covers_every_step(steps):
     assert steps < 1000 or result.returns.mean > -150
 
 
+@pytest.mark.filterwarnings("ignore::qlearn_bridge.QlearnWarning")
+def test_the_budget_covers_the_check_of_a_q_table():
+    env = Counted(gym.make("FrozenLake-v1", max_episode_steps=10))
+    result = qlearn.distil_report(np.eye(4)[[3] * 16], env, steps=100)
+    assert result.steps == env.steps <= 100
+
+
 def test_too_few_steps_are_refused():
     with pytest.raises(qlearn.InputError, match="steps is too small"):
         qlearn.distil(swing, "MountainCar-v0", steps=100)
@@ -105,6 +112,18 @@ def test_joint_levels_serve_after_saving(tmp_path, suffix):
     assert set(kb.actions) == {"0.4,0", "-0.4,0"}
     assert qlearn.policy(kb, Valve())([0.1]).tolist() == pytest.approx([0.4, 0])
     assert qlearn.evaluate(kb, Valve()).mean > 0.95
+
+
+class Switch(Valve):
+    """Pays for a second number above 0 where the level is low. The first does nothing."""
+
+    def step(self, action):
+        return self.now, float((action[1] > 0) == (self.now[0] < 0.5)), True, False, {}
+
+
+def test_levels_that_do_the_same_are_dropped():
+    kb = qlearn.distil(lambda s: [np.sin(99 * s[0]), np.sign(0.5 - s[0])], Switch, steps=20_000)
+    assert (len(kb.actions), len(kb), kb.about["return"] > 0.97) == (2, 2, True)
 
 
 @pytest.mark.parametrize("suffix", ["pl", "json", "rules"])

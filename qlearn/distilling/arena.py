@@ -8,7 +8,8 @@ from __future__ import annotations
 import sys
 import time
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -76,6 +77,15 @@ class Arena:
     def left(self) -> int:
         return self.allowed - self.spent
 
+    @contextmanager
+    def within(self, steps: float) -> Iterator[None]:
+        """Meanwhile, only so many more ``steps`` are allowed."""
+        allowed, self.allowed = self.allowed, self.spent + int(steps)
+        try:
+            yield
+        finally:
+            self.allowed = allowed
+
     def name_sensors(self, names: Sequence[str]) -> None:
         self._worlds.sensors, self.world.sensing = names, self.world.sensing.named(names)
 
@@ -88,9 +98,9 @@ class Arena:
         """The returns as :func:`qlearn.evaluate` finds them."""
         return _returns([self._episode(act, seed, None) for seed in seeds])
 
-    def play(self, act: Actor, seeds: Iterable[int]) -> Returns:
-        """As :meth:`score`, but an episode is cut where none of the teacher's went on to end."""
-        return _returns([self._episode(act, seed, self._limit) for seed in seeds])
+    def play(self, act: Actor, seeds: Iterable[int], most: int = sys.maxsize) -> Returns:
+        """As :meth:`score`, but cut at ``most`` steps, or where no episode went on to end."""
+        return _returns([self._episode(act, seed, min(most, self._limit)) for seed in seeds])
 
     def race(self, students: Sequence[Student], seeds: Sequence[int]) -> list[Returns]:
         """:meth:`play` for each student, on all cores once that is worth their start."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,15 +19,29 @@ from ..worlds.world import Actor, World
 from . import tuning
 from .teachers import Teacher
 
+_UNSCORED = -1e300
+
 
 @dataclass(frozen=True)
 class Dataset:
-    """States, the teacher's best actions in each, and what a mistake there costs."""
+    """States, the teacher's score for each action there, and the actions that were chosen."""
 
     states: list[State]
-    best: NDArray[np.bool_]
-    cost: NDArray[np.float64]
+    scores: NDArray[np.float64]
+    """-inf where an action is not legal, and ``_UNSCORED`` where the teacher rules it out."""
     chosen: list[Any]
+
+    @property
+    def fidelity(self) -> float:
+        return float(best_by_q(self.scores)[np.arange(len(self.chosen)), self.chosen].mean())
+
+
+class Visit(NamedTuple):
+    key: Hashable
+    legal: tuple[int, ...]
+    chosen: Any
+    answer: Any
+    """The teacher's. For a teacher that is asked later, the observation stands in for it."""
 
 
 class Recorder:
@@ -36,15 +50,13 @@ class Recorder:
     def __init__(self, world: World, teacher: Teacher, student: Actor | None = None) -> None:
         self._world, self._teacher, self._student = world, teacher, student
         self._later = student is not None and teacher.batched
-        self.visits: list[tuple[Hashable, tuple[int, ...], Any, Any]] = []
-        """The state's key, the legal actions, the chosen one, and the teacher's answer. For a
-        teacher that is asked later, the observation stands in for that."""
+        self.visits: list[Visit] = []
 
     def __call__(self, observation: Any, legal: tuple[int, ...]) -> Any:
         teacher, student = self._teacher, self._student
         kept = copy.deepcopy(observation) if self._later else teacher.ask([observation])[0]
         action = teacher.pick(kept, legal) if student is None else student(observation, legal)
-        self.visits.append((self._world.sensing.key(observation), legal, action, kept))
+        self.visits.append(Visit(self._world.sensing.key(observation), legal, action, kept))
         return action
 
     def dataset(self, rng: np.random.Generator, most: int) -> Dataset:
@@ -55,20 +67,18 @@ class Recorder:
         allowed = np.full(values.shape, self._world.continuous)
         for row, own in enumerate(legal):
             allowed[row, list(own)] = True
-        values = np.maximum(values, -1e300)
-        known = np.where(allowed & (values > -1e300), values, np.nan)
-        cost = np.nan_to_num(np.fmax.reduce(known, axis=1) - np.fmin.reduce(known, axis=1))
-        states = list(map(self._world.sensing.state, keys))
-        return Dataset(states, best_by_q(np.where(allowed, values, -np.inf)), cost, list(chosen))
+        scores = np.where(allowed, np.maximum(values, _UNSCORED), -np.inf)
+        return Dataset(list(map(self._world.sensing.state, keys)), scores, list(chosen))
 
 
 def draw_sample(
-    datasets: Sequence[Dataset], rng: np.random.Generator
+    datasets: Sequence[Dataset], rng: np.random.Generator, tie: float
 ) -> tuple[list[State], NDArray[np.bool_]]:
-    """States to fit a student to, and their right actions."""
+    """States to fit a student to, and their right actions: those within ``tie`` of the best."""
     states = [state for dataset in datasets for state in dataset.states]
-    best = np.concatenate([dataset.best for dataset in datasets])
-    cost = np.concatenate([dataset.cost for dataset in datasets])
+    scores = np.concatenate([dataset.scores for dataset in datasets])
+    known = np.where(scores > _UNSCORED, scores, np.nan)
+    cost = np.nan_to_num(np.fmax.reduce(known, axis=1) - np.fmin.reduce(known, axis=1))
     if np.ptp(cost):
         share = cost + tuning.EVEN_SHARE * cost.mean()
         rows = rng.choice(len(states), tuning.SAMPLE, p=share / share.sum())
@@ -77,4 +87,4 @@ def draw_sample(
     distinct = {state: row for row, state in enumerate(states)}
     if len(distinct) <= tuning.SAMPLE // 2:
         rows = np.concatenate([rows, list(distinct.values())])
-    return [states[row] for row in rows], best[rows]
+    return [states[row] for row in rows], best_by_q(scores[rows], tie or None)

@@ -29,6 +29,7 @@ from .levels import Levels, check_levels, choose_levels
 from .rule_students import RuleStudent, rule_fit
 from .search import SizeSearch
 from .teachers import Teacher, make_teacher
+from .ties import tie_width
 from .tuning import SIZES
 from .vectors import members
 
@@ -123,16 +124,16 @@ def distil_report(
         groups = [list(world.sensing.real)]
     extraction = Search(seed=seed, plain=plain, background=source, related=groups)
     check_levels(levels, arena)
-    teacher = make_teacher(policy, world, sources.statistics if normalize is None else normalize)
+    statistics = sources.statistics if normalize is None else normalize
+    teacher = make_teacher(policy, world, statistics, int(tuning.TEACHER_SHARE * arena.left))
 
     rng = np.random.default_rng(seed)
     judge = Judge(arena, teacher, rng, tolerance, target)
-    budget = arena.allowed
-    arena.allowed -= _report_steps(arena, judge, episodes)
-    choose_levels(levels, arena, teacher, judge)
-    search = SizeSearch(arena, teacher, judge, rng, tuning.EFFORTS[effort], progress)
-    chosen = search.run(rule_fit(world, extraction), sizes)
-    arena.allowed = budget
+    with arena.within(arena.left - _report_steps(arena, judge, episodes)):
+        choose_levels(levels, arena, teacher, judge)
+        tie = tie_width(arena, teacher, judge)
+        search = SizeSearch(arena, teacher, judge, rng, tuning.EFFORTS[effort], progress, tie)
+        chosen = search.run(rule_fit(world, extraction), sizes)
     assert isinstance(chosen.student, RuleStudent)
     returns, own, fidelity = _report(chosen.student, arena, teacher, fresh, rng)
 
@@ -177,8 +178,7 @@ def _report(
         if not recorder.visits:
             raise InputError("steps is too small: no episode was left for the report") from None
         pairs = pairs or [(stop.so_far, own)]
-    dataset = recorder.dataset(rng, tuning.FIDELITY_STATES)
-    fidelity = float(dataset.best[np.arange(len(dataset.chosen)), dataset.chosen].mean())
+    fidelity = recorder.dataset(rng, tuning.FIDELITY_STATES).fidelity
     returns, own = (sum(side, Returns(())) for side in zip(*pairs, strict=True))
     return returns, own, fidelity
 

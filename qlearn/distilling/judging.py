@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 
 from qlearn_bridge import InputError
 
 from ..worlds.rollouts import Returns
+from ..worlds.world import Actor
 from . import tuning
 from .arena import Arena, OutOfSteps
 from .dagger import Recorder
 from .student import Student
 from .teachers import Teacher
+
+Play = Callable[[Sequence[int]], Returns]
+"""From seeds to the returns on those."""
 
 
 @dataclass(frozen=True)
@@ -50,15 +56,17 @@ class Judge:
         target: float | None,
     ) -> None:
         self._arena, self._rng = arena, rng
-        self.lessons = Recorder(arena.world, teacher)
+        self.demonstrations = Recorder(arena.world, teacher)
         """The teacher's own episodes."""
         self.seeds: list[int] = []
-        self._first: Trial | None = None
         self.trials: list[Trial] = []
         """Each student's latest, and all that passed."""
+        self.horizon = 0
+        """Where an episode that only gathers states, or tries out the teacher, is cut."""
         self.teacher_returns = own = self._play_teacher()
-        self.length = max(1.0, arena.spent / len(self.seeds))
+        self.length = max(1.0, len(self.demonstrations.visits) / len(self.seeds))
         """Of the teacher's episodes, on average."""
+        self.play_off_episodes = max(1, len(self.seeds) // tuning.CHECKS_PER_PLAY_OFF)
         fair = own.mean - tolerance * abs(own.mean)
         self.target = fair - own.error if target is None else target
         """What a student must return, with the benefit of the doubt about the teacher."""
@@ -69,38 +77,53 @@ class Judge:
         return self._rng.integers(*tuning.CHOOSING_SEEDS, size=count).tolist()  # type: ignore[no-any-return]
 
     def _play_teacher(self) -> Returns:
-        arena, budget = self._arena, self._arena.allowed
-        fewest, count = tuning.CHECKING_EPISODES
-        returns, arena.allowed = Returns(()), int(budget * tuning.FIRST_EPISODE_SHARE)
-        try:
-            while len(self.seeds) < count and arena.spent <= budget * tuning.TEACHER_SHARE:
-                returns += arena.score(self.lessons, seed := self._new_seeds(1))
+        """As many episodes as a check is to have, if the teacher's share of the steps allows."""
+        arena, visits, returns = self._arena, self.demonstrations.visits, Returns(())
+        share, count = tuning.TEACHER_SHARE * arena.left, tuning.CHECKING_EPISODES[1]
+        with suppress(OutOfSteps), arena.within(tuning.FIRST_EPISODE_SHARE * arena.left):
+            while len(self.seeds) < count and len(visits) <= share:
+                before = len(visits)
+                returns += arena.score(self.demonstrations, seed := self._new_seeds(1))
+                self.horizon = max(self.horizon, tuning.HORIZON * (len(visits) - before))
                 self.seeds += seed
                 if len(self.seeds) == tuning.FIRST_EPISODES:
-                    wanted = tuning.CHECKING_STEPS * len(self.seeds) // arena.spent
-                    count = min(max(wanted, fewest), count)
-                    visits = self.lessons.visits
-                    if not returns.error and 10 * len({v[0] for v in visits}) < len(visits):
-                        count = tuning.REPEATED_EPISODES
-        except OutOfSteps:
-            if not self.seeds:
-                raise InputError(
-                    "steps is too small: it must allow for four episodes, and the teacher's first "
-                    f"had not ended after {arena.spent:,} steps"
-                ) from None
-        arena.allowed = budget
+                    count = self._episodes_needed(returns)
+        if not self.seeds:
+            raise InputError(
+                "steps is too small: it must allow for four episodes, and the teacher's first "
+                f"had not ended after {len(visits):,} steps"
+            )
         return returns
 
-    def reaches(self, play: Callable[[Sequence[int]], Returns]) -> tuple[Returns, bool]:
-        """On the teacher's seeds, in batches, stopping once the target is out of reach."""
-        returns, done = Returns(()), 0
-        while done < len(self.seeds):
-            returns += play(self.seeds[done : max(tuning.FIRST_BATCH, 2 * done)])
-            done = len(returns.values)
-            hopeless = returns.mean + tuning.HOPELESS_MARGINS * returns.margin < self.target
-            if hopeless and done > tuning.FIRST_BATCH:
-                return returns, False
+    def _episodes_needed(self, first: Returns) -> int:
+        visits, played = self.demonstrations.visits, len(first.values)
+        if not first.error and len({visit.key for visit in visits}) < 2 * len(visits) / played:
+            return tuning.REPEATED_EPISODES
+        fewest, most = tuning.CHECKING_EPISODES
+        return min(max(tuning.CHECKING_STEPS * played // len(visits), fewest), most)
+
+    def _in_batches(self, play: Play, count: int) -> Iterator[Returns]:
+        """The returns so far on the teacher's first ``count`` seeds, as the batches double."""
+        returns = Returns(())
+        while (done := len(returns.values)) < count:
+            returns += play(self.seeds[done : min(count, max(tuning.FIRST_BATCH, 2 * done))])
+            yield returns
+
+    def reaches(self, play: Play) -> tuple[Returns, bool]:
+        """On the teacher's seeds, stopping once the target is out of reach."""
+        for batch, returns in enumerate(self._in_batches(play, len(self.seeds))):
+            if batch and returns.mean + tuning.HOPELESS_MARGINS * returns.margin < self.target:
+                break
         return returns, returns.mean >= self.target
+
+    def loses_nothing(self, act: Actor) -> bool:
+        """Whether ``act`` returns what the teacher did on the same seeds, but for chance."""
+        play = partial(self._arena.play, act, most=self.horizon)
+        for returns in self._in_batches(play, self.play_off_episodes):
+            own = Returns(self.teacher_returns.values[: len(returns.values)])
+            if returns.mean < own.mean - own.margin:
+                return False
+        return returns.mean >= own.mean - self.teacher_returns.error
 
     def check(self, student: Student) -> Trial:
         """Of many students one may pass by luck, so one that passes plays new seeds as well."""
@@ -112,13 +135,20 @@ class Judge:
         return self.note(Trial(student, returns, passed))
 
     def is_promising(self, trial: Trial) -> bool:
-        """Whether it has come much of the way from the first student, which is the smallest."""
-        first = self._first or trial
-        start = first.returns.mean
+        """Whether it has come much of the way from the best constant action to the target."""
+        start = self._constant_return
         return trial.returns.mean - start >= tuning.PROMISING * (self.target - start)
 
+    @cached_property
+    def _constant_return(self) -> float:
+        def constant(action: int, _: object, legal: tuple[int, ...]) -> int:
+            return action if action in legal else legal[0]
+
+        seeds = self.seeds[: tuning.ROLLOUT_EPISODES]
+        actions = self._arena.world.everything[: tuning.MOST_LEVELS]
+        return max(self._arena.play(partial(constant, own), seeds).mean for own in actions)
+
     def note(self, trial: Trial) -> Trial:
-        self._first = self._first or trial
         kept = (own for own in self.trials if own.passed or own.student is not trial.student)
         self.trials = [*kept, trial]
         return trial

@@ -15,6 +15,7 @@ from qlearn_bridge import InputError
 
 from ..knowledge.values import Value, whole
 from ..worlds.actions import MAX_ACTIONS, level_name
+from ..worlds.rollouts import Returns
 from . import tuning
 from .arena import Arena, OutOfSteps
 from .judging import Judge
@@ -41,30 +42,38 @@ def check_levels(levels: Levels, arena: Arena) -> None:
 
 
 def choose_levels(levels: Levels, arena: Arena, teacher: Teacher, judge: Judge) -> None:
-    """Give ``arena`` the fewest with which the teacher itself passes, or else the best."""
+    """Give ``arena`` the fewest with which the teacher itself passes, or else the best.
+
+    The coarsest grid that passes then loses each point that the teacher can do without, since
+    each would need a rule. Several may well do the same, as all do that leave an engine off.
+    """
     if not arena.world.continuous or isinstance(levels, Iterable):
         return
-    taken = np.array([answer for *_, answer in judge.lessons.visits])
-    grids = [
-        _grid(taken, n, arena.world.env.action_space)
-        for n in (tuning.LEVELS if levels is None else [levels])
-    ]
-    grids, means = list(dict.fromkeys(grids)), []
+    taken = np.array([visit.answer for visit in judge.demonstrations.visits])
+    counts = tuning.LEVELS if levels is None else [levels]
+    grids = list(dict.fromkeys(_grid(taken, n, arena.world.env.action_space) for n in counts))
 
     def nearest(observation: Any, _: tuple[int, ...]) -> int:
         return int(teacher.values(teacher.ask([observation])).argmax())
 
-    allowed, arena.allowed = arena.allowed, arena.spent + int(arena.left * tuning.LEVELS_SHARE)
-    with suppress(OutOfSteps):
-        for grid in grids if len(grids) > 1 else []:
-            arena.use_levels(grid)
-            returns, passed = judge.reaches(partial(arena.play, nearest))
-            means.append(math.inf if passed else returns.mean)
+    def rounded(points: Iterable[Value]) -> tuple[Returns, bool]:
+        arena.use_levels(points)
+        return judge.reaches(partial(arena.play, nearest))
+
+    chosen, means = grids[0], []
+    with suppress(OutOfSteps), arena.within(tuning.COARSENING_SHARE * arena.left):
+        for chosen in grids if levels is None else []:
+            returns, passed = rounded(chosen)
+            means.append(returns.mean)
             if passed:
+                uses = teacher.values(taken[: tuning.CHECKING_STEPS]).sum(axis=0)
+                for spare in [chosen[place] for place in np.argsort(uses, kind="stable")]:
+                    fewer = tuple(point for point in chosen if point != spare)
+                    chosen = fewer if len(fewer) > 1 and rounded(fewer)[1] else chosen
                 break
-    arena.allowed = allowed
-    untried = len(means) < len(grids) and math.inf not in means
-    arena.use_levels(grids[len(means) if untried else int(np.argmax(means))])
+        else:
+            chosen = grids[int(np.argmax(means or [0]))]
+    arena.use_levels(chosen)
 
 
 def _grid(taken: NDArray[np.float64], count: int, space: Any) -> tuple[Value, ...]:

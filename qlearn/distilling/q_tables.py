@@ -19,7 +19,7 @@ from ..knowledge.sensors import Span
 from ..knowledge.values import Value, is_number, listing, parse, storable
 from ..learning.run import QTable
 from ..worlds.sensing import State
-from ..worlds.world import World
+from ..worlds.world import BRIEF_STEPS, World
 
 Row = Sequence[float]
 Lookup = Callable[[Any], Row | None]
@@ -32,15 +32,15 @@ _BINS = (
 _CHECKED_EPISODES = 20
 
 
-def table_lookup(table: Any, world: World) -> Lookup:
-    """Fails unless the table has something to say where its own policy leads."""
+def table_lookup(table: Any, world: World, steps: int) -> Lookup:
+    """Fails unless the table has something to say where its own policy leads in some ``steps``."""
     if hasattr(table, "to_dict") and hasattr(table, "index"):  # a frame, or a series
         table = table.to_dict("index") if hasattr(table, "columns") else table.to_dict()
     if isinstance(table, Mapping):
         lookup = _mapping_lookup(table, world)
     else:
         lookup = _array_lookup(_numbers(table), world)
-    _check_coverage(lookup, world, quiet=isinstance(table, QTable))
+    _check_coverage(lookup, world, steps, quiet=isinstance(table, QTable))
     return lookup
 
 
@@ -138,7 +138,7 @@ def _row(entry: Any, world: World) -> Row:
     return values
 
 
-def _check_coverage(lookup: Lookup, world: World, *, quiet: bool) -> None:
+def _check_coverage(lookup: Lookup, world: World, steps: int, *, quiet: bool) -> None:
     met: dict[State, Row | None] = {}
 
     def greedy(observation: Any, legal: tuple[int, ...]) -> int:
@@ -146,7 +146,9 @@ def _check_coverage(lookup: Lookup, world: World, *, quiet: bool) -> None:
         return legal[0] if row is None else max(legal, key=row.__getitem__)
 
     for seed in range(_CHECKED_EPISODES):
-        world.play(greedy, seed, min(world.max_steps, 1000))
+        steps -= len(world.play(greedy, seed, min(world.max_steps, BRIEF_STEPS, steps))[0])
+    if not met:
+        return
     found = [row for row in met.values() if row is not None]
     decided = sum(max(row) > min(row) for row in found)
     where = f"of the {len(met):,} states that its policy meets in {world.name}"

@@ -31,11 +31,13 @@ class SizeSearch:
         rng: np.random.Generator,
         effort: tuning.Effort,
         progress: Progress | None = None,
+        tie: float = 0,
     ) -> None:
         self._arena, self._teacher, self._judge, self._rng = arena, teacher, judge, rng
         self._progress = progress or (lambda stage, share: None)
         self._tuner = Tuner(arena, judge, rng, effort, self._progress)
-        self._lessons = judge.lessons.dataset(rng, 2 * tuning.SAMPLE)
+        self._demonstrations = judge.demonstrations.dataset(rng, 2 * tuning.SAMPLE)
+        self._tie = tie
         self._recent: list[Dataset] = []
         self._fitted: list[Student] = []
         self.cut_short = False
@@ -78,7 +80,7 @@ class SizeSearch:
             if passed := [trial for trial in trials if trial.passed]:
                 return min(passed, key=lambda trial: trial.student.size), False, untuned
             if trials := [trial for trial in trials if self._tuner.can_tune(trial.student)]:
-                seeds = training_seeds(self._rng, len(judge.seeds) // tuning.CHECKS_PER_PLAY_OFF)
+                seeds = training_seeds(self._rng, judge.play_off_episodes)
                 finalists = judge.play_off(trials, seeds)
                 if not judge.is_promising(finalists[0]):
                     untuned.append(finalists)
@@ -101,12 +103,15 @@ class SizeSearch:
         )
         rounds = tuning.ROUNDS if world.sensing.real else tuning.DISCRETE_ROUNDS
         smallest = None
-        for turn in range(rounds if size > 1 else 1):
+        # Actions that are each harmless may lead in a circle together, so one round has no ties.
+        ties = [self._tie] * rounds + [0.0] * bool(self._tie)
+        for turn, tie in enumerate(ties if size > 1 else ties[:1]):
             self._progress(f"trying {size} rules", share)
-            sample = draw_sample([self._lessons, *self._recent], self._rng)
+            sample = draw_sample([self._demonstrations, *self._recent], self._rng, tie)
             self._fitted.append(student := fit(*sample, size, turn))
             recorder = Recorder(world, self._teacher, student.chooser(world))
-            returns = self._arena.play(recorder, training_seeds(self._rng, episodes))
+            seeds = training_seeds(self._rng, episodes)
+            returns = self._arena.play(recorder, seeds, judge.horizon)
             dataset = recorder.dataset(self._rng, tuning.SAMPLE // 4)
             self._recent = [*self._recent[-2 * tuning.ROUNDS :], dataset]
             if smallest and student.size >= smallest:

@@ -32,7 +32,7 @@ class Boundary:
 
     @cached_property
     def _spreads(self) -> Floats:
-        return np.where((spreads := self.values.std(axis=0)) > 0, spreads, 1.0)
+        return _spreads(self.values)
 
     @cached_property
     def _gaps(self) -> Floats:
@@ -105,6 +105,11 @@ class Boundary:
         return Sum(parts) if len(parts) > 1 else parts[0][0], Range(low, high)
 
 
+def _spreads(values: Floats) -> Floats:
+    """Of each sensor; 1 for one that does not vary."""
+    return np.where((spreads := values.std(axis=0)) > 0, spreads, 1.0)
+
+
 def _round(number: float, grain: float) -> float:
     """To the largest power of ten that is at most ``grain``."""
     return _plain(round(float(number), -math.floor(math.log10(grain))))
@@ -119,8 +124,7 @@ def separating(sensors: tuple[str, ...], values: Floats, inside: NDArray[np.bool
     from scipy.optimize import minimize
     from scipy.special import expit
 
-    spreads = np.where(values.std(axis=0) > 0, values.std(axis=0), 1.0)
-    centre = values.mean(axis=0)
+    spreads, centre = _spreads(values), values.mean(axis=0)
     rows = np.column_stack([(values - centre) / spreads, np.ones(len(values))])
 
     def loss(weights: Floats) -> tuple[float, Floats]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import json
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -74,7 +75,10 @@ class Teacher:
         return np.eye(len(levels))[distances.argmin(axis=1)]  # type: ignore[no-any-return]
 
 
-def make_teacher(policy: Any, world: World, normalize: Any = None) -> Teacher:
+def make_teacher(
+    policy: Any, world: World, normalize: Any = None, steps: int = sys.maxsize
+) -> Teacher:
+    """Checking that a Q-table fits the world takes at most ``steps`` there."""
     if isinstance(policy, str | Path):
         policy = _load(Path(policy))
     if is_network(policy):
@@ -93,7 +97,7 @@ def make_teacher(policy: Any, world: World, normalize: Any = None) -> Teacher:
         choose = rule_chooser(policy, own)
         return _by_function(lambda obs: own.moves[choose(obs, own.everything)], world)
     if table:
-        return _by_table(policy, world)
+        return _by_table(policy, world, steps)
     act, scale = _function(policy), scaler(normalize, world.env.observation_space)
     return _by_function((lambda obs: act(scale(obs))) if normalize else act, world)
 
@@ -117,11 +121,11 @@ def _by_function(act: Callable[[Any], Any], world: World) -> Teacher:
     return Teacher(lambda observations: np.array([read(act(o)) for o in observations]), world)
 
 
-def _by_table(table: Any, world: World) -> Teacher:
+def _by_table(table: Any, world: World, steps: int) -> Teacher:
     """Where the table has no row, all actions tie."""
     if world.continuous:
         raise InputError(f"a Q-table has discrete actions, and {world.name} has continuous ones")
-    lookup, tied = table_lookup(table, world), [0.0] * len(world.moves)
+    lookup, tied = table_lookup(table, world, steps), [0.0] * len(world.moves)
 
     def values(observations: Sequence[Any]) -> Values:
         return np.array([tied if row is None else row for row in map(lookup, observations)], float)

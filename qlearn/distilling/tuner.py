@@ -93,10 +93,9 @@ class Tuner:
             long_shot = brief or not judge.is_promising(best)
             patience = tuning.BRIEF_PATIENCE if long_shot else self._effort.patience
             if spent >= (trial_period if long_shot else steps) or best in legs[:-patience]:
-                checked.append(judge.check(self._best_of(legs)))
                 break
             self._progress(f"tuning {start.size[0]} rules", spent / steps)
-        else:  # CMA-ES has converged
+        if not (checked and self._is_enough(checked[-1])):
             checked.append(judge.check(self._best_of(legs)))
         self._left -= arena.spent - before
         return next((own for own in reversed(checked) if own.passed), checked[-1])

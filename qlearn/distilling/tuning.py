@@ -37,6 +37,8 @@ REPEATED_EPISODES = 25
 ROLLOUT_EPISODES = 5
 CHECKS_PER_ROLLOUT = 20
 """A student's own rollouts only gather states, so they take this part of a check."""
+HORIZON = 4
+"""Those rollouts end at so many times the teacher's longest episode; the rest would be circles."""
 FIRST_BATCH = 10
 """Episodes of a check; batches then double."""
 HOPELESS_MARGINS = 1.3
@@ -44,7 +46,7 @@ HOPELESS_MARGINS = 1.3
 FINALISTS = 3
 """The best of many on a few episodes is often just lucky, so these play again."""
 CHECKS_PER_PLAY_OFF = 5
-"""To choose what to tune, they play this part of a check."""
+"""To choose what to tune, they play this part of a check. So does a teacher with ties."""
 FIDELITY_STATES = 20_000
 """Enough for a tenth of a percent to mean something."""
 
@@ -59,14 +61,17 @@ REPORT_SHARE = 0.2
 FIRST_EPISODE_SHARE = 1 / 4
 """A student must play once too, and then both again for the report."""
 
-# Continuous actions
+# Near ties and continuous actions
+
+COARSENING_SHARE = 0.25
+"""Of the steps that are left, the most that choosing the ties or the levels may take."""
+TIE_WIDTHS = 15
+"""Bisection chooses among so many in four tries."""
 
 LEVELS = (2, 3, 5, 7, 9)
 """Tried for each number of an action. Odd counts have a level in the middle, often "off"."""
 MOST_LEVELS = 32
 """Of the combinations of levels, those that the teacher uses most. Each needs a rule."""
-LEVELS_SHARE = 0.25
-"""Of the steps that are left, the most that choosing among those may take."""
 LEVEL_GRAIN = 0.1
 """Levels are rounded to this share of the gap between two."""
 
@@ -80,7 +85,8 @@ class Effort:
     run_steps: int
     """For one run of CMA-ES."""
     patience: int
-    """A run ends after so many legs without a better return."""
+    """A run ends after so many legs without a better return. Asking for a better pace than that
+    ended LunarLander's runs too early: they stand still for long, and then gain much."""
     starts: int = 1
     """Of so many students, fused rules are tuned. Play-offs grow by the same factor."""
     endless: bool = False
@@ -96,7 +102,7 @@ BRIEF_SHARE = 0.2
 BRIEF_PATIENCE = 2
 """Of a run that is a long shot: its share of the steps, and its patience."""
 PROMISING = 0.5
-"""A size is tuned once its rules get this far from a constant action's return to the target."""
+"""A size is tuned once its rules get this far from the best constant action to the target."""
 MOST_PARAMETERS = 80
 """More would need more generations than there are steps for."""
 LEG = 4

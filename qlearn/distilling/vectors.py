@@ -29,14 +29,14 @@ class Members:
     """The ``VecNormalize`` around them."""
 
 
-def is_vector(env: Any) -> bool:
+def _is_vector(env: Any) -> bool:
     return isinstance(env, VectorEnv) or (hasattr(env, "step_wait") and not callable(env))
 
 
 def members(source: EnvLike) -> Members:
     """The single environments in ``source``, which may itself be one, or a factory."""
     env, statistics = made(source), None
-    if not is_vector(env):
+    if not _is_vector(env):
         return Members(
             [Factory(source, env) if env is not source and isinstance(env, gym.Env) else env]
         )

@@ -106,9 +106,8 @@ def _cell(code: bytes) -> tuple[str, str]:
     if number > len(_OBJECTS) or colour >= len(_COLOURS):
         raise InputError(f"the cell {list(code)} holds none of MiniGrid's own objects")
     kind = _OBJECTS[number]
-    return _DOORS[state] if kind == "door" else kind, _COLOURS[
-        colour
-    ] if kind in _PAINTED else _NONE
+    paint = _COLOURS[colour] if kind in _PAINTED else _NONE
+    return _DOORS[state] if kind == "door" else kind, paint
 
 
 def _mission(text: str) -> State:
