@@ -6,6 +6,7 @@ not the aim, so the best student of a size that comes close is tuned on the retu
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -73,6 +74,7 @@ class SizeSearch:
         Gives that, whether it was tuned, and the finalists of the untuned sizes just below it.
         """
         judge, untuned, step = self._judge, list[list[Trial]](), 0
+        failed = -math.inf  # lest the steps all go to sizes that are too small
         while step < len(sizes):
             before = self._arena.spent
             trials = self._imitate(fit, sizes[step], step / len(sizes))
@@ -82,12 +84,12 @@ class SizeSearch:
             if trials := [trial for trial in trials if self._tuner.can_tune(trial.student)]:
                 seeds = training_seeds(self._rng, judge.play_off_episodes)
                 finalists = judge.play_off(trials, seeds)
-                if not judge.is_promising(finalists[0]):
+                if not judge.is_promising(finalists[0], failed):
                     untuned.append(finalists)
                 elif (best := self._tuner.tuned(finalists)).passed:
                     return best, True, untuned
                 else:
-                    untuned = []
+                    untuned, failed = [], max(failed, best.returns.mean)
             # If the steps will not last for every size, leave some out rather than all large ones.
             ahead = len(sizes) - 1 - step
             spare = self._arena.left - tuning.SPARE_CHECKS * judge.length * len(judge.seeds)
