@@ -20,6 +20,7 @@ import joblib
 from qlearn_bridge import InputError
 
 from ..knowledge.values import Value
+from ..worlds.interrupts import interruptibly
 from ..worlds.making import EnvLike
 from ..worlds.rollouts import Returns
 from ..worlds.world import Actor, World
@@ -96,11 +97,11 @@ class Arena:
 
     def score(self, act: Actor, seeds: Iterable[int]) -> Returns:
         """The returns as :func:`qlearn.evaluate` finds them."""
-        return _returns([self._episode(act, seed, None) for seed in seeds])
+        return self._episodes(act, seeds, None)
 
     def play(self, act: Actor, seeds: Iterable[int], most: int = sys.maxsize) -> Returns:
         """As :meth:`score`, but cut at ``most`` steps, or where no episode went on to end."""
-        return _returns([self._episode(act, seed, min(most, self._limit)) for seed in seeds])
+        return self._episodes(act, seeds, min(most, self._limit))
 
     def race(self, students: Sequence[Student], seeds: Sequence[int]) -> list[Returns]:
         """:meth:`play` for each student, on all cores once that is worth their start."""
@@ -141,6 +142,12 @@ class Arena:
         except Exception:  # it is the user's code, and may work in their process alone
             return None
         return recipe
+
+    def _episodes(self, act: Actor, seeds: Iterable[int], limit: int | None) -> Returns:
+        episodes = []
+        for seed in interruptibly(seeds):
+            episodes.append(self._episode(act, seed, limit))
+        return _returns(episodes)
 
     def _episode(self, act: Actor, seed: int, limit: int | None) -> _Episode:
         world, left = self._worlds.of(seed), self.left

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..worlds.interrupts import interruptibly
 from ..worlds.rollouts import Returns, fresh_seeds
 from ..worlds.sensing import State
 from ..worlds.world import check_reward
@@ -88,7 +89,7 @@ def _episodes(
     demands: Demands, limit: int, seeds: range, breaker: Callable[[int], TieBreak]
 ) -> Iterator[_Episode]:
     steps = 0
-    for seed in seeds:
+    for seed in interruptibly(seeds):
         yield (episode := _episode(demands, limit, seed, breaker(seed)))
         if (steps := steps + len(episode.run)) >= MAX_STEPS:
             return

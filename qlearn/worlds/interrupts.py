@@ -16,7 +16,10 @@ _T = TypeVar("_T")
 
 
 def interruptibly(items: Iterable[_T]) -> Iterator[_T]:
-    """``items``, for a loop over episodes. An interrupt that its body lost is raised again."""
+    """``items``, for a loop over episodes. An interrupt that its body lost is raised again.
+
+    Use it in a ``for`` statement: the traceback of a comprehension would keep it alive.
+    """
     handler, raised = signal.getsignal(signal.SIGINT), list[BaseException]()
     if not callable(handler) or threading.current_thread() is not threading.main_thread():
         yield from items  # here a signal raises nothing
