@@ -157,7 +157,7 @@ beam(Nodes, Search, Target, Best0, Best) :-
     sort(1, @>, Candidates, Sorted),    % equal scores are mostly one premise in two orders
     fields(Target, target{strategy:Strategy}),
     fields(Strategy, strategy{width:Width}),
-    survivors(Sorted, Width, Next),
+    survivors(Sorted, Width, Search-Sorted, Next),
     beam(Next, Search, Target, Best1, Best).
 
 expand([], _, _, Best, Best, []).
@@ -244,7 +244,7 @@ consider_each([Bound-Literal|Promising], Node, Level + Overhead, Search, Target,
     consider_each(Promising, Node, Level + Overhead, Search, Target, Best1, Best).
 consider_each(_, _, _, _, _, Best, Best).
 
-survivors([candidate(_, Literal, Parent-Kept)|Candidates], Width, [Node|Nodes]) :-
+survivors([candidate(_, Literal, Parent-Kept)|Candidates], Width, Search-Sorted, [Node|Nodes]) :-
     Width > 0, !,
     fields(Literal, literal{side:Side, interval:Interval, set:Set}),
     fields(Parent, node{premise:Premise0, cover:Cover0}),
@@ -252,11 +252,28 @@ survivors([candidate(_, Literal, Parent-Kept)|Candidates], Width, [Node|Nodes]) 
     length(Premise, Level),
     Cover is Cover0 /\ Set,
     Interval = interval(Sensor, _, _, _),
-    remaining(Kept, Sensor, Side, Literals),
+    (   Premise0 \== [], \+ fields(Search, search{relevance:none})
+    ->  tuned(inherited_literals, Most),
+        best_literals(Sorted, Parent, Most, Inherited)
+    ;   Inherited = Kept
+    ),
+    remaining(Inherited, Sensor, Side, Literals),
     fields(Node, node{premise:Premise, level:Level, cover:Cover, literals:Literals}),
     Left is Width - 1,
-    survivors(Candidates, Left, Nodes).
-survivors(_, _, []).
+    survivors(Candidates, Left, Search-Sorted, Nodes).
+survivors(_, _, _, []).
+
+% A search that goes by relevance extends a premise of two conditions or more only by the
+% literals that did best on its parent. Two that say nothing alone are still tried together.
+best_literals([candidate(_, Literal, Own-_)|Candidates], Parent, Most, Literals) :-
+    Most > 0, !,
+    (   same_term(Own, Parent)
+    ->  Literals = [Literal|Rest],
+        Left is Most - 1,
+        best_literals(Candidates, Parent, Left, Rest)
+    ;   best_literals(Candidates, Parent, Most, Literals)
+    ).
+best_literals(_, _, _, []).
 
 % After a bound, only the opposite bound is left of that sensor's literals.
 remaining([], _, _, []).

@@ -15,56 +15,31 @@ A sample is sample(Rows, Copies): a case stands in about Copies of the Rows.
 
 %!  best_point(+Sample, +Points, -Best) is det.
 %
-%   The errors are noisy, so all points within one standard error of the least
-%   are candidates. Among those, a short list and a usual price count too.
+%   The errors are noisy, so longer rules and an unusual price must each win
+%   by a part of the standard error of the least.
 
-best_point(Sample, Points, Best) :-
-    maplist(arg(2), Points, Errors),
-    smoothed(Errors, Smooth),
-    min_list(Smooth, Least),
-    Sample = sample(Rows, Copies),
-    Deviation is sqrt(Copies * Least * max(0, 1 - Least / Rows)),
-    pairs_keys_values(Pairs, Smooth, Points),
-    findall(Score-Point,
-            ( member(Own-Point, Pairs),
-              Own =< Least + Deviation,
-              drawback(Sample, Deviation, Point, Drawback),
-              Score is Own + Drawback
-            ),
-            Scored),
-    reverse(Scored, Simplest),
-    keysort(Simplest, [_-Best|_]).
+best_point(sample(Rows, Copies), Points, Best) :-
+    aggregate_all(min(Errors), member(point(_, Errors, _), Points), Least),
+    Deviation is sqrt(Copies * Least * (Rows - Least) / Rows),
+    reverse(Points, Simplest),
+    map_list_to_pairs(score(Copies, Deviation), Simplest, Scored),
+    keysort(Scored, [_-Best|_]).
 
-drawback(sample(Rows, Copies), Deviation, point(Prices, _, Terms), Drawback) :-
-    tuned(term_worth, Share),
+score(Copies, Deviation, point(Prices, Errors, Terms), Score) :-
+    tuned(size_pull, SizePull),
     tuned(usual_price, Usual-Pull),
     (   Prices = [Price|_]
     ->  Distance is abs(log(Price / (Usual * Copies)))
-    ;   tuned(no_price_distance, Distance)
+    ;   Distance = 0
     ),
-    Drawback is Share * Rows * Terms + Pull * Deviation * Distance.
-
-% Neighbours on the path differ much by chance, so each lends some weight to the next.
-smoothed(Errors, Smooth) :-
-    Errors = [First|_],
-    last(Errors, Last),
-    append([First|Errors], [Last], Padded),
-    tuned(neighbour_weight, Weight),
-    findall(Mean,
-            ( append(_, [Before, Own, After|_], Padded),
-              Mean is (Own + Weight * (Before + After)) / (1 + 2 * Weight)
-            ),
-            Smooth).
+    Score is Errors + Deviation * (SizePull * sqrt(Terms) + Pull * Distance).
 
 %!  past_the_best(+Sample, +Points) is semidet.
 %
-%   The rules have grown far beyond the best so far, over several prices.
+%   The rules have grown far beyond the best so far.
 
 past_the_best(Sample, Points) :-
-    best_point(Sample, Points, Best),
-    Best = point(_, _, Few),
+    best_point(Sample, Points, point(_, _, Few)),
     Points = [point(_, _, Terms)|_],
-    tuned(overshoot, beyond(Steps, Factor, Extra)),
-    once(nth0(Since, Points, Best)),
-    Since >= Steps,
+    tuned(overshoot, Factor-Extra),
     Terms > Factor * Few + Extra.

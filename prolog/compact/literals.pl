@@ -7,6 +7,7 @@
 :- use_module('../core/bitsets').
 :- use_module(problem).
 :- use_module(records).
+:- use_module(relevance).
 :- use_module(rng).
 :- use_module(sets).
 :- use_module(tuning).
@@ -38,8 +39,7 @@ elementary_premise(Problem, Seed, Premise) :-
 
 seed_literals(Search, Seed, Literals) :-
     fields(Search, search{problem:Problem, rng:Rng}),
-    fields(Problem, problem{axes:Term}),
-    compound_name_arguments(Term, _, Axes),
+    seed_axes(Search, Seed, Axes),
     axes_literals(Axes, Problem, Rng, Seed, Bounds),
     (   fields(Problem, problem{vocabulary:rich})
     ->  foldl(rich_literals(Problem, Rng, Seed), Axes, Listed, Bounds)
@@ -49,6 +49,16 @@ seed_literals(Search, Seed, Literals) :-
     length(Literals, Count),
     tuned(work(literals), Rate),
     spend(Search, Rate, Count).
+
+seed_axes(Search, Seed, Axes) :-
+    fields(Search, search{problem:Problem, rng:Rng, relevance:Relevance}),
+    (   Relevance == none
+    ->  fields(Problem, problem{axes:Term}),
+        compound_name_arguments(Term, _, Axes)
+    ;   right_actions(Problem, Seed, [Action|_]),
+        arg(Action, Relevance, Ranked),
+        drawn_axes(Rng, Ranked, Axes)
+    ).
 
 axes_literals([], _, _, _, []).
 axes_literals([Axis|Axes], Problem, Rng, Seed, Literals) :-

@@ -14,7 +14,8 @@ Other sets are sets of states, as in bitsets.pl.
 :- record
     search(problem,
            rng,                 % see rng.pl
-           meter),              % see work.pl
+           meter,               % see work.pl
+           relevance),          % see relevance.pl, or `none` to try every axis
     problem(all,                % every state, and the copies that regret.pl adds
             axes,
             classes,

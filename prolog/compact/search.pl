@@ -1,6 +1,6 @@
 :- module(qlearn_search,
           [ compact_rules/4,
-            new_search/3,
+            new_search/4,
             best_top_rule/2
           ]).
 :- use_module('../core/bitsets').
@@ -62,7 +62,7 @@ compact_rules(Table, Traits, Options, Rules) :-
         Search = Plain
     ),
     Table = table(_, Columns, _, _, _),
-    simplified(Columns, Search, Found, Simple),
+    simplified(Columns, 0, Search, Found, Simple),
     fields(Search, search{problem:Problem}),
     maplist(named_rule(Table, Problem), Simple, Named),
     ranked_rules(Named, Rules).
@@ -132,12 +132,15 @@ cheaper(Budget, Search, Share, Rules, Others) :-
     maplist(length, [Rules, Others], [Count, OtherCount]),
     ( Budget == exact -> Count =< OtherCount ; true ).
 
-%!  new_search(+Problem, +Seed, -Search) is det.
-
 new_search(Problem, Seed, Search) :-
+    new_search(Problem, Seed, none, Search).
+
+%!  new_search(+Problem, +Seed, +Relevance, -Search) is det.
+
+new_search(Problem, Seed, Relevance, Search) :-
     new_rng(Seed, Rng),
     new_meter(Meter),
-    fields(Search, search{problem:Problem, rng:Rng, meter:Meter}).
+    fields(Search, search{problem:Problem, rng:Rng, meter:Meter, relevance:Relevance}).
 
 budget(Options, MinSupport, Budget) :-
     (   ( option(max_rules(_), Options) ; MinSupport > 1 )

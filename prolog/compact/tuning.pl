@@ -21,9 +21,9 @@ tuned_strategy(covering(plain), Strategy) :-
 % Relations have more terms, and so many literals that a narrow beam finds enough.
 tuned_strategy(covering(rich), Strategy) :-
     fields(Strategy, strategy{seeds:3, width:2, overhead:24, penalty:lift, max_level:inf}).
-% On noisy rows most seeds lead nowhere, so several are tried.
+% A rule costs one term, as in pricing.pl. On noisy rows most seeds lead nowhere.
 tuned_strategy(paying, Strategy) :-
-    fields(Strategy, strategy{seeds:3, width:2, overhead:4, penalty:lift, max_level:inf}).
+    fields(Strategy, strategy{seeds:3, width:2, overhead:1, penalty:lift, max_level:inf}).
 
 %!  tuned(?Name, ?Value) is nondet.
 
@@ -126,21 +126,22 @@ tuned(random_overhead, [2, 4, 16, 32]).             % no one value suits all tab
 tuned(random_penalty, [0.5, 1, 2, 5, 20, lift]).
 tuned(chains, [12, 8, 4, 4]).       % for each round of `thorough`; the worst drop out
 
-% Validation. These were chosen on the tables for tuning `fit` in benchmarks/README.md.
+% Validation. See "Tables that `fit` was tuned on" in benchmarks/README.md.
 tuned(price_path, 0.65-0.22).       % Factor-Least: at last, three terms are worth one row
-tuned(price_work(quick), 40_000).   % for one fold at one price
-tuned(price_work(normal), 185_000). % three times as much lowers the cost by one percent
-tuned(price_work(thorough), 1_500_000).
-tuned(full_work_size, 20).          % rules and terms; a shorter list is soon searched through
-tuned(full_work_rows, 200).         % and so are the lists that fewer rows can tell apart
-tuned(final_work, 5).               % times as much for the rules that are kept
+tuned(price_work(quick), 5000).     % of annealing, for one fold at one price
+tuned(price_work(normal), 40_000).  % more makes rules cheaper, but hardly better on new rows
+tuned(price_work(thorough), 500_000).
+tuned(full_work_rows, 200).         % the lists that fewer rows can tell apart are soon tried
+tuned(final_work, 12).              % times as much for the rules that are kept
 tuned(growing_misses, 3).           % searches in a row, after which no rule is taken to pay
 tuned(paying_temperature, 0.2-0.3). % Least + Share * Price
-tuned(neighbour_weight, 0.25).
-tuned(term_worth, 0.0005).          % of the rows: twenty terms must add a point of accuracy
+tuned(relevance_bins, 12).          % of an axis; with more, each says little beyond chance
+tuned(sure_literals, 60).           % those of five numbers, or of sixty flags
+tuned(inherited_literals, 30).      % see beam.pl; with all, long premises take half the time
+tuned(size_pull, 0.2).              % times the root of the terms: 25 must win a standard error
 tuned(usual_price, 2.5-0.6).        % Price-Pull: on noisy tables the best was mostly near it
-tuned(no_price_distance, 2).        % the top rule alone counts as a price of about 18
-tuned(overshoot, beyond(2, 2, 8)).  % Steps, and Factor * Terms + Extra
+tuned(overshoot, 1.5-8).            % Factor * Terms + Extra; going on found nothing better
+tuned(bound_margin, 1r4).           % of the cuts that do equally well, on either side
 
 % Regret.
 tuned(regret_resolution, 32).       % copies of a state on average; more only slows the search

@@ -10,10 +10,10 @@
 :- use_module(pricing).
 :- use_module(problem).
 :- use_module(records).
+:- use_module(relevance).
 :- use_module(search).
 :- use_module(simplification).
 :- use_module(tuning).
-:- use_module(work).
 :- set_prolog_flag(optimise, true).
 
 /** <module> Rules that predict, with their size chosen by cross-validation
@@ -42,15 +42,14 @@ rows. Points and samples are as in choice.pl.
 validated_rules(Table, Traits, Relate, HeldOut, Options, Wide, Rules, Errors) :-
     ( option(plain(true), Options) -> Vocabulary = plain ; Vocabulary = rich ),
     option(min_support(MinSupport), Options, 1),
-    option(seed(Seed), Options, 0),
     table_problem(Table, Traits, Vocabulary, MinSupport, Given),
-    new_fold(Given, Relate, Seed, 0, Relations, Whole),
-    maplist(new_fold(Given, Relate, Seed), HeldOut, _, Folds),
+    new_fold(Given, Relate, Options, 0, Relations, Whole),
+    maplist(new_fold(Given, Relate, Options), HeldOut, _, Folds),
     Table = table(Size, Own, Actions, Rows, Q),
     limits(Size, Options, Limits),
-    prices(Whole, Folds, Prices),
-    point([], Folds, Start),
     option(copies(Copies), Options, 1),
+    ( Folds == [] -> Prices = [] ; prices(Whole, Copies, Prices) ),
+    point([], Folds, Start),
     Sample = sample(Size, Copies),
     path(Prices, Limits, Sample, Folds, [Start], Points),
     best_point(Sample, Points, point(Chosen, Errors, _)),
@@ -58,20 +57,23 @@ validated_rules(Table, Traits, Relate, HeldOut, Options, Wide, Rules, Errors) :-
     final_fold(Chosen, Limits, Whole, fold(Search, _, Found)),
     pairs_keys(Relations, Related),
     append(Own, Related, Columns),
-    simplified(Columns, Search, Found, Simple),
+    tuned(bound_margin, Margin),
+    simplified(Columns, Margin, Search, Found, Simple),
     fields(Search, search{problem:Problem}),
     Wide = table(Size, Columns, Actions, Rows, Q),
     maplist(named_rule(Wide, Problem), Simple, Named),
     ranked_rules(Named, Rules).
 
-new_fold(Given, Relate, Seed, Rows, Relations, fold(Search, HeldOut, [Top])) :-
+new_fold(Given, Relate, Options, Rows, Relations, fold(Search, HeldOut, [Top])) :-
     fields(Given, problem{all:All}),
     Training is All xor Rows,
     call(Relate, Training, Relations),
     with_columns(Relations, Given, Related),
     within_states(Related, Training, Problem),
     within_states(Related, Rows, HeldOut),
-    new_search(Problem, Seed, Search),
+    option(seed(Seed), Options, 0),
+    ( option(effort(thorough), Options) -> Relevance = none ; relevant_axes(Problem, Relevance) ),
+    new_search(Problem, Seed, Relevance, Search),
     best_top_rule(Search, Top).
 
 % The most rules, and the work of one fold at one price. A step takes longer on more rows.
@@ -85,19 +87,19 @@ limits(Size, Options, limits(Most, Work)) :-
     Work is Usual * min(Size, Few) // Few * Half // (Half + Size).
 
 % By chance a rule fixes about the root of the errors, so no higher price is of use.
-prices(fold(Search, _, Top), Folds, Prices) :-
+% Copies of a case err together, which widens what chance does by their root.
+prices(fold(Search, _, Top), Copies, Prices) :-
     fields(Search, search{problem:Problem}),
     error_count(Problem, Top, Errors),
-    First is sqrt(Errors),
-    ( Folds == [] -> Prices = [] ; falling(First, Prices) ).
-
-falling(Price, Prices) :-
     tuned(price_path, Factor-Least),
+    falling(sqrt(Copies * Errors), Factor, sqrt(Copies) * Least, Prices).
+
+falling(From, Factor, Least, Prices) :-
+    Price is From,
     (   Price < Least
     ->  Prices = []
     ;   Prices = [Price|Lower],
-        Next is Price * Factor,
-        falling(Next, Lower)
+        falling(Price * Factor, Factor, Least, Lower)
     ).
 
 path([Price|Prices], Limits, Sample, Folds0, [Last|Earlier], Points) :-
@@ -110,19 +112,13 @@ path([Price|Prices], Limits, Sample, Folds0, [Last|Earlier], Points) :-
     path(Prices, Limits, Sample, Folds, [Point, Last|Earlier], Points).
 path(_, _, _, _, Points, Points).
 
-% What growing leaves of the work goes to annealing. On a wide table that may be nothing.
-at_price(limits(Most, Full), Price, fold(Search, HeldOut, Rules0), fold(Search, HeldOut, Rules)) :-
+at_price(limits(Most, Work), Price, fold(Search, HeldOut, Rules0), fold(Search, HeldOut, Rules)) :-
     once(tuned_strategy(paying, Strategy)),
     tuned(growing_misses, Misses),
     length(Rules0, Count),
     Room is Most - Count,
-    spent(Search, Before),
     paying_rules(Search, Strategy, Price, Room-Misses, Rules0, Grown),
-    spent(Search, After),
     without_unpaid(Search, Price, Grown, Paying),
-    rules_size(Paying, Size),
-    tuned(full_work_size, Large),
-    Work is Full * (Large // 4 + min(Size, Large)) // Large - (After - Before),
     anneal(Search, paying(Most, Price), Work, Paying, Rules).
 
 final_fold([], _, Fold, Fold).
