@@ -20,31 +20,53 @@ import qlearn
 
 TUNED_ON = [
     "australian",
+    "bands",
     "breast",
     "bupa",
     "contraceptive",
+    "crx",
     "german",
+    "haberman",
     "heart",
+    "led7digit",
     "mammographic",
+    "marketing",
     "phoneme",
     "pima",
+    "saheart",
     "segment",
+    "spambase",
     "titanic",
     "vehicle",
+    "yeast1",
 ]
 OTHERS = [
     "banana",
-    "bands",
-    "crx",
-    "haberman",
-    "led7digit",
+    "hayes-roth",
+    "ionosphere",
     "magic",
-    "marketing",
-    "saheart",
-    "spambase",
+    "movement_libras",
+    "page-blocks0",
+    "penbased",
     "splice",
+    "texture",
+    "twonorm",
+    "wdbc",
     "wisconsin",
-    "yeast1",
+]
+BUDGETED = [
+    "australian",
+    "bupa",
+    "german",
+    "mammographic",
+    "pima",
+    "titanic",
+    "banana",
+    "crx",
+    "led7digit",
+    "marketing",
+    "spambase",
+    "wisconsin",
 ]
 ROWS = 3750
 """So that four folds of five are 3,000 rows."""
@@ -81,7 +103,7 @@ def accuracy_rows(names: Sequence[str]) -> Iterator[list[str]]:
 
 
 def optimal_rows() -> Iterator[list[str]]:
-    for name in TUNED_ON[::2] + OTHERS[::2]:
+    for name in BUDGETED:
         frame, classes = data.keel_frame(name, 3000)
         cells = []
         for size, depth in DEPTHS.items():

@@ -77,16 +77,64 @@ def test_the_order_of_the_rows_does_not_matter_and_counts_repeat_them():
     assert (one, one.about) == (other, other.about)
 
 
+def test_copies_of_a_row_are_held_out_together():
+    frame, labels, _ = noisy(150, flipped=0.25)
+    once, rows = fit(frame, labels), np.tile(np.arange(150), 3)
+    for kb in (
+        fit(frame.iloc[rows], labels[rows]),
+        Classifier().fit(frame, labels, sample_weight=np.full(150, 3)).kb_,
+    ):
+        assert (kb, kb.about["held_out"]) == (once, once.about["held_out"])
+        assert kb.about["copied_rows"] and "copied_rows" not in once.about
+
+
+def test_rows_that_agree_for_other_reasons_are_separate_cases():
+    rng = np.random.default_rng(0)
+    few = fit([("sun", "hot", 1), ("rain", "cold", 2), ("fog", "mild", 3)] * 10, list("abc") * 10)
+    products, spiked = rng.normal(size=(2, 80, 4))
+    spiked[:40] = 0
+    sales = fit(np.tile(products[:20], (8, 1)), rng.random(160) < 0.5)
+    assert few.about["held_out"] == 1
+    assert all("copied_rows" not in kb.about for kb in (few, sales, fit(spiked, spiked[:, 0] > 0)))
+
+
+@pytest.mark.parametrize("name", ["CustomerId", "s1"])
+def test_the_id_of_a_sorted_table_is_left_out(name):
+    frame, labels, _ = noisy(200)
+    order = labels.argsort()
+    frame = frame.iloc[order].assign(**{name: range(200)})
+    with pytest.warns(qlearn.QlearnWarning, match=f"'{name}' is left out"):
+        model = Classifier().fit(frame, labels[order])
+    assert model.kb_.sensors_read == {"age", "kind"} and model.score(frame, labels[order]) < 0.95
+
+
+def test_an_amount_for_the_action_is_doubted():
+    with pytest.warns(qlearn.QlearnWarning, match="40 different numbers"):
+        fit([[0]] * 40, np.arange(40) / 2)
+
+
+def test_the_telling_sensors_of_a_wide_table_are_found():
+    rng = np.random.default_rng(0)
+    states = rng.integers(0, 20, (300, 150))
+    labels = ((states[:, 40] < 14) & (states[:, 149] > 5)) ^ (rng.random(300) < 0.05)
+    assert fit(states, labels, plain=True).sensors_read == {"s41", "s150"}
+
+
 def test_weights_move_the_answer():
     states, actions = [["a"]] * 30 + [["b"]] * 30, (["no"] * 20 + ["yes"] * 10) + ["no"] * 30
     assert fit(states, actions).act(["a"]) == "no"
     kb = fit(states, actions, weights=[0.9 if own == "yes" else 0.1 for own in actions])
     assert (kb.act(["a"]), kb.act(["b"])) == ("yes", "no")
+    kb = fit(states, actions, balanced=True)
+    assert (kb.act(["a"]), kb.about["baseline"], kb.about["fidelity"]) == ("yes", 0.5, 0.8)
+    assert not any(rule.tally for rule in kb.rules)
 
 
 def test_a_long_table_is_sampled(monkeypatch):
-    monkeypatch.setattr("qlearn.tables.fit.MAX_ROWS", 500)
-    kb = fit(*noisy(3000)[:2])
+    monkeypatch.setattr("qlearn.tables.cases.MAX_ROWS", 500)
+    frame, labels, _ = noisy(3000)
+    kb = fit(frame, labels)
+    assert kb.about["fidelity"] == qlearn.score(kb, frame, labels).fidelity
     assert (kb.about["rows"], kb.rules[0].support, kb.sensors_read) == (3000, 500, {"age", "kind"})
 
 
@@ -116,6 +164,9 @@ def test_the_command(cli, tmp_path):
     assert "fidelity 8" in cli("check", "kb.pl", LOANS).out
     (tmp_path / "t.csv").write_text("n,sex,fate\n90,f,lived\n10,f,died\n30,m,lived\n170,m,died\n")
     assert json.loads(cli("fit", "t.csv", "--counts", "n", "--json").out)["about"]["rows"] == 300
+    (tmp_path / "r.csv").write_text("n,sex,fate\n90,f,lived\n30,f,died\n200,m,lived\n2,m,died\n")
+    assert "try --balanced" in cli("fit", "r.csv", "--counts", "n").out
+    assert "2 rules" in cli("fit", "r.csv", "--counts", "n", "--balanced").out
     assert "unknown column" in cli("fit", "t.csv", "--weights", "w", status=2).err
 
 

@@ -137,7 +137,7 @@ tuned(growing_misses, 3).           % searches in a row, after which no rule is 
 tuned(paying_temperature, 0.2-0.3). % Least + Share * Price
 tuned(relevance_bins, 12).          % of an axis; with more, each says little beyond chance
 tuned(sure_literals, 60).           % those of five numbers, or of sixty flags
-tuned(inherited_literals, 30).      % see beam.pl; with all, long premises take half the time
+tuned(inherited_literals, 30).      % see beam.pl; with all, a wide table takes twice as long
 tuned(size_pull, 0.2).              % times the root of the terms: 25 must win a standard error
 tuned(usual_price, 2.5-0.6).        % Price-Pull: on noisy tables the best was mostly near it
 tuned(overshoot, 1.5-8).            % Factor * Terms + Extra; going on found nothing better

@@ -112,6 +112,9 @@ def fit(
     action: o.ActionColumn = None,
     weights: Annotated[str | None, Option(help="A column of how much each row matters.")] = None,
     counts: Annotated[str | None, Option(help="A column of how often each row occurred.")] = None,
+    balanced: Annotated[
+        bool, Option("--balanced", help="A rare action matters as much as a common one.")
+    ] = False,
     effort: o.Effort = "normal",
     max_rules: o.MaxRules = None,
     plain: o.Plain = False,
@@ -141,6 +144,7 @@ def fit(
             read.actions,
             weights=amounts[0],
             counts=amounts[1],
+            balanced=balanced,
             effort=effort,
             categorical=labels,
             max_rules=max_rules,
@@ -157,6 +161,12 @@ def fit(
         f"{count(about['rows'], 'row')}; actions from the column {read.action_column!r}\n"
         f"{_held_out(about) if 'held_out' in about else 'too few rows to hold any out'}"
     )
+    if weights or balanced:
+        summary += "\nin these shares, each row counts by its weight"
+    elif len(kb) == 1 < len(kb.actions):
+        summary += "\nno rule does better; if a rare action matters, try --balanced"
+    if "copied_rows" in about:
+        summary += "\nmany rows seem to be copies of others, so equal ones were held out together"
     with writing([(output, kb.save)], kb):
         report(as_json, kb_data(kb), f"{kb}\n\n{summary}")
 

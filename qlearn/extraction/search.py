@@ -131,11 +131,13 @@ def validated_rules(
 ) -> tuple[KnowledgeBase, int]:
     """Rules whose size does best on the states that ``folds`` hold out, and its errors there.
 
-    Each state is a row here, and a case stands in about ``copies`` of them.
+    Each state is a row here, and a case stands in about ``copies`` of them. A tally of
+    such copies would pass for one of rows, so the rules then have none.
     """
     options = [*search.terms(), Term("folds", list(map(to_set, folds))), Term("copies", copies)]
     term, _ = engine.run(Term("extract", facts.table(with_q=False), options), progress)
     kb = KnowledgeBase.from_term(term)
-    about = {name: kb.about[name] for name in ("method", "tally", "background") if name in kb.about}
+    about = {name: kb.about[name] for name in ("method", "background") if name in kb.about}
     errors: Any = kb.about["held_out_errors"]
-    return KnowledgeBase(kb.domains, kb.actions, kb.rules, about, kb.types), errors
+    rules = kb.rules if copies == 1 else [rule.with_tally(None) for rule in kb.rules]
+    return KnowledgeBase(kb.domains, kb.actions, rules, about, kb.types), errors

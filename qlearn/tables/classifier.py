@@ -16,8 +16,9 @@ from ..extras import needs
 from ..files import PathLike
 from ..knowledge.columns import split_columns
 from ..knowledge.values import Value, key, storable
+from .cases import Amounts, balancing, row_amounts
 from .extract import extract
-from .fit import fit, row_amounts
+from .fit import fit
 from .sensors import Categorical
 
 with needs("sklearn", "RuleClassifier"):
@@ -87,15 +88,15 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_classification_targets(y)
         self.classes_, numbers = np.unique(y, return_inverse=True)
         given = row_amounts(sample_weight, len(y), "sample weights")
-        weights = given * self._class_weights(y, numbers, given)[numbers]
+        factors = self._class_weights(y, numbers, given)
         options = self.get_params()
         method, exact, _ = map(options.pop, ("method", "exact", "class_weight"))
         if method == "compact" and not exact:
-            counts = given if _are_counts(given, numbers) else np.ones(len(y))
-            weights_each = weights / np.maximum(counts, 1)
+            whole = (given == np.round(given)).all()
+            weights, counts = (factors, given) if whole else (factors * given, None)
             with warnings.catch_warnings():  # weak rules are usual in an ensemble or a grid search
                 warnings.filterwarnings("ignore", ".* rest on chance", QlearnWarning)
-                self.kb_ = fit(X, y, None, weights_each, counts=counts, **options)
+                self.kb_ = fit(X, y, None, weights, counts=counts, **options)
         elif sample_weight is None and self.class_weight is None:
             with warnings.catch_warnings():  # conflicts are usual here, and kb_.about counts them
                 warnings.filterwarnings("ignore", ".* rows conflict", QlearnWarning)
@@ -104,28 +105,27 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError("exact rules get every row right, so they take no weights")
         with warnings.catch_warnings(action="ignore", category=QlearnWarning):
             deciding = self._deciding_rules(self._states(X))  # a weightless label is unseen
-        self.probabilities_ = self._probabilities(deciding, numbers, weights, given)
+        self.probabilities_ = self._probabilities(deciding, numbers, factors * given)
         return self
 
-    def _class_weights(self, y: Any, numbers: NDArray[Any], given: NDArray[Any]) -> NDArray[Any]:
-        if self.class_weight != "balanced":
-            return np.asarray(compute_class_weight(self.class_weight, classes=self.classes_, y=y))
-        totals = np.bincount(numbers, given)
-        return np.divide(totals.mean(), totals, out=np.zeros(len(totals)), where=totals > 0)  # type: ignore[no-any-return]
+    def _class_weights(self, y: Any, numbers: NDArray[Any], given: Amounts) -> Amounts:
+        """The factor for each row."""
+        if self.class_weight == "balanced":
+            return balancing(numbers, given)
+        factors = compute_class_weight(self.class_weight, classes=self.classes_, y=y)
+        return row_amounts(factors[numbers], len(y), "class weights")
 
-    def _probabilities(
-        self, rules: NDArray[Any], classes: NDArray[Any], weights: NDArray[Any], given: NDArray[Any]
-    ) -> NDArray[Any]:
+    def _probabilities(self, rules: NDArray[Any], classes: NDArray[Any], weights: Amounts) -> Any:
         """For each rule, the classes of the rows that it decides, drawn towards those of all."""
         shares = np.zeros((len(self.kb_), len(self.classes_)))
         np.add.at(shares, (rules, classes), weights)
-        rows = given.sum() if _are_counts(given, classes) else np.count_nonzero(given)
+        rows = max(rule.support for rule in self.kb_.rules)
         shares += _PRIOR_ROWS / rows * shares.sum(axis=0)
         own = np.arange(len(shares)), self._classes_of_rules()
         others = shares.copy()
         others[own] = 0
         shares[own] = np.maximum(shares[own], _LEAD * others.max(axis=1))
-        return shares / shares.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+        return shares / shares.sum(axis=1, keepdims=True)
 
     def predict(self, X: Any) -> NDArray[Any]:
         check_is_fitted(self)
@@ -158,17 +158,6 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _classes_of(self, actions: Iterable[Value]) -> list[int]:
         place = {key(storable(label, "a class")): i for i, label in enumerate(self.classes_)}
         return [place[key(action)] for action in actions]
-
-
-def _are_counts(weights: NDArray[Any], classes: NDArray[Any]) -> bool:
-    """Whole numbers are, unless they only set one class above another.
-
-    Repeats of a row can fall into different folds, where rules that memorise it would pass.
-    """
-    by_class = np.zeros(classes.max() + 1)
-    by_class[classes] = weights
-    whole = bool((weights == np.round(weights)).all())
-    return whole and (np.ptp(weights) == 0 or (weights != by_class[classes]).any())
 
 
 def _as_array(X: Any) -> Any:

@@ -17,13 +17,13 @@ from ..extraction.facts import Facts, best_by_q, from_best, from_log, legal_valu
 from ..extraction.search import Related, Search, extract_facts, read_background, related_groups
 from ..files import PathLike
 from ..knowledge.answers import state_text
-from ..knowledge.columns import Column, Stored, raw_column
+from ..knowledge.columns import Column, raw_column
 from ..knowledge.values import Value, storable_action
 from ..knowledge_base import KnowledgeBase
-from .held_out import held_out_accuracy, may_not_carry_over
+from .held_out import answered, held_out_accuracy, may_not_carry_over
 from .permitted import as_permitted
 from .scoring import percent
-from .sensors import Categorical, action_column, label_orders, sensor_columns
+from .sensors import Categorical, action_column, label_orders, row_ids, sensor_columns
 
 _FAR_BELOW = 0.1
 """The gap between fidelity and held-out accuracy that is reported."""
@@ -168,13 +168,7 @@ def _agreed(kb: KnowledgeBase, facts: Facts, wrong: NDArray[np.bool_]) -> int:
     """The rows whose action is the one that ``kb.act`` gives."""
     agreed = facts.votes.max(axis=0)
     if wrong.any():
-        states = {
-            name: Stored([None, *column.values], column.codes[wrong])
-            for name, column in facts.columns.items()
-        }
-        agreed[wrong] = facts.votes[
-            kb.infer_many(states or [{}] * int(wrong.sum())).argmax(axis=1), wrong
-        ]
+        agreed[wrong] = facts.votes[answered(kb, facts.columns, np.flatnonzero(wrong)), wrong]
     return int(agreed.sum())
 
 
@@ -186,20 +180,3 @@ def _doubts(facts: Facts) -> Iterator[str]:
             "each state gets its most frequent action"
         )
     yield from row_ids(facts.columns, rows)
-
-
-def row_ids(columns: Mapping[str, Column], rows: int) -> Iterator[str]:
-    """A doubt about each column that seems only to number the rows."""
-    for name, column in columns.items():
-        if len(columns) > 1 and _like_row_id(name, column, rows):
-            yield f"{name!r} looks like a row id; rules that read it will not hold elsewhere"
-
-
-def _like_row_id(name: str, column: Column, rows: int) -> bool:
-    values: list[Any] = column.values
-    named_so = name.casefold().rpartition("_")[2] in ("id", "index", "row", "no", "")
-    if len(values) < rows or rows < (3 if named_so else 10):
-        return False
-    if all(isinstance(value, int) for value in values):
-        return bool(named_so or values[-1] - values[0] < 1.2 * rows)
-    return all(isinstance(value, str) for value in values)

@@ -1,8 +1,9 @@
-"""How the rules of ``extract`` would do on rows that they have not seen."""
+"""Folds, and how the rules of ``extract`` would do on rows that they have not seen."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -31,6 +32,13 @@ def folds_of(classes: NDArray[Any], rng: np.random.Generator) -> Integers:
     return folds
 
 
+def answered(kb: KnowledgeBase, columns: Mapping[str, Column], rows: Integers) -> Integers:
+    """For each of ``rows``, the place in ``kb.actions`` of the action that ``kb.act`` gives."""
+    states = {name: Stored([None, *own.values], own.codes[rows]) for name, own in columns.items()}
+    places: Integers = kb.infer_many(states or [{}] * len(rows)).argmax(axis=1)
+    return places
+
+
 def may_not_carry_over(kb: KnowledgeBase, facts: Facts) -> bool:
     """Rules that compress a table well hold for new rows too; and a full table has no new ones."""
     rows = len(facts.state_of_row)
@@ -51,10 +59,7 @@ def held_out_accuracy(facts: Facts, search: Search) -> float:
         columns = {n: Column(c.values, c.codes[states[seen]]) for n, c in facts.columns.items()}
         part = from_log(columns, Column(facts.actions, actions[seen] + 1))
         kb, _ = extract_facts(part, replace(search, effort="quick"))
-        rows = {
-            n: Stored([None, *c.values], c.codes[states[new]]) for n, c in facts.columns.items()
-        }
-        right += int((kb.infer_many(rows).argmax(axis=1) == actions[new]).sum())
+        right += int((answered(kb, facts.columns, states[new]) == actions[new]).sum())
         if (tried := tried + int(new.sum())) >= _ENOUGH_ROWS:
             break
     return right / tried

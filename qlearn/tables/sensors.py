@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from ..knowledge.values import plain, unknown, wrong_length
 
 MAX_SENSORS = 5000
 MAX_ORDERED = 64
+_ID_NAME = re.compile(r"(?i:(^|[ ._-])(id|index|row|no|)|rownames?|unnamed: 0)$|[a-z]I[dD]$")
 
 Categorical = bool | str | Iterable[str | int] | None
 
@@ -122,6 +123,11 @@ def _without_names(columns: dict[str, Column], asked_for: Collection[str]) -> di
             QlearnWarning,
             stacklevel=4,
         )
+    return _emptied(columns, names)
+
+
+def _emptied(columns: dict[str, Column], names: Iterable[str]) -> dict[str, Column]:
+    """They stay sensors, so that a state may still have them."""
     return columns | {name: Column([], np.zeros_like(columns[name].codes)) for name in names}
 
 
@@ -129,6 +135,42 @@ def _nearly_unique(column: Column) -> bool:
     count = len(column.values)
     many = count > 16 and 10 * count > 9 * np.count_nonzero(column.codes)
     return bool(many and 2 * sum(isinstance(value, str) for value in column.values) > count)
+
+
+def row_ids(columns: Mapping[str, Column], rows: int) -> Iterator[str]:
+    """A doubt about each column that seems only to number the rows."""
+    for name in _like_row_ids(columns, rows):
+        yield f"{name!r} looks like a row id; rules that read it will not hold elsewhere"
+
+
+def without_named_ids(columns: dict[str, Column], rows: int) -> dict[str, Column]:
+    """In a sorted table an id tells the action even of held-out rows, but of no new one."""
+    unnamed = {name for name in columns if re.fullmatch(r"s\d+", name)}
+    index = unnamed if len(unnamed) < len(columns) else ()  # as pandas and R write one
+    names = [
+        name for name in _like_row_ids(columns, rows) if _ID_NAME.search(name) or name in index
+    ]
+    for name in names:
+        warnings.warn(
+            f"{name!r} is left out of the rules, as it looks like a row id; to use it, rename it",
+            QlearnWarning,
+            stacklevel=3,
+        )
+    return _emptied(columns, names)
+
+
+def _like_row_ids(columns: Mapping[str, Column], rows: int) -> list[str]:
+    return [n for n, own in columns.items() if len(columns) > 1 and _like_row_id(n, own, rows)]
+
+
+def _like_row_id(name: str, column: Column, rows: int) -> bool:
+    values: list[Any] = column.values
+    named_so = _ID_NAME.search(name)
+    if len(values) < rows or rows < (3 if named_so else 10):
+        return False
+    if all(isinstance(value, int) for value in values):
+        return bool(named_so or values[-1] - values[0] < 1.2 * rows)
+    return all(isinstance(value, str) for value in values)
 
 
 def action_column(actions: Any, size: int) -> Column:
