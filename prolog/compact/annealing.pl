@@ -20,8 +20,7 @@
 
 Each step changes the rules at random, covers the errors again by a randomly
 drawn strategy and prunes the result. A worse result is accepted with a chance
-that falls as the work is used up. A budget is as in search.pl, or
-paying(Most, Price), which is like within/2 but adds only rules that pay.
+that falls as the work is used up. A budget is as in search.pl.
 */
 
 %!  rules_cost(+Problem, +Budget, +Rules, -Cost) is det.

@@ -1,5 +1,6 @@
 :- module(qlearn_pricing,
-          [ paying_rules/6,
+          [ grown_at_price/5,
+            paying_rules/6,
             without_unpaid/4
           ]).
 :- use_module(beam).
@@ -16,6 +17,18 @@
 At a _price_, each rule and each of its terms must fix so many errors. This is
 the cost-complexity of a pruned decision tree.
 */
+
+%!  grown_at_price(+Search, +Most, +Price, +Rules0, -Rules) is det.
+%
+%   One greedy pass, to at most Most rules, each of which pays.
+
+grown_at_price(Search, Most, Price, Rules0, Rules) :-
+    once(tuned_strategy(paying, Strategy)),
+    tuned(growing_misses, Misses),
+    length(Rules0, Count),
+    Room is Most - Count,
+    paying_rules(Search, Strategy, Price, Room-Misses, Rules0, Grown),
+    without_unpaid(Search, Price, Grown, Rules).
 
 %!  paying_rules(+Search, +Strategy, +Price, +Tries, +Rules0, -Rules) is det.
 %

@@ -19,6 +19,7 @@
 :- use_module(tuning).
 :- use_module(work).
 :- autoload(annealing, [anneal/5, random_strategy/2, rules_cost/4]).
+:- autoload(pricing, [grown_at_price/5, without_unpaid/4]).
 :- autoload(regret, [regret_table/2]).
 :- autoload(library(thread), [concurrent_maplist/3]).
 
@@ -29,7 +30,8 @@ weighted: a weight is the share of the matching rows that take the action.
 One greedy pass finds such rules; more effort looks for fewer.
 
 A budget is `exact`, or within(Most, Price): at most Most rules, of which each,
-and each term, must fix more than Price errors to be worth having.
+and each term, costs as much as Price errors. paying(Most, Price) is for noisy
+rows: it has the same cost, but takes no rule that fixes fewer errors.
 */
 
 %!  compact_rules(+Table, +Traits, +Options, -Rules) is det.
@@ -38,7 +40,7 @@ and each term, must fix more than Price errors to be worth having.
 %   come last. Options are effort(quick|normal|thorough), seed(N) and plain(true);
 %   work(Factor) multiplies the effort. With max_rules(N) or min_support(N), Rules
 %   have as little regret as was found possible; price(Errors) then gives up that
-%   many for a rule or a term less.
+%   many for a rule or a term less; with noisy(true), always.
 
 compact_rules(Table, Traits, Options, Rules) :-
     option(effort(Effort), Options, normal),
@@ -148,7 +150,10 @@ budget(Options, MinSupport, Budget) :-
         option(max_rules(Most), Options, Default),
         must_be(positive_integer, Most),
         option(price(Price), Options, 0),
-        Budget = within(Most, Price)
+        (   option(noisy(true), Options)
+        ->  Budget = paying(Most, Price)
+        ;   Budget = within(Most, Price)
+        )
     ;   Budget = exact
     ).
 
@@ -160,6 +165,11 @@ search(exact, Effort, Search, Rules) :-
     once(tuned_strategy(covering(Vocabulary), Strategy)),
     cover_exactly(Search, Strategy, Start, First),
     refine(Effort, Search, exact, First, Rules).
+search(paying(Most, Price), Effort, Search, Rules) :-
+    best_top_rule(Search, Top),
+    grown_at_price(Search, Most, Price, [Top], Grown),
+    refine(Effort, Search, paying(Most, Price), Grown, Refined),
+    without_unpaid(Search, Price, Refined, Rules).
 search(within(Most, Price), Effort, Search, Rules) :-
     best_top_rule(Search, Top),
     tuned(spare_rules, Share-Fixed),

@@ -113,12 +113,7 @@ path([Price|Prices], Limits, Sample, Folds0, [Last|Earlier], Points) :-
 path(_, _, _, _, Points, Points).
 
 at_price(limits(Most, Work), Price, fold(Search, HeldOut, Rules0), fold(Search, HeldOut, Rules)) :-
-    once(tuned_strategy(paying, Strategy)),
-    tuned(growing_misses, Misses),
-    length(Rules0, Count),
-    Room is Most - Count,
-    paying_rules(Search, Strategy, Price, Room-Misses, Rules0, Grown),
-    without_unpaid(Search, Price, Grown, Paying),
+    grown_at_price(Search, Most, Price, Rules0, Paying),
     anneal(Search, paying(Most, Price), Work, Paying, Rules).
 
 final_fold([], _, Fold, Fold).

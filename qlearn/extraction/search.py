@@ -29,8 +29,10 @@ Related = bool | Iterable[Any] | None
 class Search:
     """How to extract.
 
-    Under a budget, a rule or a term must fix more than ``price`` errors. ``work`` scales the
-    effort. ``background`` is Prolog source, ``related`` has groups of sensors that may be
+    Under a budget, a rule or a term costs ``price`` errors. On ``noisy`` rows, none is taken
+    that fixes fewer. ``work`` scales the effort.
+
+    ``background`` is Prolog source, ``related`` has groups of sensors that may be
     related, ``ordered`` the labels of ordered ones, and the numbers of ``binned`` ones name bins.
     """
 
@@ -41,6 +43,7 @@ class Search:
     min_support: int = 1
     categorical: Collection[str] = ()
     price: float = 0
+    noisy: bool = False
     work: float = 1
     plain: bool = False
     background: str | None = None
@@ -69,6 +72,7 @@ class Search:
             Term("min_support", whole("min_support", self.min_support, 1)),
             Term("categorical", list(self.categorical)),
             Term("price", self.price),
+            Term("noisy", self.noisy),
             Term("work", self.work),
             Term("plain", bool(self.plain)),
             Term("related", self.related),

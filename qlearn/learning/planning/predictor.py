@@ -106,7 +106,7 @@ class Predictor:
             support = len(examples).bit_length()  # about so many stray together by chance
             most = min(len(old or ()) + NEW_RULES, MOST_NOISY_RULES)
             price = _price(old._stray if old else 0)
-            search = replace(search, price=price, min_support=support, max_rules=most)
+            search = replace(search, price=price, noisy=True, min_support=support, max_rules=most)
             facts = facts if self._slipping else self._facts(_stressing_rare(examples, support))
         return list(map(self._with_sums, extract_facts(facts, search)[0].rules))
 
