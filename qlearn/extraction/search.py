@@ -32,8 +32,8 @@ class Search:
     Under a budget, a rule or a term costs ``price`` errors. On ``noisy`` rows, none is taken
     that fixes fewer. ``work`` scales the effort.
 
-    ``background`` is Prolog source, ``related`` has groups of sensors that may be
-    related, ``ordered`` the labels of ordered ones, and the numbers of ``binned`` ones name bins.
+    ``background`` is Prolog source, ``related`` has groups of sensors that may be related,
+    ``ordered`` the labels of ordered ones, and the numbers of ``binned`` ones name bins.
     """
 
     method: str = "compact"
