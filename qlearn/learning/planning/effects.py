@@ -218,7 +218,7 @@ class EffectRules(Mapping[str, KnowledgeBase]):
         examples: list[Example] = list(zip(cases, fitting, strict=True))
         pays = self._predictor(PAYS, examples, domains, noisy=bool(deviation))
         if deviation:
-            pays.rename(averages(list(map(pays, cases)), paid))
+            pays.rename(averages(list(map(pays, cases)), paid, deviation))
         return pays
 
     def _change_examples(self, steps: list[Step], place: int) -> list[Example]:

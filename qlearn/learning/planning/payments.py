@@ -55,13 +55,15 @@ def levels(paid: Sequence[Payment], deviation: float) -> list[list[Payment]]:
     return [fitting[own] for own in bins]
 
 
-def averages(predicted: Sequence[Payment], paid: Sequence[Payment]) -> dict[Hashable, Hashable]:
-    """For each prediction, the mean of what was really paid where the rules make it."""
+def averages(
+    predicted: Sequence[Payment], paid: Sequence[Payment], deviation: float
+) -> dict[Hashable, Hashable]:
+    """For each prediction, the mean that was really paid, to a hundredth of the noise or better."""
+    digits = 2 - math.floor(math.log10(deviation))
+    groups = _grouped(zip(predicted, (own.ends for own in paid), strict=True), paid)
     return {
-        guess: Payment(float(f"{fmean(rewards):.3g}"), guess.ends)
-        for (guess, ends), rewards in _grouped(
-            [(guess, own.ends) for guess, own in zip(predicted, paid, strict=True)], paid
-        ).items()
+        guess: Payment(round(fmean(rewards), digits), ends)
+        for (guess, ends), rewards in groups.items()
         if ends == guess.ends
     }
 
