@@ -32,6 +32,8 @@ from .comparisons import is_counted
 
 WORK = 0.004
 """The search runs after each surprise, so it gets this share of the usual work."""
+EXAMPLES_PER_SHARE, MOST_SHARES = 500, 21
+"""On noisy examples it runs ever more seldom, so it gets another such share for so many."""
 TERM_CHOICES = 100
 """About so many terms are tried in each place of a rule, so one may fit stray steps by luck."""
 STRAY_SHARES = 0.05, 0.45
@@ -106,7 +108,10 @@ class Predictor:
             support = len(examples).bit_length()  # about so many stray together by chance
             most = min(len(old or ()) + NEW_RULES, MOST_NOISY_RULES)
             price = _price(old._stray if old else 0)
-            search = replace(search, price=price, noisy=True, min_support=support, max_rules=most)
+            work = WORK * min(1 + len(examples) // EXAMPLES_PER_SHARE, MOST_SHARES)
+            search = replace(
+                search, work=work, price=price, noisy=True, min_support=support, max_rules=most
+            )
             facts = facts if self._slipping else self._facts(_stressing_rare(examples, support))
         return list(map(self._with_sums, extract_facts(facts, search)[0].rules))
 
