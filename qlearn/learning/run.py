@@ -247,15 +247,15 @@ def learn(
 
 
 def _binning(
-    world: World, count: int | None, seed: int, steps: int | None
+    world: World, bins: int | None, seed: int, steps: int | None
 ) -> tuple[Bins | None, int]:
     """Bins for the real sensors if they need any, and the steps that it took to find out."""
     if not world.sensing.real:
         return None, 0
-    count = None if count is None else whole("bins", count, 2)
+    bins = None if bins is None else whole("bins", bins, 2)
     states = wander(world, seed, steps)
-    if count or needs_bins(world, states):
-        return choose_bins(world, states, count), len(states)
+    if bins or needs_bins(world, states):
+        return choose_bins(world, states, bins), len(states)
     world.sensing = world.sensing.in_whole_numbers()
     return None, len(states)
 

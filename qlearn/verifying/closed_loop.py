@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import math
 from array import array
 from collections.abc import Hashable, Mapping, Sequence
@@ -12,7 +11,6 @@ from qlearn_bridge import LimitError
 from qlearn_bridge.terms import Term
 
 from ..worlds.sensing import State
-from ..worlds.world import World
 from .choices import Choices
 
 MAX_STATES = 500_000
@@ -112,11 +110,6 @@ class ClosedLoop:
             for number, stop in enumerate(self.stops)
         )
         return Term("loop", numbers[: len(self.start_odds)], Term("states", *states))
-
-
-def move(world: World, action: int) -> Any:
-    """What ``step`` takes. Some environments scale an array in place."""
-    return copy.copy(world.moves[action])
 
 
 def check_size(states: int) -> None:

@@ -24,7 +24,7 @@ from ..worlds.world import MAX_STEPS, World, check_reward
 from ..worlds.wrappers import outer_time_limit, unwatched, wrappers
 from .branching import Branching
 from .choices import Choices
-from .closed_loop import MAX_STATES, ClosedLoop, Stop, Unknown, move
+from .closed_loop import MAX_STATES, ClosedLoop, Stop, Unknown
 from .copier import Copier, too_large
 from .draws import Draws
 
@@ -173,7 +173,7 @@ class Copies:
         return after, reward, stop
 
     def _step(self, action: int) -> tuple[Any, float, Stop, dict[str, Any]]:
-        observation, reward, ended, cut, info = self._world.env.step(move(self._world, action))
+        observation, reward, ended, cut, info = self._world.env.step(self._world.move(action))
         check_reward(paid := float(reward))
         return observation, paid, "end" if ended else "cut" if cut else None, info
 

@@ -12,7 +12,6 @@ from ..worlds.interrupts import interruptibly
 from ..worlds.rollouts import Returns, fresh_seeds
 from ..worlds.sensing import State
 from ..worlds.world import check_reward
-from .closed_loop import move
 from .demands import Demands, Taken
 from .report import Verification
 
@@ -107,7 +106,7 @@ def _episode(demands: Demands, limit: int, seed: int, break_tie: TieBreak) -> _E
             break
         tied |= len(actions) > 1
         run.append((state, legal, action := break_tie(state, actions)))
-        observation, reward, ended, cut, info = world.env.step(move(world, action))
+        observation, reward, ended, cut, info = world.env.step(world.move(action))
         total += float(reward)
         if ended or cut:
             stop = "end" if ended else "cut"

@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from qlearn_bridge import InputError
 
 from ..knowledge.values import Value, listing, whole
@@ -117,8 +115,7 @@ def policy(kb: KnowledgeBase, env: EnvLike) -> Callable[..., Any]:
     choose = rule_chooser(kb, world)
 
     def act(observation: Any, info: dict[str, Any] | None = None) -> Any:
-        move = world.moves[choose(observation, world.legal(observation, info or {}))]
-        return move.copy() if isinstance(move, np.ndarray) else move
+        return world.move(choose(observation, world.legal(observation, info or {})))
 
     return act
 

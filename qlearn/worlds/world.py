@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 import math
 import sys
@@ -136,6 +137,10 @@ class World:
         if (found := self._numbers.get(key(action))) is None:
             raise unknown("action", action, self.actions)
         return found
+
+    def move(self, action: int) -> Any:
+        """What ``step`` takes. It is a copy, as some environments scale an array in place."""
+        return copy.copy(self.moves[action])
 
     def legal(self, observation: Any, info: dict[str, Any]) -> tuple[int, ...]:
         """The actions that the mask allows; the same tuple object for the same mask."""
