@@ -11,11 +11,11 @@ import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import gymnasium as gym
 import joblib
+from propcache import cached_property
 
 from qlearn_bridge import InputError
 

@@ -9,8 +9,9 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
+
+from propcache import cached_property
 
 from qlearn_bridge import InputError
 from qlearn_bridge.terms import Term

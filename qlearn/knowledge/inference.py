@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
+
+from propcache import cached_property
 
 from qlearn_bridge import InputError
 from qlearn_bridge.terms import Term

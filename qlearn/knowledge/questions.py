@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Mapping
-from functools import cached_property, partial
+from functools import partial
 from itertools import groupby
 from typing import Any, Self
+
+from propcache import cached_property
 
 from qlearn_bridge import InputError, QlearnWarning
 from qlearn_bridge.terms import Term

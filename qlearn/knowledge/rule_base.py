@@ -6,10 +6,11 @@ import re
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import groupby
 from types import MappingProxyType
 from typing import Any, Self
+
+from propcache import cached_property
 
 from qlearn_bridge import engine
 from qlearn_bridge.terms import Term

@@ -8,8 +8,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 from unicodedata import normalize
+
+from propcache import cached_property
 
 from qlearn_bridge.terms import Term
 

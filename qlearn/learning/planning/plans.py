@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
+from propcache import cached_property
 
 from ...worlds.sensing import State
 from ..learner import Learner
