@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from .distilling.distil import distil, distil_report
     from .experiments.compare import compare
     from .experiments.reproduce import reproduce
-    from .knowledge.conditions import Missing, NoneOf, OneOf, Range
+    from .knowledge.conditions import Missing, NoneOf, OneOf, Present, Range
     from .knowledge.relations import Same, Sum
     from .knowledge.rules import Premise, Rule
     from .knowledge.sensors import Span
@@ -46,6 +46,7 @@ __all__ = [
     "NoneOf",
     "OneOf",
     "Premise",
+    "Present",
     "QlearnError",
     "QlearnWarning",
     "Range",
@@ -75,7 +76,7 @@ _HOMES = {
     ".distilling.distil": ("distil", "distil_report"),
     ".experiments.compare": ("compare",),
     ".experiments.reproduce": ("reproduce",),
-    ".knowledge.conditions": ("Missing", "NoneOf", "OneOf", "Range"),
+    ".knowledge.conditions": ("Missing", "NoneOf", "OneOf", "Present", "Range"),
     ".knowledge.relations": ("Same", "Sum"),
     ".knowledge.rules": ("Premise", "Rule"),
     ".knowledge.sensors": ("Span",),

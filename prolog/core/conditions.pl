@@ -143,7 +143,9 @@ mapped_test(Goal, one_of(Old), one_of(New)) :- !,
     maplist(Goal, Old, New).
 
 % Any other value: none_of(Values), written day\=sunday or not_in(day, [saturday, sunday]).
+% With none excluded it is written present(coupon).
 
+condition(present(Sensor), Sensor, none_of([])) :- !.
 condition(Sensor\=Value, Sensor, none_of([Value])) :- !.
 condition(not_in(Sensor, Values), Sensor, none_of(Values)) :- !.
 

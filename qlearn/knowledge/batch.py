@@ -20,6 +20,7 @@ from .cells import FIRST_GAP, Cells
 from .coercion import TypedRules
 from .columns import Raw, Stored, encode
 from .conditions import condition_terms
+from .decimals import decimal_array, is_narrow, thresholds
 from .relations import Subject, Sum, operands, subject_term
 from .sensors import NATIVE
 from .values import Value, finite, key, listing, spell
@@ -165,9 +166,8 @@ def _coded(kb: TypedRules, name: str, raw: Raw) -> _Coded:
     if isinstance(raw, Stored) and raw.picks is None:
         raw = raw.items
     if _is_native(kb, name, raw) and _compares_as_floats(array := np.asarray(raw), cells):
-        return _Coded(
-            _numeric_cells(np.ascontiguousarray(array, float), cells.numbers), cells.count
-        )
+        numbers = np.ascontiguousarray(array, None if is_narrow(array) else float)
+        return _Coded(_numeric_cells(numbers, cells.numbers), cells.count)
     values, codes = _typed_column(kb, name, raw)
     own = list(map(cells.of, values))
     if len(own) <= _FEW:
@@ -227,7 +227,7 @@ def _float_sum(kb: TypedRules, relation: Sum, columns: Mapping[str, Raw]) -> NDA
         if name not in kb.types or not _is_native(kb, name, raw):
             return None
         with np.errstate(over="ignore"):
-            part = np.multiply(raw, coefficient, dtype=float)
+            part = np.multiply(decimal_array(np.asarray(raw)), coefficient, dtype=float)
         if np.fmax.reduce(np.abs(part)) > 2**48:
             return None
         total = total + part
@@ -240,15 +240,13 @@ def _compares_as_floats(array: NDArray[Any], cells: Cells) -> bool:
     return not few and max(map(abs, cells.numbers), default=0) < 2**53
 
 
-def _numeric_cells(array: NDArray[np.float64], points: Sequence[float]) -> NDArray[Any]:
-    present = ~np.isnan(array)
+def _numeric_cells(array: NDArray[Any], points: Sequence[float]) -> NDArray[Any]:
+    present, steps = ~np.isnan(array), thresholds(points, array.dtype)
     if len(points) > 40:
-        cells = FIRST_GAP + np.searchsorted(points, array) + np.searchsorted(points, array, "right")
-        return np.where(present, cells, 0)
+        return np.where(present, FIRST_GAP + np.searchsorted(steps, array, "right"), 0)
     codes: NDArray[np.uint8] = present * np.uint8(FIRST_GAP)
-    for point in points:
-        codes += (array >= point).view(np.uint8)
-        codes += (array > point).view(np.uint8)
+    for step in steps:
+        codes += (array >= step).view(np.uint8)
     return codes
 
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from qlearn_bridge import InputError
 
+from .decimals import decimal_array, is_narrow
 from .values import Value, key, plain, wrong_length
 
 
@@ -89,7 +90,7 @@ def raw_column(column: Any) -> Raw:
         return column
     if listed := getattr(column, "to_list", getattr(column, "to_pylist", None)):  # a series
         kind = str(getattr(column, "dtype", getattr(column, "type", ""))).lower()
-        real = kind.startswith(("float", "double"))
+        real = kind.startswith(("float", "double", "halffloat"))
         if real or kind.startswith(("int", "uint", "bool", "date", "timestamp")):
             array = np.asarray(column)
             if array.dtype.kind in "iubM" or (array.dtype.kind == "f" and real):
@@ -100,6 +101,8 @@ def raw_column(column: Any) -> Raw:
             raise InputError(f"expected one value per state, not an array of shape {column.shape}")
         if column.dtype.kind == "m":
             return list(column)  # refused later, by name
+        if np.ma.isMaskedArray(column) and is_narrow(column):
+            return np.ma.filled(column, np.nan)
         numeric = column.dtype.kind in "iufbM" and not np.ma.isMaskedArray(column)
         return column if numeric else list(column.tolist())
     if isinstance(column, str | bytes | Mapping) or not isinstance(column, Iterable):
@@ -196,13 +199,13 @@ def _encode_array(array: NDArray[Any]) -> Column:
         return Column([v for v in map(plain, values.tolist()) if v is not None], codes)
     if array.dtype.kind == "f":
         codes[np.isnan(array)] = 0
-        values = values[~np.isnan(values)].astype(float) + 0.0  # no negative zero
+        values = decimal_array(values[~np.isnan(values)]).astype(float) + 0.0  # no negative zero
     return Column(values.tolist(), codes)
 
 
 def _encode_list(items: list[Any]) -> Column:
     kinds = set(map(type, items))
-    if kinds == {float}:
+    if kinds in ({float}, {np.float32}):
         return _encode_array(np.array(items))
     if len(kinds - {type(None), str}) > 1 or any(kind.__hash__ is None for kind in kinds):
         items = [None if (value := plain(item)) is None else (key(value), value) for item in items]

@@ -325,7 +325,35 @@ class Missing(Test):
         return cls() if data == {"missing": True} else None
 
 
-KINDS: tuple[type[Test], ...] = (Equals, Range, OneOf, NoneOf, Missing)
+@dataclass(frozen=True)
+class Present(Test):
+    """The sensor has a value, seen before or not."""
+
+    def describe(self, sensor: str) -> str:
+        return f"{sensor} is not missing"
+
+    def values(self) -> list[Value]:
+        return []
+
+    def mapped(self, convert: Callable[[Value], Value]) -> Condition:
+        return self
+
+    def term(self, sensor: Any) -> Term:
+        return Term("present", sensor)
+
+    @classmethod
+    def from_term(cls, term: Term) -> tuple[Any, Condition] | None:
+        return (term.args[0], cls()) if term.name == "present" else None
+
+    def data(self) -> Any:
+        return {"missing": False}
+
+    @classmethod
+    def from_data(cls, data: Any) -> Condition | None:
+        return cls() if data == {"missing": False} else None
+
+
+KINDS: tuple[type[Test], ...] = (Equals, Range, OneOf, NoneOf, Missing, Present)
 
 
 def as_test(condition: Condition) -> Test:

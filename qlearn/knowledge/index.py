@@ -61,6 +61,8 @@ class Index:
             kind = type(value)
             if kind is real:
                 name += codes[cells.of_float(value)]
+            elif real and kind.__name__ == "float32":
+                name += codes[cells.of_float(float(str(value)))]
             elif kind in seen and (code := seen[kind].get(value)):
                 name += code
             else:

@@ -144,7 +144,8 @@ class Inference(TypedRules):
             self._check_sensors(named := self._named(state))
             return list(map(named.get, self.sensors))
         if getattr(state, "ndim", None) == 1 and hasattr(state, "tolist"):
-            return self._values(list(state) if state.dtype.kind == "M" else state.tolist())
+            keeps_types = state.dtype.kind == "M" or state.dtype.char in "ef"
+            return self._values(list(state) if keeps_types else state.tolist())
         if isinstance(state, Sequence) and not isinstance(state, str | bytes):
             return self._values(list(state))
         raise InputError(

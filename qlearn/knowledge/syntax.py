@@ -10,7 +10,7 @@ from typing import Any
 
 from qlearn_bridge import InputError
 
-from .conditions import Condition, Missing, NoneOf, OneOf, Range
+from .conditions import Condition, Missing, NoneOf, OneOf, Present, Range
 from .relations import Same, Subject, Sum
 from .rules import Premise
 from .sensors import NATIVE, Domain, Span, label_orders
@@ -217,8 +217,9 @@ def _compares_sensors(name: str, sign: str, line: Line, names: Names) -> bool:
 
 def _membership(line: Line) -> Condition:
     if line.take("is"):
+        negated = line.take("not")
         line.expect("missing")
-        return Missing()
+        return Present() if negated else Missing()
     negated = line.take("not")
     line.expect("in")
     line.expect("{")
@@ -239,6 +240,8 @@ def _both(subject: Subject, one: Condition, other: Condition) -> Condition:
             Range(high=None) as low,
         ):
             return replace(low, high=high.high, includes_high=high.includes_high)
+        case (Present(), narrower) | (narrower, Present()) if narrower != Missing():
+            return narrower
         case NoneOf(), NoneOf():
             return NoneOf(one.members + other.members)
         case OneOf(ranged=True), OneOf(ranged=True):

@@ -26,12 +26,17 @@ _HUGE = 10**300
 
 
 def plain(value: Any) -> Value | None:
-    """``value`` as a built-in type; None if it is missing (None, NaN or pandas' NA)."""
+    """``value`` as a built-in type; None if it is missing (None, NaN or pandas' NA).
+
+    A float32 is the decimal that it prints as; see decimals.py.
+    """
     if hasattr(value, "dtype") and getattr(value, "shape", None) == ():
         if value.dtype.kind == "M":
             value = value.astype("M8[us]")
-        if value.dtype.kind != "m":
-            value = float(value) if value.dtype.kind == "f" else value.item()
+        if value.dtype.kind == "f":
+            value = float(str(value[()]) if value.dtype.itemsize < 8 else value)
+        elif value.dtype.kind != "m":
+            value = value.item()
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return None
     if isinstance(value, bool):
