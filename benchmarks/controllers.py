@@ -26,9 +26,9 @@ from qlearn.distilling.teachers import make_teacher
 from qlearn.distilling.tuning import EFFORTS, SIZES
 from qlearn.distilling.vectors import members
 from qlearn.worlds import World
+from qlearn.worlds.episodes import Chooser
 from qlearn.worlds.rollouts import fresh_seeds
 from qlearn.worlds.sensing import State
-from qlearn.worlds.world import Chooser
 
 EPISODES = 200
 

@@ -20,10 +20,11 @@ from propcache import cached_property
 from qlearn_bridge import InputError
 
 from ..knowledge.values import Value
+from ..worlds.episodes import Actor
 from ..worlds.interrupts import interruptibly
 from ..worlds.making import EnvLike
 from ..worlds.rollouts import Returns
-from ..worlds.world import Actor, World
+from ..worlds.world import World
 from . import tuning
 from .student import Student
 from .vectors import Factory, Members

@@ -14,8 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..extraction.facts import best_by_q
+from ..worlds.episodes import Actor
 from ..worlds.sensing import State
-from ..worlds.world import Actor, World
+from ..worlds.world import World
 from . import tuning
 from .teachers import Teacher
 
@@ -54,7 +55,7 @@ class Recorder:
 
     def __call__(self, observation: Any, legal: tuple[int, ...]) -> Any:
         teacher, student = self._teacher, self._student
-        kept = copy.deepcopy(observation) if self._later else teacher.ask([observation])[0]
+        kept = copy.deepcopy(observation) if self._later else teacher.answer(observation, legal)
         action = teacher.pick(kept, legal) if student is None else student(observation, legal)
         self.visits.append(Visit(self._world.sensing.key(observation), legal, action, kept))
         return action

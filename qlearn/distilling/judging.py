@@ -13,8 +13,8 @@ from propcache import cached_property
 
 from qlearn_bridge import InputError
 
+from ..worlds.episodes import Actor
 from ..worlds.rollouts import Returns
-from ..worlds.world import Actor
 from . import tuning
 from .arena import Arena, OutOfSteps
 from .dagger import Recorder

@@ -6,6 +6,7 @@ and the first that gives an action is kept.
 
 from __future__ import annotations
 
+import copy
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -112,7 +113,7 @@ def onnx_network(session: Any) -> Network:
 def fitted(network: Network, world: World, scale: Callable[[Any], Any]) -> Ask:
     """``network`` as a function from observations to the rows of :mod:`outputs`."""
     read = OutputReader(world).read
-    probes = [world.env.reset(seed=seed)[0] for seed in range(2)]
+    probes = [copy.deepcopy(world.reset(seed).observation) for seed in range(2)]
     errors: list[Exception] = []
     for encode, call in itertools.product(
         _encodings(world.env.observation_space), (_together, _bare, _singly)

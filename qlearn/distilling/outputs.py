@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from qlearn_bridge import InputError
 
 from ..knowledge.values import storable
+from ..worlds.actions import part_sizes
 from ..worlds.world import World
 
 Row = NDArray[np.float64]
@@ -25,12 +26,26 @@ Row = NDArray[np.float64]
 def as_numpy(output: Any) -> Any:
     """A tensor as an array, and a torch distribution as its logits or else its mode."""
     if hasattr(output, "log_prob"):
-        output = (
-            output.logits
-            if hasattr(output, "enumerate_support") and hasattr(output, "logits")
-            else output.mode
-        )
+        return _of_distribution(output)
     return output.detach().cpu().double().numpy() if hasattr(output, "detach") else output
+
+
+def _of_distribution(distribution: Any) -> Any:
+    kinds = {kind.__name__ for kind in type(distribution).__mro__}
+    if "Independent" in kinds:
+        return _of_distribution(distribution.base_dist)
+    if "Bernoulli" in kinds:  # a logit says how much better 1 is than 0
+        logits = as_numpy(distribution.logits)
+        return np.stack([np.zeros_like(logits), logits], axis=-1)
+    if kinds & {"Categorical", "OneHotCategorical"}:
+        return as_numpy(distribution.logits)
+    try:
+        return as_numpy(distribution.mode)
+    except NotImplementedError:
+        raise InputError(
+            f"the policy returned a {type(distribution).__name__}, which does not say what its "
+            "likeliest action is; return that action instead"
+        ) from None
 
 
 class OutputReader:
@@ -40,14 +55,13 @@ class OutputReader:
         self._size = math.prod(world.env.action_space.shape or ())
         self._one_hot = np.eye(len(world.moves))
         self._logits: NDArray[Any] | None = None
-        """For each joint action, the places of its parts among the logits of a MultiDiscrete."""
+        """For each action of several parts, the places of those among the parts' joined logits."""
         self._widths = set() if world.continuous else {len(world.moves)}
         """The sizes of an output that has scores, where an action has another size."""
-        if isinstance(self._space, spaces.MultiDiscrete):
-            counts = self._space.nvec.ravel()
-            parts = np.reshape(world.moves, (len(world.moves), -1)) - self._space.start.ravel()
-            self._logits = parts + np.cumsum(counts) - counts
-            self._widths.add(int(counts.sum()))
+        if isinstance(self._space, spaces.MultiDiscrete | spaces.MultiBinary):
+            sizes = part_sizes(self._space)
+            self._logits = np.array(list(np.ndindex(*sizes))) + np.cumsum(sizes) - sizes
+            self._widths.add(sum(sizes))
         self._widths.discard(self._size)
 
     def read(self, output: Any) -> Row:

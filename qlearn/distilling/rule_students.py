@@ -22,9 +22,10 @@ from ..knowledge.relations import Subject, Sum, operands
 from ..knowledge.rules import Premise, Rule
 from ..knowledge.values import Value, is_number
 from ..knowledge_base import KnowledgeBase
-from ..worlds.rollouts import rule_chooser
+from ..worlds.episodes import Chooser
+from ..worlds.rule_policy import RulePolicy
 from ..worlds.sensing import State
-from ..worlds.world import Chooser, World
+from ..worlds.world import World
 from . import tuning
 from .student import Fit, Parameters
 from .sums import Boundary, Floats, separating
@@ -130,7 +131,7 @@ class RuleStudent:
         return RuleStudent, (self.sample, self.changed)
 
     def chooser(self, world: World) -> Chooser:
-        return rule_chooser(self.kb, world)
+        return RulePolicy(self.kb, world)
 
     @cached_property
     def _boundaries(self) -> dict[tuple[int, Subject], Boundary]:

@@ -9,8 +9,9 @@ from typing import Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ..worlds.episodes import Chooser
 from ..worlds.sensing import State
-from ..worlds.world import Chooser, World
+from ..worlds.world import World
 
 
 @dataclass(frozen=True)

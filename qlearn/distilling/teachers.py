@@ -19,7 +19,8 @@ from qlearn_bridge import InputError
 from ..files import read_text
 from ..knowledge_base import KnowledgeBase, load
 from ..learning.run import Run
-from ..worlds.rollouts import rule_chooser
+from ..worlds.masks import Legal
+from ..worlds.rule_policy import RulePolicy
 from ..worlds.world import World
 from .modules import (
     fitted,
@@ -54,16 +55,21 @@ class Teacher:
     ask: Callable[[Sequence[Any]], Values]
     world: World
     batched: bool = False
+    masked: Callable[[Any, Legal], Values] | None = None
+    """For a teacher whose answer depends on the mask: the row for an observation under it."""
 
-    def pick(self, row: Values, legal: tuple[int, ...]) -> Any:
+    def answer(self, observation: Any, legal: Legal) -> Values:
+        return self.masked(observation, legal) if self.masked else self.ask([observation])[0]
+
+    def pick(self, row: Values, legal: Legal) -> Any:
         """The number of the best legal action, or a continuous action as it is."""
         if self.world.continuous:
             space: Any = self.world.env.action_space
             return row.astype(space.dtype).reshape(space.shape)
         return max(legal, key=row.tolist().__getitem__)
 
-    def choose(self, observation: Any, legal: tuple[int, ...]) -> Any:
-        return self.pick(self.ask([observation])[0], legal)
+    def choose(self, observation: Any, legal: Legal) -> Any:
+        return self.pick(self.answer(observation, legal), legal)
 
     def values(self, rows: Values) -> Values:
         """A value for each of the world's actions. Of continuous ones the nearest is right."""
@@ -93,9 +99,7 @@ def make_teacher(
     if normalize and (table or isinstance(policy, KnowledgeBase)):
         raise InputError("VecNormalize statistics serve only for a model or a function")
     if isinstance(policy, KnowledgeBase):
-        own = World(world.env, levels=policy.actions)
-        choose = rule_chooser(policy, own)
-        return _by_function(lambda obs: own.moves[choose(obs, own.everything)], world)
+        return _by_rules(policy, world)
     if table:
         return _by_table(policy, world, steps)
     act, scale = _function(policy), scaler(normalize, world.env.observation_space)
@@ -119,6 +123,17 @@ def _function(policy: Any) -> Callable[[Any], Any]:
 def _by_function(act: Callable[[Any], Any], world: World) -> Teacher:
     read = OutputReader(world).read
     return Teacher(lambda observations: np.array([read(act(o)) for o in observations]), world)
+
+
+def _by_rules(kb: KnowledgeBase, world: World) -> Teacher:
+    its_world = World(world.env, levels=kb.actions)  # where sensors have not been renamed
+    policy, read = RulePolicy(kb, its_world), OutputReader(world).read
+
+    def row(observation: Any, legal: Legal = its_world.everything) -> Values:
+        return read(its_world.moves[policy(observation, legal)])
+
+    masked = None if world.continuous else row
+    return Teacher(lambda seen: np.array(list(map(row, seen))), world, masked=masked)
 
 
 def _by_table(table: Any, world: World, steps: int) -> Teacher:

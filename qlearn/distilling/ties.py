@@ -24,7 +24,7 @@ def tie_width(arena: Arena, teacher: Teacher, judge: Judge) -> float:
         return 0.0
 
     def worst(width: float, observation: Any, legal: tuple[int, ...]) -> int:
-        scores = teacher.ask([observation])[0].tolist()
+        scores = teacher.answer(observation, legal).tolist()
         least = max(scores[action] for action in legal) - width
         return min((own for own in legal if scores[own] >= least), key=scores.__getitem__)
 

@@ -25,42 +25,40 @@ def is_continuous(space: spaces.Space[Any]) -> bool:
     return isinstance(space, spaces.Box)
 
 
-def discrete_moves(space: spaces.Space[Any]) -> Moves:
+def part_sizes(space: spaces.Space[Any]) -> list[int]:
+    """How many values each part of a discrete action can take."""
     if isinstance(space, spaces.Discrete):
-        choices = [range(int(space.start), int(space.start + space.n))]
-    elif isinstance(space, spaces.MultiDiscrete):
-        starts = space.start.ravel().tolist()
-        choices = [
-            range(low, low + n) for low, n in zip(starts, space.nvec.ravel().tolist(), strict=True)
-        ]
-    elif isinstance(space, spaces.MultiBinary):
-        choices = [range(2)] * int(np.prod(space.shape))
-    elif is_continuous(space):
+        return [int(space.n)]
+    if isinstance(space, spaces.MultiDiscrete):
+        return list(space.nvec.ravel().tolist())
+    return [2] * math.prod(space.shape or ())
+
+
+def discrete_moves(space: spaces.Space[Any]) -> Moves:
+    if is_continuous(space):
         raise InputError(
             "the actions are continuous, but a rule ends in one of a few discrete actions. Train "
             "a policy and distil it, which cuts them into levels"
         )
-    else:
+    if not isinstance(space, spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
         raise InputError(
             f"the actions are of type {type(space).__name__}, but a rule ends in one of a few "
             "discrete actions"
         )
-    combinations = list(
-        itertools.islice(
-            itertools.product(*(c[: MAX_ACTIONS + 1] for c in choices)), MAX_ACTIONS + 1
-        )
-    )
-    if len(combinations) > MAX_ACTIONS:
+    if math.prod(sizes := part_sizes(space)) > MAX_ACTIONS:
         raise InputError(f"there are more than {MAX_ACTIONS:,} actions")
+    starts = [0] * len(sizes) if isinstance(space, spaces.MultiBinary) else np.ravel(space.start)
+    choices = [range(int(low), int(low) + n) for low, n in zip(starts, sizes, strict=True)]
     if isinstance(space, spaces.Discrete):
         return tuple(choices[0]), tuple(choices[0])
+    combinations = list(itertools.product(*choices))
     moves = tuple(np.array(each, space.dtype).reshape(space.shape) for each in combinations)
     return moves, tuple(",".join(map(str, each)) for each in combinations)
 
 
 def level_name(numbers: Iterable[float]) -> Value:
     """A continuous action as rules name it: its number, or its numbers with commas between."""
-    plain = [int(own) if float(own).is_integer() else float(own) for own in numbers]
+    plain = [int(n) if float(n).is_integer() else float(n) for n in numbers]
     return plain[0] if len(plain) == 1 else ",".join(map(str, plain))
 
 

@@ -33,9 +33,15 @@ def make_env(source: EnvLike, **options: Any) -> gym.Env[Any, Any]:
     """``options`` go to ``gymnasium.make``; our own worlds take ``slip`` or ``is_slippery``."""
     if isinstance(source, gym.Env) and not options:
         return source
+    if type(getattr(source, "action_space", None)).__module__.partition(".")[0] == "gym":
+        raise InputError(
+            f"{type(source).__name__} is an environment of the old Gym, not of Gymnasium; the "
+            "package shimmy converts it"
+        )
     if not isinstance(source, str | Path):
         raise InputError(
-            f"expected an environment, its id or a map file, not {type(source).__name__}"
+            "expected an environment (a gymnasium.Env), its id or a map file, not "
+            f"{type(source).__name__}"
         )
     if named := _NAME.fullmatch(str(source).lower()):
         name, width, height = named.groups()

@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from qlearn_bridge import InputError
-
-from ..knowledge.values import Value, listing, whole
+from ..knowledge.values import whole
 from ..knowledge_base import KnowledgeBase
+from .episodes import Chooser
 from .interrupts import interruptibly
 from .making import EnvLike
+from .rule_policy import RulePolicy
 from .sensing import State
-from .world import Chooser, World
+from .world import World
 
 FRESH = 1_000_000_007
 """Where the seeds for scoring start, far from those used in learning."""
@@ -66,42 +66,7 @@ class Returns:
 
 
 def rule_actions(kb: KnowledgeBase, world: World) -> Callable[[State], Sequence[int]]:
-    """From a state of ``world`` to the numbers of the actions that ``kb`` infers there."""
-    read = kb.sensors_read
-    if lacking := sorted(read - set(world.sensors)):
-        raise InputError(
-            f"the rules read {listing(lacking)}, but the sensors of {world.name} are "
-            f"{listing(world.sensors)}"
-        )
-    for rule in kb.rules:
-        world.number(rule.action)
-    shared = [(i, name) for i, name in enumerate(world.sensors) if name in read]
-    as_given = kb.sensors == world.sensors and not kb.is_open
-    numbers: dict[tuple[Value, ...], list[int]] = {}
-
-    def actions(state: State) -> Sequence[int]:
-        inferred = kb.infer(state if as_given else {name: state[i] for i, name in shared})
-        if (found := numbers.get(inferred)) is None:
-            found = numbers[inferred] = list(map(world.number, inferred))
-        return found
-
-    return actions
-
-
-def rule_chooser(kb: KnowledgeBase, world: World) -> Chooser:
-    """Where a mask forbids what the rules infer, the next rule that holds gets its turn."""
-    actions = rule_actions(kb, world)
-
-    def choose(observation: Any, legal: tuple[int, ...]) -> int:
-        state = world.state(observation)
-        for action in actions(state):
-            if action in legal:
-                return action
-        named = {s: v for s, v in zip(world.sensors, state, strict=True) if s in kb.sensors}
-        weaker = (world.number(rule.action) for rule in kb.explain(named).overridden)
-        return next((action for action in weaker if action in legal), legal[0])
-
-    return choose
+    return RulePolicy(kb, world).inferred
 
 
 def policy(kb: KnowledgeBase, env: EnvLike) -> Callable[..., Any]:
@@ -111,8 +76,8 @@ def policy(kb: KnowledgeBase, env: EnvLike) -> Callable[..., Any]:
     """
     world = World(env, levels=kb.actions)
     if world.env is not env:
-        world.own_mask = None  # that would be the mask of our own copy
-    choose = rule_chooser(kb, world)
+        world.masks.method = None  # it would tell of our copy, not of the one that is played
+    choose = RulePolicy(kb, world)
 
     def act(observation: Any, info: dict[str, Any] | None = None) -> Any:
         return world.move(choose(observation, world.legal(observation, info or {})))
@@ -150,5 +115,5 @@ def evaluate(
 ) -> Returns:
     """The returns of ``kb``'s rules in ``env``, on seeds that no learning has used."""
     world = World(env, max_steps, kb.actions)
-    returns = roll_out(world, rule_chooser(kb, world), fresh_seeds(seed, episodes))
+    returns = roll_out(world, RulePolicy(kb, world), fresh_seeds(seed, episodes))
     return reported(returns, world, "the rules'")

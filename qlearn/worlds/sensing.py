@@ -13,6 +13,7 @@ from gymnasium import spaces
 
 from qlearn_bridge import InputError
 
+from ..knowledge.decimals import decimal_list
 from ..knowledge.sensors import Domain, Span
 from ..knowledge.values import Value
 
@@ -85,7 +86,7 @@ def space_sensing(space: spaces.Space[Any]) -> Sensing:
     real = tuple(name for name, leaf in zip(names, leaves, strict=True) if leaf[2])
     if isinstance(space, spaces.Discrete):
         return Sensing(domains, int, lambda key: (key,))
-    bounds = tuple(own for _, _, own in leaves if own)
+    bounds = tuple(ends for _, _, ends in leaves if ends)
     return Sensing(domains, flatten, real=real, bounds=bounds)
 
 
@@ -127,12 +128,21 @@ def _leaves(
     low_ends, high_ends, real = _array_bounds(space)
     leaves = []
     for i, (low, high) in enumerate(zip(low_ends, high_ends, strict=True)):
-        own = name if name and len(low_ends) == 1 else _child(name, i)
+        sensor = name if name and len(low_ends) == 1 else _child(name, i)
         leaves.append(
-            (own, None, (low, high)) if real else (own, integers(int(low), int(high)), None)
+            (sensor, None, (low, high)) if real else (sensor, integers(int(low), int(high)), None)
         )
-    dtype = float if real else np.int64
-    return leaves, lambda obs: tuple(np.asarray(obs, dtype).ravel().tolist())
+    return leaves, _real_numbers if real else _whole_numbers
+
+
+def _whole_numbers(observation: Any) -> State:
+    return tuple(np.asarray(observation, np.int64).ravel().tolist())
+
+
+def _real_numbers(observation: Any) -> State:
+    """A float32 is read as the decimal that it prints as, like every other input of rules."""
+    numbers = np.asarray(observation).ravel()
+    return tuple(decimal_list(numbers if numbers.dtype.kind == "f" else numbers.astype(float)))
 
 
 def _array_bounds(space: spaces.Space[Any]) -> tuple[list[Any], list[Any], bool]:

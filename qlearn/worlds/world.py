@@ -12,29 +12,24 @@ from operator import itemgetter
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 from gymnasium import spaces
-from numpy.typing import NDArray
 
 from qlearn_bridge import InputError, QlearnWarning
 
 from ..knowledge.values import Value, key, unknown, whole
 from . import minigrid
 from .actions import discrete_moves, is_continuous, level_moves
+from .episodes import Actor, Episode
 from .grid import GridWorld
 from .known import decoded_sensing, known_names
 from .making import EnvLike, make_env
+from .masks import Legal, Masks
 from .sensing import Sensing, State, space_sensing
-from .wrappers import core_actions, time_limit, wrapper_attribute, wrappers
+from .wrappers import core_actions, time_limit, wrapper_attribute
 
 MAX_STEPS = 10_000
 BRIEF_STEPS = 1000
 """Where scoring cuts episodes once one has run to MAX_STEPS: the policy is going in circles."""
-
-Chooser = Callable[[Any, tuple[int, ...]], int]
-"""From an observation and the legal actions to an action's number."""
-Actor = Callable[[Any, tuple[int, ...]], int | NDArray[Any]]
-"""As a chooser, but it may also give any point of a continuous action space."""
 
 
 class World:
@@ -56,14 +51,15 @@ class World:
         )
         self._asked = None if max_steps is None else whole("max_steps", max_steps, 1)
         self.time_limit = self._asked or time_limit(env)
-        self.max_steps = self._asked or max(self.time_limit or 0, _own_limit(self.core))
+        self.max_steps = self._asked or max(self.time_limit or 0, _core_limit(self.core))
         """Where we cut an episode that the environment has not ended."""
         self._brief = self.max_steps if self.time_limit else _brief_limit(self.core)
         self._ends_late: bool | None = None
         self.played = 0
-        """The steps that :meth:`play` has taken."""
+        """The steps taken so far, in all episodes."""
         sensors, actions = known_names(self.core)
         self.continuous = is_continuous(env.action_space)
+        self.takes_arrays = not isinstance(env.action_space, spaces.Discrete)
         self.core_actions: list[int] | None = None
         if self.continuous and levels is not None:
             self.moves, self.actions = level_moves(env.action_space, levels)
@@ -73,10 +69,10 @@ class World:
             self._name_actions(getattr(self.core, "action_names", actions))
         self.sensing = self._sensing(sensors)
         self._number_actions()
-        self._masks: dict[object, tuple[int, ...]] = {}
+        self.masks = Masks(env, self.core_actions)
         self.pickers: dict[tuple[int, ...], Callable[[list[float]], tuple[float, ...]]] = {}
         """For each mask met, what takes the legal actions' values from a row, as a tuple."""
-        self.own_mask = self._own_mask()
+        self.own_mask = self.masks.outside_info
 
     def use_levels(self, levels: Iterable[Value]) -> None:
         """Take these points of a continuous action space for the actions from now on."""
@@ -96,8 +92,8 @@ class World:
 
     def _action_names(self, of_core: Sequence[Value] | None) -> Sequence[Value] | None:
         """The core's names follow its actions through the wrappers."""
-        if (own := wrapper_attribute(self.env, "action_names")) is not None:
-            return own  # type: ignore[no-any-return]
+        if (names := wrapper_attribute(self.env, "action_names")) is not None:
+            return names  # type: ignore[no-any-return]
         numbers = self.core_actions
         if of_core is None or numbers is None or len(set(numbers)) < len(numbers):
             return None
@@ -105,8 +101,8 @@ class World:
         return [of_core[n] for n in numbers if n < len(of_core)] if rearranged else of_core
 
     def _sensing(self, names: Sequence[str] | None) -> Sensing:
-        if (own := wrapper_attribute(self.env, "sensor_names")) is not None:
-            return space_sensing(self.env.observation_space).named(own)
+        if (given := wrapper_attribute(self.env, "sensor_names")) is not None:
+            return space_sensing(self.env.observation_space).named(given)
         if minigrid.is_minigrid(self.core) and (cells := minigrid.minigrid_sensing(self.env)):
             return cells
         unchanged = self.env.observation_space == self.core.observation_space
@@ -115,15 +111,6 @@ class World:
         sensing = space_sensing(self.env.observation_space)
         names = getattr(self.core, "sensor_names", names)
         return sensing.named(names) if unchanged and names is not None else sensing
-
-    def _own_mask(self) -> Callable[[Any], Any] | None:
-        space = self.env.observation_space
-        if isinstance(space, spaces.Dict) and "action_mask" in space.spaces:
-            return lambda observation: observation["action_mask"]
-        if self.env.has_wrapper_attr("action_masks"):
-            masks = self.env.get_wrapper_attr("action_masks")
-            return lambda _: masks()
-        return None
 
     @property
     def sensors(self) -> tuple[str, ...]:
@@ -142,49 +129,27 @@ class World:
         """What ``step`` takes. It is a copy, as some environments scale an array in place."""
         return copy.copy(self.moves[action])
 
-    def legal(self, observation: Any, info: dict[str, Any]) -> tuple[int, ...]:
-        """The actions that the mask allows; the same tuple object for the same mask."""
-        mask = self.own_mask(observation) if self.own_mask else info.get("action_mask")
-        if mask is None or self.continuous:
+    def legal(self, observation: Any, info: dict[str, Any], over: bool = False) -> Legal:
+        """The actions that the mask allows. Once an episode is ``over``, it need not allow any."""
+        legal = None if self.continuous else self.masks.legal(observation, info)
+        if legal is None or (over and not legal):
             return self.everything
-        name = mask.tobytes() if type(mask) is np.ndarray else tuple(mask)
-        if (allowed := self._masks.get(name)) is None:
-            if self._mask_is_cores() and np.size(mask) > max(numbers := self.core_actions or [0]):
-                mask = np.ravel(mask)[numbers]
-            if np.size(mask) != len(self.moves):
-                raise InputError(
-                    f"the action mask has {np.size(mask)} entries for {len(self.moves)} actions"
-                )
-            if not (allowed := tuple(np.flatnonzero(mask).tolist())):
-                raise InputError("the action mask allows no action, but the episode has not ended")
-            self._masks[name] = allowed
-            self.pickers[allowed] = (
-                itemgetter(*allowed, allowed[0]) if len(allowed) == 1 else itemgetter(*allowed)
-            )
-        return allowed
+        if not legal:
+            raise InputError("the action mask allows no action, but the episode has not ended")
+        if legal not in self.pickers:
+            self.pickers[legal] = itemgetter(*legal, *legal[: len(legal) == 1])
+        return legal
 
-    def _mask_is_cores(self) -> bool:
-        """Whether actions are rearranged, by wrappers that pass the core's mask on as it is."""
-        if self.core_actions is None or wrapper_attribute(self.env, "action_masks"):
-            return False
-        layers = [own for own in wrappers(self.env) if isinstance(own, gym.ActionWrapper)]
-        return bool(layers) and all(type(own).step is gym.ActionWrapper.step for own in layers)
+    def reset(self, seed: int | None) -> Episode:
+        """Begin an episode."""
+        return Episode(self, seed)
 
     def play(self, choose: Actor, seed: int, limit: int) -> tuple[list[float], bool]:
         """The rewards of one episode, and whether it ended within ``limit`` steps."""
-        observation, info = self.env.reset(seed=seed)
-        rewards: list[float] = []
-        ended = False
-        while not ended and len(rewards) < limit:
-            action = choose(observation, self.legal(observation, info))
-            move = action if isinstance(action, np.ndarray) else self.moves[action]
-            if self.continuous:
-                move = move.copy()  # some environments scale it in place
-            observation, reward, terminated, truncated, info = self.env.step(move)
-            rewards.append(float(reward))
-            ended = bool(terminated or truncated)
-        self.played += len(rewards)
-        check_reward(sum(rewards))
+        rewards, ended = [], False
+        for _, reward, _, _, terminated, truncated in self.reset(seed).steps(choose, limit):
+            rewards.append(reward)
+            ended = terminated or truncated
         return rewards, ended
 
     @property
@@ -229,11 +194,11 @@ def check_reward(total: float) -> None:
         raise InputError(f"the environment paid a reward of {total}")
 
 
-def _own_limit(core: Any) -> int:
-    own = getattr(core, "max_steps", None)
+def _core_limit(core: Any) -> int:
+    stated = getattr(core, "max_steps", None)
     if isinstance(core, GridWorld):
         return core.max_steps
-    return max(MAX_STEPS, own if isinstance(own, int) else 0)
+    return max(MAX_STEPS, stated if isinstance(stated, int) else 0)
 
 
 def _brief_limit(core: Any) -> int:
