@@ -65,8 +65,6 @@ FIRST_EPISODE_SHARE = 1 / 4
 
 COARSENING_SHARE = 0.25
 """Of the steps that are left, the most that choosing the ties or the levels may take."""
-TIE_WIDTHS = 15
-"""Bisection chooses among so many in four tries."""
 
 LEVELS = (2, 3, 5, 7, 9)
 """Tried for each number of an action. Odd counts have a level in the middle, often "off"."""

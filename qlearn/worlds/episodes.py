@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from math import isfinite
 from typing import TYPE_CHECKING, Any
 
@@ -26,26 +27,28 @@ Step = tuple[Any, float, Any, Legal, bool, bool]
 """The action and its reward; the observation and legal actions after it; terminated, truncated."""
 
 
+def reset(world: World, seed: int | None) -> Episode:
+    try:
+        start = world.env.reset(seed=seed)
+    except TypeError:
+        if not _takes_seed(world.core.reset):
+            raise _old_api(world, "reset takes no seed") from None
+        raise
+    if not (isinstance(start, tuple | list) and len(start) == 2 and isinstance(start[1], dict)):
+        raise _old_api(world, "reset does not return an observation and a dict")
+    return Episode(world, start[0], world.legal(*start))
+
+
+@dataclass(slots=True)
 class Episode:
-    """Making one resets the environment. ``observation`` and ``legal`` are those of the start.
+    """One that goes on from ``observation``, which the world's environment has just given.
 
     An environment may change an observation in place, so read each before the next step.
     """
 
-    __slots__ = ("_world", "legal", "observation")
-
-    def __init__(self, world: World, seed: int | None) -> None:
-        self._world = world
-        try:
-            start = world.env.reset(seed=seed)
-        except TypeError:
-            if not _takes_seed(world.core.reset):
-                raise _old_api(world, "reset takes no seed") from None
-            raise
-        if not (isinstance(start, tuple | list) and len(start) == 2 and isinstance(start[1], dict)):
-            raise _old_api(world, "reset does not return an observation and a dict")
-        self.observation: Any = start[0]
-        self.legal = world.legal(*start)
+    world: World
+    observation: Any
+    legal: Legal
 
     def steps(self, choose: Actor, limit: float) -> Iterator[Step]:
         """Up to ``limit`` steps, each taken only when it is asked for.
@@ -53,7 +56,7 @@ class Episode:
         No action is legal after termination. To play many episodes, loop over their seeds
         ``interruptibly``.
         """
-        world, observation, legal = self._world, self.observation, self.legal
+        world, observation, legal = self.world, self.observation, self.legal
         step, moves, everything = world.env.step, world.moves, world.everything
         masked, arrays = world.masks.outside_info, world.takes_arrays
         while limit > 0 and (action := choose(observation, legal)) is not None:

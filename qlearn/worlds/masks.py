@@ -13,6 +13,7 @@ A mask of no such size may have a flag for each combination of the parts.
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Hashable, Sequence
 from functools import reduce
@@ -44,6 +45,12 @@ class Masks:
         self.method = env.get_wrapper_attr("action_masks") if has_method else None
         self._core_actions = list(core_actions) if core_actions and _passes_mask_on(env) else None
         self._known: dict[Hashable, Legal] = {}
+
+    def with_env(self, env: Env) -> Masks:
+        """Those of a copy of the environment."""
+        twin = copy.copy(self)
+        twin.method = self.method and env.get_wrapper_attr("action_masks")
+        return twin
 
     @property
     def outside_info(self) -> bool:

@@ -19,7 +19,7 @@ from qlearn_bridge import InputError, QlearnWarning
 from ..knowledge.values import Value, key, unknown, whole
 from . import minigrid
 from .actions import discrete_moves, is_continuous, level_moves
-from .episodes import Actor, Episode
+from .episodes import Actor, Episode, reset
 from .grid import GridWorld
 from .known import decoded_sensing, known_names
 from .making import EnvLike, make_env
@@ -73,6 +73,12 @@ class World:
         self.pickers: dict[tuple[int, ...], Callable[[list[float]], tuple[float, ...]]] = {}
         """For each mask met, what takes the legal actions' values from a row, as a tuple."""
         self.own_mask = self.masks.outside_info
+
+    def with_env(self, env: gym.Env[Any, Any]) -> World:
+        """The same world, played in ``env``, which is a copy of its environment."""
+        twin = copy.copy(self)
+        twin.env, twin.core, twin.masks = env, env.unwrapped, self.masks.with_env(env)
+        return twin
 
     def use_levels(self, levels: Iterable[Value]) -> None:
         """Take these points of a continuous action space for the actions from now on."""
@@ -142,7 +148,7 @@ class World:
 
     def reset(self, seed: int | None) -> Episode:
         """Begin an episode."""
-        return Episode(self, seed)
+        return reset(self, seed)
 
     def play(self, choose: Actor, seed: int, limit: int) -> tuple[list[float], bool]:
         """The rewards of one episode, and whether it ended within ``limit`` steps."""
