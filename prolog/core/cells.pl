@@ -82,11 +82,17 @@ bisect(Low, High, Points, Key, Cell) :-
 %   The points in the cells from First to Last pass Test. So do the other
 %   values there, if its constants are points.
 
-test_cells(_, missing, First, Last) :- !,
-    First-Last = 0-0.
-test_cells(Points, none_of(Values), First, Last) :- !,
-    maplist(value_cell(Points), Values, Cells),
-    findall(Cell, (member(Cell, Cells), Cell > 1, Cell mod 2 =:= 1), Excluded),
+test_cells(_, Test, 0, 0) :-
+    passes_missing(Test).
+test_cells(Points, Test, First, Last) :-
+    passes_unlisted(Test), !,
+    findall(Cell,
+            ( test_constant(Test, Value),
+              value_cell(Points, Value, Cell),
+              Cell > 1,
+              Cell mod 2 =:= 1
+            ),
+            Excluded),
     cell_count(Points, Count),
     sort([0, Count|Excluded], Ends),
     nextto(Before, After, Ends),

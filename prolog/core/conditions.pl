@@ -3,6 +3,8 @@
             passes/2,
             implies/2,
             test_stretch/3,
+            passes_unlisted/1,
+            passes_missing/1,
             mapped_test/3,
             test_constant/2,
             rule_constant/3,
@@ -21,8 +23,8 @@ is missing, and satisfies no condition but missing(Sensor).
 
 A condition is a sensor, or a relation between sensors, and a _test_ of its
 value. Each kind of test has a section below, with its clauses for the next
-five predicates. Tables, the index, the lattice and all questions work from
-those, and from test_cells/4.
+seven predicates. Tables, the index, the lattice, all questions and all
+exported code work from those, through cells.pl and lowering.pl.
 */
 
 %!  condition(+Condition, -Sensor, -Test) is semidet.
@@ -38,15 +40,25 @@ those, and from test_cells/4.
 
 %!  test_stretch(+Test, -From, -To) is nondet.
 %
-%   The stretches hold the values that pass Test or, for none_of/1, those that
-%   fail it. Each end is `none`, closed(Value) or open(Value).
+%   The stretches hold the values that pass Test. Each end is `none`,
+%   closed(Value) or open(Value).
+
+%!  passes_unlisted(+Test) is semidet.
+%
+%   The stretches of Test are instead the single values that fail it.
+
+%!  passes_missing(+Test) is semidet.
+%
+%   Test holds where there is no value.
 
 %!  mapped_test(:Goal, +Test0, -Test) is semidet.
 %
 %   Test is Test0 with call(Goal, Old, New) applied to each value in it.
 
 :- meta_predicate mapped_test(2, +, -).
-:- discontiguous condition/3, passes/2, implies/2, test_stretch/3, mapped_test/3.
+:- discontiguous
+    condition/3, passes/2, implies/2, test_stretch/3, passes_unlisted/1, passes_missing/1,
+    mapped_test/3.
 
 % One value: is(Value), written x=7. Two labels are compared as a==b or a\==b.
 
@@ -158,6 +170,8 @@ implies(none_of(Values), none_of(Fewer)) :-
 test_stretch(none_of(Values), From, To) :-
     test_stretch(one_of(Values), From, To).
 
+passes_unlisted(none_of(_)).
+
 mapped_test(Goal, none_of(Old), none_of(New)) :- !,
     maplist(Goal, Old, New).
 
@@ -166,6 +180,8 @@ mapped_test(Goal, none_of(Old), none_of(New)) :- !,
 condition(missing(Sensor), Sensor, missing) :- !.
 
 implies(missing, missing).
+
+passes_missing(missing).
 
 mapped_test(_, missing, missing).
 
@@ -209,5 +225,5 @@ holds_in(State, Condition) :-
     condition(Condition, Sensor, Test),
     (   reading(State, Sensor, Value)
     ->  passes(Test, Value)
-    ;   Test == missing
+    ;   passes_missing(Test)
     ).

@@ -3,6 +3,7 @@
           ]).
 :- use_module('../core/background').
 :- use_module('../core/conditions').
+:- use_module('../core/lowering').
 :- use_module('../core/rank').
 :- use_module('../core/reasoning').
 :- use_module('../core/types').
@@ -41,12 +42,10 @@ rule_choices(Sensors, rule(Premise, Action, Weight, Support),
 condition_choices(Sensors, Condition, Choices) :-
     condition(Condition, Name, Test),
     memberchk(sensor(Name, _, Domain), Sensors),
-    (   Test = is(Value)
-    ->  Values = [Value]
-    ;   Test = one_of(Values)
-    ->  true
-    ;   Test = none_of(_),
-        Domain = values(Known),
+    test_form(Test, form(Listed, [], Unlisted, false)),
+    (   Unlisted == false
+    ->  Values = Listed
+    ;   Domain = values(Known),
         include(passes(Test), Known, Values)
     ),
     findall(Name=Each, member(Each, Values), Choices).
@@ -57,7 +56,10 @@ chosen_rule(Rules, rule(Premise, Action, Weight, Support)) :-
 
 label_choices(Rules, sensor(Name, Type, values(Known)), Choices) :-
     sensor_type(Type, nominal),
-    (   member(rule(Premise, _, _, _), Rules), memberchk(missing(Name), Premise)
+    (   member(rule(Premise, _, _, _), Rules),
+        member(Condition, Premise),
+        condition(Condition, Name, Test),
+        ( passes_missing(Test) ; \+ test_constant(Test, _) )
     ->  Choices = [[]|Known]
     ;   Choices = Known
     ).

@@ -13,6 +13,7 @@ from qlearn_bridge import InputError
 from qlearn_bridge.errors import RuleError
 
 from ..knowledge.conditions import Range, as_test
+from ..knowledge.gaps import gaps_text, recorded_gaps
 from ..knowledge.rule_base import RuleBase, derived_sensors
 from ..knowledge.rules import Rule
 from ..knowledge.sensors import NATIVE, Domain, Span
@@ -63,6 +64,7 @@ class _Declared:
     domains: dict[str, Domain] = field(default_factory=dict)
     types: dict[str, str] = field(default_factory=dict)
     actions: list[Value] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
     closed: bool = False
 
     def read(self, line: Line) -> None:
@@ -83,6 +85,9 @@ class _Declared:
         elif line.take("actions"):
             line.expect(":")
             self.actions += line.values(partial(line.value, "an action"))
+        elif line.take("gaps"):
+            line.expect(":")
+            self.gaps += map(str, line.values(line.name))
         elif line.take("level"):
             line.number()
         elif line.tokens:
@@ -140,6 +145,11 @@ def _read(text: str) -> tuple[RuleBase, dict[int, Rule]]:
                 declared.read(line)
                 line.end()
     about = {"background": "\n".join(source)} if source else {}
+    if declared.gaps:
+        about["gaps"] = gaps_text(declared.gaps)
+    for name in declared.gaps if declared.closed else ():
+        if name not in declared.domains:
+            raise unknown("sensor", name, declared.domains)
     domains, derived = declared.domains if declared.closed else None, derived_sensors(about)
     names = Names() if domains is None else Names.declared(domains, declared.types, derived)
     rows: dict[Rule, int] = {}
@@ -163,6 +173,8 @@ def write(kb: RuleBase) -> str:
     if not kb.is_open:
         lines += [_sensor_text(name, kb.types[name], own) for name, own in kb.domains.items()]
         lines += ["sensors:"] * (not kb.sensors)
+    if gaps := [name for name in recorded_gaps(kb) if name in kb.domains]:
+        lines.append(f"gaps: {', '.join(map(spell, gaps))}")
     if "background" in kb.about:
         source = str(kb.about["background"]).split("\n")
         lines += [f"{_BACKGROUND} {own}" if own else _BACKGROUND for own in source]

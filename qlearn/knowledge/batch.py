@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qlearn_bridge import InputError, QlearnWarning
+from qlearn_bridge import InputError
 from qlearn_bridge.sets import from_set, planes
 from qlearn_bridge.terms import Term
 
@@ -21,9 +20,10 @@ from .coercion import TypedRules
 from .columns import Raw, Stored, encode
 from .conditions import condition_terms
 from .decimals import decimal_array, is_narrow, thresholds
+from .novelty import Novelty
 from .relations import Subject, Sum, operands, subject_term
 from .sensors import NATIVE
-from .values import Value, finite, key, listing, spell
+from .values import Value, finite, key
 
 _BITS = 1 << 27
 """Rows times rules in one request."""
@@ -79,16 +79,19 @@ class Answers:
         return self._by_row(_action_array([self.actions[0], *self.actions[::-1]]).take(from_end))
 
 
-def answers(kb: TypedRules, columns: Mapping[str, Raw], size: int) -> Answers:
+def answers(kb: TypedRules, columns: Mapping[str, Raw], size: int, *, warn: bool = True) -> Answers:
     """Where rows far outnumber the combinations of codes, Prolog is asked about those instead."""
     coded: dict[Subject, _Coded] = {}
+    novelty = Novelty(kb, size) if warn else None
     for name, raw in columns.items() if size else ():
         if name in kb.cells:
-            coded[name] = _coded(kb, name, raw)
+            coded[name] = _coded(kb, name, raw, novelty)
         elif name in kb.types and NATIVE[kb.types[name]] and not _is_native(kb, name, raw):
-            _typed_column(kb, name, raw)  # no rule reads it, but it must fit all the same
+            _typed_column(kb, name, raw, None)  # no rule reads it, but it must fit all the same
     if size:
-        coded |= _derived(kb, columns, size)
+        coded |= _derived(kb, columns, size, novelty)
+    if novelty:
+        novelty.warn()
     shape = [own.count for own in coded.values()]
     state_of_row = None
     if 4 * (count := math.prod(shape)) < size and coded:
@@ -120,19 +123,24 @@ def answers(kb: TypedRules, columns: Mapping[str, Raw], size: int) -> Answers:
     return Answers(kb.actions, inferred, state_of_row)
 
 
-def typed_rows(kb: TypedRules, columns: Mapping[str, Raw], size: int) -> list[State]:
+def typed_rows(
+    kb: TypedRules, columns: Mapping[str, Raw], size: int, *, warn: bool = True
+) -> list[State]:
     """The states one by one, each value as its sensor's type."""
     states: list[State] = [{} for _ in range(size)]
+    novelty = Novelty(kb, size) if warn else None
     for name in kb.sensors:
         if name in columns and size:
-            values, codes = _typed_column(kb, name, columns[name])
+            values, codes = _typed_column(kb, name, columns[name], novelty)
             for state, code in zip(states, codes.tolist(), strict=True):
                 if (value := values[code]) is not None:
                     state[name] = finite(value)
+    if novelty:
+        novelty.warn()
     return states
 
 
-def _typed_column(kb: TypedRules, name: str, raw: Raw) -> _Typed:
+def _typed_column(kb: TypedRules, name: str, raw: Raw, novelty: Novelty | None) -> _Typed:
     given: list[Value | None]
     if isinstance(raw, np.ndarray) and raw.dtype == np.uint8 and (largest := int(raw.max())) < _FEW:
         given, codes = list(range(largest + 1)), raw
@@ -142,16 +150,10 @@ def _typed_column(kb: TypedRules, name: str, raw: Raw) -> _Typed:
     typed = kb.typed(name, given)
     if typed.unfit and (rows := np.flatnonzero(np.isin(codes, typed.unfit))).size:
         raise InputError(f"row {rows[0]}: {kb.misfit(name, given[codes[rows[0]]])}")
-    if typed.unseen and name in kb.cells and (found := codes[np.isin(codes, typed.unseen)]).size:
-        labels: list[Any] = [given[code] for code in np.unique(found)]
-        warnings.warn(
-            f"sensor {spell(name)} has an unseen value in {found.size:,} of {len(codes):,} rows "
-            f"({listing(labels, 5)}); only a negation such as != holds there",
-            QlearnWarning,
-            stacklevel=6,
-        )
     for absent in typed.unfit:
         typed.values[absent] = None
+    if novelty:
+        novelty.see_coded(name, typed.values, codes, typed.unseen)
     return typed.values, codes
 
 
@@ -161,29 +163,35 @@ def _is_native(kb: TypedRules, name: str, raw: Raw) -> bool:
     return numeric and float in NATIVE[kb.types[name]]
 
 
-def _coded(kb: TypedRules, name: str, raw: Raw) -> _Coded:
+def _coded(kb: TypedRules, name: str, raw: Raw, novelty: Novelty | None) -> _Coded:
     cells = kb.cells[name]
     if isinstance(raw, Stored) and raw.picks is None:
         raw = raw.items
     if _is_native(kb, name, raw) and _compares_as_floats(array := np.asarray(raw), cells):
-        numbers = np.ascontiguousarray(array, None if is_narrow(array) else float)
+        array = np.ascontiguousarray(array)
+        if novelty:
+            novelty.see_numbers(name, array)
+        numbers = array if is_narrow(array) else array.astype(float, copy=False)
         return _Coded(_numeric_cells(numbers, cells.numbers), cells.count)
-    values, codes = _typed_column(kb, name, raw)
+    values, codes = _typed_column(kb, name, raw, novelty)
     own = list(map(cells.of, values))
     if len(own) <= _FEW:
         return _Coded(codes, len(own), own)
     return _Coded(np.array(own, np.min_scalar_type(cells.count))[codes], cells.count)
 
 
-def _derived(kb: TypedRules, columns: Mapping[str, Raw], size: int) -> dict[Subject, _Coded]:
+def _derived(
+    kb: TypedRules, columns: Mapping[str, Raw], size: int, novelty: Novelty | None
+) -> dict[Subject, _Coded]:
     """The cells of the relations, and of the sensors that background knowledge defines."""
     coded: dict[Subject, _Coded] = {}
     typed: dict[str, _Typed] = {}
 
     def column(name: str) -> _Typed:
         if name not in typed:
-            absent = [None], np.zeros(size, np.uint8)
-            typed[name] = _typed_column(kb, name, columns[name]) if name in columns else absent
+            typed[name] = [None], np.zeros(size, np.uint8)
+            if name in columns:
+                typed[name] = _typed_column(kb, name, columns[name], novelty)
         return typed[name]
 
     if kb.derived_read:
@@ -201,6 +209,9 @@ def _derived(kb: TypedRules, columns: Mapping[str, Raw], size: int) -> dict[Subj
             continue
         if isinstance(subject, Sum) and (total := _float_sum(kb, subject, columns)) is not None:
             coded[subject] = _Coded(_numeric_cells(total, cells.numbers), cells.count)
+            for name in subject.operands:
+                if novelty and not novelty.has_seen(name):
+                    novelty.see_numbers(name, np.ascontiguousarray(columns[name]))
             continue
         rows, codes = _combinations(list(map(column, operands(subject))), size)
         values = [row[0] if isinstance(subject, str) else subject.value(row) for row in rows]

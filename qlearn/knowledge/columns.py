@@ -116,21 +116,17 @@ def is_table(states: Any) -> bool:
     return structured or isinstance(states, Mapping) or hasattr(states, "columns")
 
 
-def split_columns(states: Any, order: Callable[[int], Sequence[str]]) -> tuple[dict[str, Raw], int]:
-    """The named columns of ``states``, and their length. ``order`` names so many unnamed ones."""
-    if hasattr(states, "columns"):  # pandas, polars, Arrow
-        names = list(
-            states.column_names if hasattr(type(states), "column_names") else states.columns
-        )
-        distinct_names([str(name) for name in names])
-        return {str(name): raw_column(states[name]) for name in names}, len(states)
-    if isinstance(states, np.ndarray) and states.dtype.names:
-        return {name: raw_column(states[name]) for name in states.dtype.names}, len(states)
-    if isinstance(states, Mapping):
-        named = {str(name): raw_column(column) for name, column in states.items()}
-        if len(lengths := {len(column) for column in named.values()}) > 1:
-            raise InputError(f"the columns have different lengths: {sorted(lengths)}")
-        return named, max(lengths, default=0)
+def split_columns(
+    states: Any,
+    order: Callable[[int], Sequence[str]],
+    choose: Callable[[list[Any]], Mapping[str, Any]] | None = None,
+) -> tuple[dict[str, Raw], int]:
+    """The named columns of ``states``, and their length. ``order`` names so many unnamed ones.
+
+    Of a table's column names, ``choose`` gives those that are wanted, under their new names.
+    """
+    if is_table(states):
+        return _table_columns(states, choose)
     if isinstance(states, np.ndarray) and states.ndim == 2:
         names = distinct_names(list(order(states.shape[1])))
         array = states if np.ma.isMaskedArray(states) else _by_column(np.asarray(states))
@@ -150,6 +146,25 @@ def split_columns(states: Any, order: Callable[[int], Sequence[str]]) -> tuple[d
         odd = next(i for i, row in enumerate(rows) if len(row) != len(names))
         raise InputError(f"row {odd}: {wrong_length(len(rows[odd]), names)}")
     return {name: list(map(itemgetter(i), rows)) for i, name in enumerate(names)}, len(rows)
+
+
+def _table_columns(
+    table: Any, choose: Callable[[list[Any]], Mapping[str, Any]] | None
+) -> tuple[dict[str, Raw], int]:
+    if isinstance(table, Mapping):
+        table = {name: raw_column(column) for name, column in table.items()}
+        if len(lengths := set(map(len, table.values()))) > 1:
+            raise InputError(f"the columns have different lengths: {sorted(lengths)}")
+        names, size = list(table), max(lengths, default=0)
+    elif isinstance(table, np.ndarray):
+        names, size = list(table.dtype.names or ()), len(table)
+    else:  # pandas, polars, Arrow
+        names = list(table.column_names if hasattr(type(table), "column_names") else table.columns)
+        size = len(table)
+    chosen = choose(names) if choose and size else {str(name): name for name in names}
+    wanted = set(map(str, chosen.values()))
+    distinct_names([text for text in map(str, names) if text in wanted])
+    return {new: raw_column(table[name]) for new, name in chosen.items()}, size
 
 
 def _by_column(array: NDArray[Any]) -> NDArray[Any]:

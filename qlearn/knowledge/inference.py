@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
 from propcache import cached_property
@@ -17,6 +18,7 @@ from .coercion import TypedRules
 from .conditions import condition_terms
 from .index import Index
 from .rules import Rule, Tally
+from .sensors import matched_names
 from .values import Value, finite, key, listing, storable_action, unknown, wrong_length
 
 if TYPE_CHECKING:
@@ -46,30 +48,33 @@ class Inference(TypedRules):
             return actions[0]
         raise InputError("no rule applies in this state, and there is no top rule")
 
-    def act_many(self, states: Any) -> NDArray[Any]:
-        """:meth:`act` for each of ``states``: rows, mappings, a 2-D array or a data frame."""
-        return self._answers(states).first()
+    def act_many(self, states: Any, *, warn: bool = True) -> NDArray[Any]:
+        """:meth:`act` for each of ``states``: rows, mappings, a 2-D array or a data frame.
 
-    def infer_many(self, states: Any) -> NDArray[Any]:
+        With ``warn``, it names the sensors that have new gaps, or values beyond those seen.
+        """
+        return self._answers(states, warn).first()
+
+    def infer_many(self, states: Any, *, warn: bool = True) -> NDArray[Any]:
         """A boolean array: whether ``actions[j]`` is inferred in ``states[i]``."""
-        return self._answers(states).matrix()
+        return self._answers(states, warn).matrix()
 
     def explain(self, state: StateLike) -> Explanation:
         """The rules that win in ``state``, and those that they override."""
         return self._explained([self._state(state)])[0]
 
-    def explain_many(self, states: Any) -> list[Explanation]:
+    def explain_many(self, states: Any, *, warn: bool = True) -> list[Explanation]:
         """:meth:`explain` for each of ``states``, which are as for :meth:`act_many`."""
         from .batch import typed_rows
 
-        return self._explained(typed_rows(self, *self.columns_of(states)))
+        return self._explained(typed_rows(self, *self.columns_of(states), warn=warn))
 
-    def fired_many(self, states: Any) -> list[tuple[int, ...]]:
+    def fired_many(self, states: Any, *, warn: bool = True) -> list[tuple[int, ...]]:
         """For each of ``states``, the positions in ``rules`` of those that win there."""
         # With its position for its action, each rule is inferred just where it fires.
         rules = [replace(rule, action=position) for position, rule in enumerate(self.rules)]
         twin = Inference(self.domains, range(len(rules)), rules, self.about, self.types)
-        return twin._answers(states).tuples()
+        return twin._answers(states, warn).tuples()
 
     def decision_list(self) -> tuple[Rule, ...]:
         """The rules in an order in which the first that holds gives :meth:`act`'s answer."""
@@ -105,24 +110,42 @@ class Inference(TypedRules):
             explanations.append(Explanation(state, actions, winners, self._rules_at(lost)))
         return explanations
 
-    def _answers(self, states: Any) -> Answers:
+    def _answers(self, states: Any, warn: bool) -> Answers:
         from .batch import answers
 
-        return answers(self, *self.columns_of(states))
+        return answers(self, *self.columns_of(states), warn=warn)
 
     def columns_of(self, states: Any) -> tuple[dict[str, Raw], int]:
-        """The columns of a table of states, checked against the sensors, and their length."""
+        """The sensors' columns in a table of states, and their length. Others are passed over."""
         from .columns import is_table, split_columns
 
+        if is_table(states):
+            return split_columns(states, self._sensor_order, self._sensor_columns)
+        if isinstance(states, Iterator):
+            states = list(states)
         columns, size = split_columns(states, self._sensor_order)
-        if size:
-            self._check_sensors(columns)
-            lacking = [s for s in self.sensors if s in self.sensors_read and s not in columns]
-            if lacking and is_table(states):
-                raise InputError(
-                    f"the rules read {listing(lacking)}, but the columns are {listing(columns)}"
-                )
+        if not columns.keys() <= self.domains.keys():  # so they are mappings
+            names = {keys: self._sensor_keys(keys) for keys in dict.fromkeys(map(tuple, states))}
+            rows = [{s: row[name] for s, name in names[tuple(row)].items()} for row in states]
+            columns, size = split_columns(rows, self._sensor_order)
         return columns, size
+
+    def _sensor_columns(self, names: Sequence[Any]) -> dict[str, Any]:
+        """The column of each sensor that has one. All that the rules read must."""
+        found = matched_names(self.sensors, names)
+        if lacking := [s for s in self.sensors if s in self.sensors_read and s not in found]:
+            self._check_sensors(_misspelt(names, found, lacking))
+            shown = listing(map(str, names))
+            raise InputError(f"the rules read {listing(lacking)}, but the columns are {shown}")
+        return found
+
+    def _sensor_keys(self, names: Sequence[Any]) -> dict[str, Any]:
+        """The key of each sensor that has one. Where one is left out, it may be misspelt."""
+        found = matched_names(self.sensors, names)
+        if lacking := self.sensors_read - found.keys():
+            others = [str(name) for name in names if name not in found.values()]
+            self._check_sensors(_misspelt(names, found, lacking) or others)
+        return found
 
     def _sensor_order(self, width: int) -> Sequence[str]:
         """The sensors, if a row of ``width`` values can be a state."""
@@ -173,3 +196,9 @@ class Inference(TypedRules):
     def in_order(actions: Iterable[Value]) -> tuple[Value, ...]:
         """Each of ``actions`` once, as ties are ordered."""
         return tuple(action for _, action in sorted(set(map(key, actions))))
+
+
+def _misspelt(names: Sequence[Any], found: Mapping[str, Any], lacking: Iterable[str]) -> list[str]:
+    """The names that no sensor has taken, and that resemble one that is ``lacking``."""
+    spare = [str(name) for name in names if name not in found.values()]
+    return [name for sensor in lacking for name in get_close_matches(sensor, spare)]

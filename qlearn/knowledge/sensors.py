@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
@@ -51,6 +51,23 @@ def label_orders(
     """The labels of each ordinal sensor, in order."""
     ordinal = ((name, domains[name]) for name, own in types.items() if own == "ordinal")
     return {name: domain for name, domain in ordinal if isinstance(domain, tuple)}
+
+
+def matched_names(sensors: Iterable[str], names: Iterable[Any]) -> dict[str, Any]:
+    """The name for each sensor that has one: its own, or else the only other that differs from it
+    just by letter case or surrounding spaces."""
+    given, sensors = {str(name): name for name in names}, dict.fromkeys(sensors)
+    alike: dict[str, list[Any]] = {}
+    for text, name in given.items():
+        if text not in sensors:
+            alike.setdefault(text.strip().lower(), []).append(name)
+    found = {}
+    for sensor in sensors:
+        if sensor in given:
+            found[sensor] = given[sensor]
+        elif len(candidates := alike.get(sensor.strip().lower(), [])) == 1:
+            found[sensor] = candidates[0]
+    return found
 
 
 def sensor_term(name: str, declared: str, domain: Domain) -> Term:

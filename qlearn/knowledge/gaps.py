@@ -1,0 +1,47 @@
+"""Which sensors are known to go missing.
+
+``about["gaps"]`` lists, as JSON, those that had gaps in the rows that the rules came from.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+
+from qlearn_bridge import InputError
+
+from .lowered import LoweredRule, lowered_rules
+from .relations import operands
+from .rule_base import RuleBase
+
+
+def gaps_text(sensors: Iterable[str]) -> str:
+    return json.dumps(list(sensors), ensure_ascii=False)
+
+
+def recorded_gaps(kb: RuleBase) -> list[str]:
+    text = kb.about.get("gaps", "[]")
+    try:
+        names = json.loads(str(text))
+    except ValueError:
+        names = None
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise InputError(f'about["gaps"] must be a JSON list of sensors, not {text!r:.60}')
+    return names
+
+
+def provided_gaps(kb: RuleBase, rules: Iterable[LoweredRule]) -> set[str]:
+    """The sensors that had gaps, or that one of ``rules`` asks about theirs."""
+    asked = (check.subject for rule in rules for check in rule.body if check.asks_for_gaps)
+    return {*recorded_gaps(kb), *(name for subject in asked for name in operands(subject))}
+
+
+def usual_gaps(kb: RuleBase) -> set[str]:
+    """The sensors in which a gap is nothing new.
+
+    An extracted rule that matched no row is only a precaution. A hand-written one shows that its
+    author expects the gap.
+    """
+    counted = any(rule.support for rule in kb.rules)
+    rules = [rule for rule in lowered_rules(kb) if rule.source.support or not counted]
+    return provided_gaps(kb, rules)

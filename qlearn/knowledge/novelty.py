@@ -1,0 +1,109 @@
+"""What a batch of rows has that the rules have never met: new gaps, and values beyond the known."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from datetime import date
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qlearn_bridge import QlearnWarning
+
+from .decimals import is_narrow
+from .gaps import usual_gaps
+from .rule_base import RuleBase
+from .sensors import NATIVE, Span
+from .values import is_number, key, listing, spell
+
+
+class Novelty:
+    """It is shown each column while that is at hand, and heeds those that the rules read."""
+
+    def __init__(self, kb: RuleBase, size: int) -> None:
+        self._kb, self._size = kb, size
+        self._gaps = dict[str, int]()
+        self._beyond: dict[str, str] = {}
+
+    def has_seen(self, sensor: str) -> bool:
+        return sensor in self._gaps
+
+    def see_numbers(self, sensor: str, numbers: NDArray[Any]) -> None:
+        """Where all is as usual, this costs only the column's least and greatest."""
+        least, greatest = numbers.min(), numbers.max()  # NaN if there is a gap
+        self._gaps[sensor] = int(np.isnan(numbers).sum()) if np.isnan(least) else 0
+        if span := self._span(sensor):
+            low, high = span.low, span.high
+            if is_narrow(numbers):
+                low, high = _narrow_ends(span, numbers.dtype)
+            elif numbers.dtype.kind == "f":
+                low, high = float(low), float(high)
+            if not low <= least.item() <= greatest.item() <= high:
+                outside = np.count_nonzero((numbers < low) | (numbers > high))
+                self._note_outside(sensor, span, int(outside))
+
+    def see_coded(
+        self, sensor: str, values: Sequence[Any], codes: NDArray[Any], unseen: Sequence[int]
+    ) -> None:
+        """Row i has ``values[codes[i]]``. ``unseen`` are the codes of labels that are not known."""
+        if sensor not in self._kb.sensors_read or self.has_seen(sensor):
+            return
+        self._gaps[sensor] = _rows(codes, [code for code, v in enumerate(values) if v is None])
+        if count := _rows(codes, unseen):
+            labels = listing([values[code] for code in np.intersect1d(codes, unseen)], 5)
+            self._beyond[sensor] = f"has an unseen value in {self._share(count)} ({labels})"
+        if span := self._span(sensor):
+            low, high = key(span.low), key(span.high)
+            outside = [
+                code
+                for code, value in enumerate(values)
+                if value is not None and not low <= key(value) <= high
+            ]
+            self._note_outside(sensor, span, _rows(codes, outside))
+
+    def warn(self) -> None:
+        """One warning for all new gaps, and one for all values beyond those seen."""
+        counts = dict.fromkeys(self._kb.sensors_read, self._size) | self._gaps  # if left out, all
+        usual = usual_gaps(self._kb) if any(counts.values()) else ()
+        gaps = {
+            sensor: f"is missing in {self._share(count)}"
+            for sensor, count in counts.items()
+            if count and sensor not in usual
+        }
+        for title, findings in (("new gaps", gaps), ("values beyond those seen", self._beyond)):
+            parts = [f"sensor {spell(s)} {findings[s]}" for s in self._kb.sensors if s in findings]
+            if parts:
+                warnings.warn(f"{title}: {'; '.join(parts)}", QlearnWarning, stacklevel=5)
+
+    def _span(self, sensor: str) -> Span | None:
+        """From the least to the greatest known number or date."""
+        domain = self._kb.domains[sensor]
+        if not isinstance(domain, tuple):
+            return domain
+        measured = all(is_number(value) or isinstance(value, date) for value in domain)
+        if domain and measured and NATIVE[self._kb.types[sensor]]:
+            return Span(min(domain, key=key), max(domain, key=key))
+        return None
+
+    def _note_outside(self, sensor: str, span: Span, count: int) -> None:
+        if count:
+            ends = f"{spell(span.low)} .. {spell(span.high)}"
+            self._beyond[sensor] = f"is outside {ends} in {self._share(count)}"
+
+    def _share(self, count: int) -> str:
+        return f"{count:,} of {self._size:,} row{'s' * (self._size != 1)}"
+
+
+def _narrow_ends(span: Span, dtype: Any) -> tuple[float, float]:
+    """The ends as narrow floats, so that a known value is still known once it is rounded."""
+    with np.errstate(over="ignore"):
+        low, high = np.array([span.low, span.high], float).astype(dtype).tolist()
+    return low, high
+
+
+def _rows(codes: NDArray[Any], wanted: Sequence[int]) -> int:
+    if len(wanted) == 1:
+        return int(np.count_nonzero(codes == wanted[0]))
+    return int(np.count_nonzero(np.isin(codes, wanted))) if wanted else 0
