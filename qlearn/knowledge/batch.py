@@ -153,7 +153,7 @@ def _typed_column(kb: TypedRules, name: str, raw: Raw, novelty: Novelty | None) 
     for absent in typed.unfit:
         typed.values[absent] = None
     if novelty:
-        novelty.see_coded(name, typed.values, codes, typed.unseen)
+        novelty.see_coded(name, typed.values, codes, {code: given[code] for code in typed.unseen})
     return typed.values, codes
 
 
