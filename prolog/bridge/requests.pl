@@ -9,6 +9,7 @@
 :- use_module('../core/reasoning').
 :- use_module(index).
 :- autoload('../core/knowledge_base', [checked_kb/2, checked_premise/3]).
+:- autoload('../core/lowering', [lowered_rules/2]).
 :- autoload('../core/table', [action_sets/3, rule_covers/4]).
 :- autoload('../core/types', [label_spellings/3, typed_values/4]).
 :- autoload('../extraction', [table_kb/4]).
@@ -73,6 +74,8 @@ answer(action(Given), _, kb(_, Actions, _, _), Outcomes) :-
     typed_values(sensor([], label, values(Actions)), [], Given, Outcomes).
 answer(index(Sensors), Id, kb(_, Actions, Rules, _), done) :-
     index_rules(Id, Rules, Actions, Sensors).
+answer(lowered, _, kb(_, _, Rules, _), Lowered) :-
+    lowered_rules(Rules, Lowered).
 answer(text, _, KB, Text) :-
     kb_text(KB, Text).
 answer(value_rules, _, KB, Plain) :-
