@@ -51,6 +51,15 @@ def distil(
     normalize: Annotated[
         Path | None, Option(help="The model's VecNormalize statistics: a pickle that you trust.")
     ] = None,
+    squashed: Annotated[
+        bool | None,
+        Option(
+            "--squashed/--no-squashed", help="Whether to scale the policy's actions from -1..1."
+        ),
+    ] = None,
+    stochastic: Annotated[
+        bool, Option("--stochastic", help="The policy is meant to be random.")
+    ] = False,
     plain: o.Plain = False,
     background: o.Background = None,
     relate: o.Relate = None,
@@ -79,6 +88,8 @@ def distil(
             episodes=episodes,
             max_steps=max_steps,
             normalize=False if str(normalize) == "none" else normalize,
+            squashed=squashed,
+            stochastic=stochastic,
             plain=plain,
             background=background,
             related=o.related(relate),

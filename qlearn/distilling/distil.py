@@ -88,6 +88,8 @@ def distil_report(
     sensors: Sequence[str] | None = None,
     max_steps: int | None = None,
     normalize: Any = None,
+    squashed: bool | None = None,
+    stochastic: bool = False,
     plain: bool = False,
     background: PathLike | None = None,
     related: Related = None,
@@ -102,6 +104,8 @@ def distil_report(
     their numbers are tuned on the return, in ``jobs`` processes. ``steps`` limits all calls of the
     environment's ``step``. ``levels`` is how many each continuous action is cut into, or a list.
     ``normalize`` is the ``VecNormalize`` that a loaded model was trained under, or its file.
+    ``squashed`` says whether its continuous actions are to be scaled from -1..1. A policy that
+    answers one observation in two ways is refused, unless it is said to be ``stochastic``.
     ``plain``, ``background`` and ``related`` are as for :func:`qlearn.extract`; by default the
     real-valued sensors are all related, as the parts of one motion.
     """
@@ -125,7 +129,10 @@ def distil_report(
     extraction = Search(seed=seed, plain=plain, background=source, related=groups)
     check_levels(levels, arena)
     statistics = sources.statistics if normalize is None else normalize
-    teacher = make_teacher(policy, world, statistics, int(tuning.TEACHER_SHARE * arena.left))
+    checking_steps = int(tuning.TEACHER_SHARE * arena.left)
+    teacher = make_teacher(policy, world, statistics, checking_steps, squashed)
+    if stochastic:
+        teacher.doubts = 0
 
     rng = np.random.default_rng(seed)
     judge = Judge(arena, teacher, rng, tolerance, target)

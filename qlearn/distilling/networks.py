@@ -1,12 +1,14 @@
-"""Models of Stable-Baselines3 and sb3-contrib."""
+"""Fitting a network to a world.
+
+A torch module or an ONNX file does not say how it wants an observation. So the usual forms are
+tried on some from the environment, and the first that gives an action is kept.
+"""
 
 from __future__ import annotations
 
-import json
-import pickle
-import zipfile
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+import copy
+import itertools
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,149 +17,125 @@ from numpy.typing import NDArray
 
 from qlearn_bridge import InputError
 
-from ..extras import needs
-from ..files import read_bytes
 from ..worlds.world import World
+from .network_files import Arrays, Network, last_line, mapped
+from .outputs import OutputReader
 
-_RECURRENT = "a RecurrentPPO model acts on its memory, and rules see only the present observation"
+Ask = Callable[[Sequence[Any]], NDArray[np.float64]]
+_Outputs = list[tuple[Any, ...]]
+"""For each input, all the outputs of a network."""
+_Call = Callable[[Network, Sequence[Any]], _Outputs]
+_Encode = Callable[[Any], Arrays]
 
-
-def is_network(policy: Any) -> bool:
-    return hasattr(getattr(policy, "policy", None), "obs_to_tensor")
-
-
-def load_network(path: Path) -> Any:
-    """The algorithm shows in the policy's module and in the settings that only it has."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            settings = json.loads(archive.read("data"))
-        home = settings["policy_class"]["__module__"]
-    except (OSError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path} is no Stable-Baselines3 model: {error}") from None
-    if "recurrent" in home or "_last_lstm_states" in settings:
-        raise InputError(f"{path}: {_RECURRENT}")
-    with needs("sb3", "a Stable-Baselines3 model"):
-        import stable_baselines3 as library
-
-        if "sb3_contrib" in home or "cg_max_steps" in settings:
-            import sb3_contrib as library
-    marks = {
-        "MaskablePPO": "maskable" in home,
-        "QRDQN": "qrdqn" in home,
-        "ARS": "n_delta" in settings,
-        "TRPO": "cg_max_steps" in settings,
-        "TQC": "tqc" in home,
-        "CrossQ": "crossq" in home,
-        "SAC": ".sac." in home,
-        "TD3": ".td3." in home,  # and DDPG
-        "DQN": "exploration_fraction" in settings,
-        "PPO": "clip_range" in settings,
-        "A2C": "gae_lambda" in settings,
-    }
-    for name, found in marks.items():
-        if found and hasattr(library, name):
-            return getattr(library, name).load(path, device="cpu", force_reset=False)
-    raise InputError(f"{path} holds a policy of {home}, which is none of {', '.join(marks)}")
+_FAR_OUT = np.logspace(0, 3, 64)
+"""The sizes of random inputs, up to those that drive a tanh to its ends."""
+_NEAR_END = 0.9
 
 
-def observation_scaler(model: Any, normalize: Any) -> Callable[[Any], Any]:
-    """What ``model`` saw of an observation in training. ``normalize`` is as for ``distil``."""
-    if normalize is None:
-        normalize = model.get_vec_normalize_env()
-    if normalize is None and _saw_scaled(model):
-        raise InputError(
-            "the model was trained under VecNormalize, whose statistics are saved apart. Give "
-            "their file as normalize (--normalize vecnormalize.pkl), or False (--normalize none) "
-            "if only rewards were normalised"
-        )
-    return scaler(normalize, model.observation_space)
+def fitted(
+    network: Network, world: World, scale: Callable[[Any], Any], squashed: bool | None
+) -> Ask:
+    """``network`` as a function from observations to the rows of :mod:`outputs`."""
+    probes = [scale(copy.deepcopy(world.reset(seed).observation)) for seed in range(2)]
+    encode, call = _form(network, world, probes)
+    if squashed is None and world.continuous:
+        squashed = _is_squashed(network, world, call(network, _far_out(encode(probes[0]))))
+    read = OutputReader(world, squashed).read
+
+    def ask(observations: Sequence[Any]) -> NDArray[np.float64]:
+        inputs = [encode(scale(observation)) for observation in observations]
+        return np.array(list(map(read, call(network, inputs))))
+
+    return ask
 
 
-def _saw_scaled(model: Any) -> bool:
-    """Whether it shows that ``model`` was trained under ``VecNormalize``.
-
-    Only then does an on-policy model keep an original observation. One with a replay buffer always
-    does, so there it shows only if the last one that it saw cannot be the environment's own.
-    """
-    if getattr(model, "_last_original_obs", None) is None:
-        return False
-    if not hasattr(model, "buffer_size"):
-        return True
-    seen, space = model._last_obs, model.observation_space
-    return seen is not None and isinstance(space, spaces.Box) and seen[0] not in space
-
-
-def scaler(normalize: Any, space: spaces.Space[Any]) -> Callable[[Any], Any]:
-    """What the ``VecNormalize`` or its file ``normalize`` makes of an observation of ``space``."""
-    if isinstance(normalize, str | Path):
-        try:
-            normalize = pickle.loads(read_bytes(normalize, 1 << 26))
-        except (pickle.UnpicklingError, EOFError, AttributeError, ImportError) as error:
-            raise InputError(f"{normalize} holds no VecNormalize statistics: {error}") from None
-    if normalize is None or normalize is False:
-        return lambda observation: observation
-    if not hasattr(normalize, "normalize_obs"):
-        raise InputError(
-            f"normalize must be a VecNormalize or its file, not {type(normalize).__name__}"
-        )
-    if not _same_space(normalize.observation_space, space):
-        raise InputError(f"the statistics are of {normalize.observation_space}, not of the model's")
-    return normalize.normalize_obs  # type: ignore[no-any-return]
-
-
-def check_network(model: Any, world: World) -> None:
-    env = world.env
-    if hasattr(model.policy, "lstm_actor"):
-        raise InputError(_RECURRENT)
-    if not _same_space(model.observation_space, env.observation_space) or (
-        model.action_space != env.action_space
+def _form(network: Network, world: World, probes: Sequence[Any]) -> tuple[_Encode, _Call]:
+    read = OutputReader(world, squashed=False).read
+    errors: list[Exception] = []
+    for encode, call in itertools.product(
+        _encodings(world.env.observation_space), (_together, _bare, _singly)
     ):
-        raise InputError(
-            f"the model was trained on {model.observation_space} and {model.action_space}, but "
-            f"{world.name} has {env.observation_space} and {env.action_space}"
-        )
+        try:
+            inputs = list(map(encode, probes))
+            rows = [read(call(network, [one])[0]) for one in inputs]
+            # A network that is not made for batches may take one, and mix up its rows.
+            if call is not _together or np.allclose(
+                list(map(read, call(network, inputs))), rows, 1e-3, 1e-5
+            ):
+                return encode, call
+        except Exception as error:  # it is the user's code
+            errors.append(error)
+    cause = next((error for error in errors if isinstance(error, InputError)), errors[0])
+    raise InputError(
+        f"the network does not fit {world.name}: {last_line(cause)}. If it needs its observations "
+        "prepared, give a function that does so and calls it"
+    ) from cause
 
 
-def _same_space(one: spaces.Space[Any], other: spaces.Space[Any]) -> bool:
-    """A Box's bounds change between versions of an environment, and mean nothing to a model.
+def _far_out(like: Arrays) -> list[Arrays]:
+    rng = np.random.default_rng(0)
 
-    Stable-Baselines3 moves the channels of an image, such as MiniGrid's, to the front by itself.
-    """
-    if isinstance(one, spaces.Dict) and isinstance(other, spaces.Dict):
-        return one.keys() == other.keys() and all(_same_space(one[k], other[k]) for k in one.keys())  # noqa: SIM118
-    if isinstance(one, spaces.Box) and isinstance(other, spaces.Box):
-        image = other.dtype == np.uint8 and len(other.shape) == 3
-        return one.shape == other.shape or (
-            image and one.shape == other.shape[2:] + other.shape[:2]
-        )
-    return one == other
+    def drawn(array: NDArray[Any], size: float) -> NDArray[Any]:
+        return rng.normal(0, size, array.shape) if array.dtype.kind == "f" else array
+
+    return [mapped(lambda array, size=size: drawn(array, size), like) for size in _FAR_OUT]  # type: ignore[misc]
 
 
-def action_values(
-    model: Any, scale: Callable[[Any], Any]
-) -> Callable[[Sequence[Any]], NDArray[np.float64]] | None:
-    """Q-values or, as VIPER uses, log-probabilities; None if the model has neither."""
-    import torch
+def _is_squashed(network: Network, world: World, far_out: _Outputs) -> bool:
+    """Whether its actions are to be scaled from -1..1. A file does not say, so that is refused."""
+    space: Any = world.env.action_space
+    if not space.is_bounded() or ((space.low == -1).all() and (space.high == 1).all()):
+        return False
+    answers = np.array(list(map(OutputReader(world).main_output, far_out)), float)
+    reach = np.nan_to_num(np.abs(answers), nan=0).max()
+    if reach > 1 + 1e-6:
+        return False
+    if network.squashed is not None:
+        return network.squashed
+    if (
+        reach < _NEAR_END
+        and ((space.low.ravel() <= answers) & (answers <= space.high.ravel())).all()
+    ):
+        return False
+    raise InputError(
+        f"the network answers within -1..1 whatever it is given, but {world.name} takes actions in "
+        f"{space}. Pass squashed=True (--squashed) to scale them, as an actor of SAC or TD3 needs, "
+        "or squashed=False (--no-squashed) to take them as they are"
+    )
 
-    network = model.policy
-    heads: dict[str, Callable[[Any], Any]] = {
-        "q_net": lambda tensor: network.q_net(tensor),
-        "quantile_net": lambda tensor: network.quantile_net(tensor).mean(dim=1),
-        "get_distribution": lambda tensor: network.get_distribution(tensor).distribution.logits,
-    }
-    head = next((own for name, own in heads.items() if hasattr(network, name)), None)
-    if head is None or not isinstance(model.action_space, spaces.Discrete):
-        return None
-    network.set_training_mode(False)
 
-    def values(observations: Sequence[Any]) -> NDArray[np.float64]:
-        first = observations[0]
-        stacked = (
-            {name: np.array([each[name] for each in observations]) for name in first}
-            if isinstance(first, Mapping)
-            else np.array(observations)
-        )
-        with torch.no_grad():
-            return np.asarray(head(network.obs_to_tensor(scale(stacked))[0]).cpu(), float)
+def _encodings(space: spaces.Space[Any]) -> Iterator[_Encode]:
+    """As it is; flat, with discrete parts one-hot; as indices; and one number as a vector."""
+    if isinstance(space, spaces.Dict):
+        keys = [name for name, part in space.items() if part.shape is not None]
+        yield lambda observation: {name: np.asarray(observation[name], float) for name in keys}
+    elif not isinstance(space, spaces.Discrete):
+        yield lambda observation: np.asarray(observation, float)
+    yield lambda observation: np.asarray(spaces.flatten(space, observation), float)
+    if not isinstance(space, spaces.Box | spaces.Dict):
+        yield lambda observation: np.asarray(observation, np.int64)
+    if isinstance(space, spaces.Discrete):
+        yield lambda observation: np.array([observation], float)
 
-    return values
+
+def _together(network: Network, inputs: Sequence[Any]) -> _Outputs:
+    first = inputs[0]
+    if isinstance(first, dict):
+        outputs = network.run({name: np.array([one[name] for one in inputs]) for name in first})
+    else:
+        outputs = network.run(np.array(inputs))
+    by_row = (output for output in outputs if output.shape[:1] == (len(inputs),))
+    if len(rows := list(zip(*by_row, strict=True))) != len(inputs):
+        raise ValueError("it does not give a row for each observation")
+    return [tuple(map(np.asarray, row)) for row in rows]
+
+
+def _bare(network: Network, inputs: Sequence[Any]) -> _Outputs:
+    return list(map(network.run, inputs))
+
+
+def _singly(network: Network, inputs: Sequence[Any]) -> _Outputs:
+    """Each fills a batch, for the many exported files that take one size only."""
+    if network.batch > 1:
+        return [_together(network, [one] * network.batch)[0] for one in inputs]
+    return [network.run(mapped(lambda array: array[None], one)) for one in inputs]

@@ -7,6 +7,7 @@ the action itself.
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,7 +15,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from qlearn_bridge import InputError
+from qlearn_bridge import InputError, QlearnWarning
 
 from ..knowledge.values import storable
 from ..worlds.actions import part_sizes
@@ -49,8 +50,10 @@ def _of_distribution(distribution: Any) -> Any:
 
 
 class OutputReader:
-    def __init__(self, world: World) -> None:
-        self._world = world
+    """Continuous actions are scaled from -1..1 if ``squashed``; None means that nobody has said."""
+
+    def __init__(self, world: World, squashed: bool | None = None) -> None:
+        self._world, self._squashed = world, squashed
         self._space: Any = world.env.action_space
         self._size = math.prod(world.env.action_space.shape or ())
         self._one_hot = np.eye(len(world.moves))
@@ -69,20 +72,14 @@ class OutputReader:
             return self._one_hot[self._world.number(output)]  # type: ignore[no-any-return]
         if isinstance(output, Mapping) and not self._world.continuous:
             row = np.full(len(self._one_hot), -np.inf)
-            row[[self._world.number(storable(own, "an action")) for own in output]] = self._numbers(
-                list(output.values())
-            )
+            actions = [self._world.number(storable(name, "an action")) for name in output]
+            row[actions] = self._numbers(list(output.values()))
             return row
-        array = self._main(output)
+        array = self.main_output(output)
         if self._world.continuous and array.size == self._size:
-            point = self._numbers(array).clip(self._space.low.ravel(), self._space.high.ravel())
-            if not np.isfinite(point).all():
-                raise InputError(f"the policy returned {point}")
-            return point
+            return self._point(self._numbers(array))
         if array.size in self._widths:
-            scores = self._numbers(array)
-            by_parts = self._logits is not None and array.size == self._logits.max() + 1
-            return scores[self._logits].sum(axis=1) if by_parts else scores
+            return self.of_parts(self._numbers(array))
         if array.size != self._size:
             raise self._misfit(output)
         parts = [
@@ -92,7 +89,30 @@ class OutputReader:
         action = storable(parts[0], "an action") if single else ",".join(map(str, parts))
         return self._one_hot[self._world.number(action)]  # type: ignore[no-any-return]
 
-    def _main(self, output: Any) -> NDArray[Any]:
+    def of_parts(self, scores: Row) -> Row:
+        """A score for each action, from scores that may be those of its parts, on the last axis."""
+        if self._logits is None or scores.shape[-1] != self._logits.max() + 1:
+            return scores
+        return scores[..., self._logits].sum(axis=-1)  # type: ignore[no-any-return]
+
+    def _point(self, numbers: Row) -> Row:
+        low, high = self._space.low.ravel(), self._space.high.ravel()
+        if self._squashed:
+            numbers = low + (numbers + 1) / 2 * (high - low)
+        point: Row = numbers.clip(low, high)
+        if not np.isfinite(point).all():
+            raise InputError(f"the policy returned {point}")
+        if self._squashed is None and _clipped_from_unit(numbers, point):
+            self._squashed = False  # once is enough
+            warnings.warn(
+                f"the policy returned {numbers}, which is clipped to {self._space}. Pass "
+                "squashed=True (--squashed) if it answers in -1..1, and else squashed=False",
+                QlearnWarning,
+                stacklevel=2,
+            )
+        return point
+
+    def main_output(self, output: Any) -> NDArray[Any]:
         """Of several outputs, such as logits and a value, the scores or else the first."""
         try:
             if not isinstance(output, tuple) or self._is_flat(output):
@@ -101,7 +121,7 @@ class OutputReader:
             if np.size(first) == self._size and _is_whole(output[0]):  # an action, and a memory
                 return np.ravel(first)
             arrays = [part for part in parts if isinstance(part, np.ndarray | list)]
-            return np.ravel(next((own for own in arrays if np.size(own) in self._widths), first))
+            return np.ravel(next((part for part in arrays if np.size(part) in self._widths), first))
         except (ValueError, TypeError):
             raise self._misfit(output) from None
 
@@ -126,6 +146,11 @@ class OutputReader:
         return InputError(
             f"the policy must return one action of {self._space}{scores}, not {output!r:.100}"
         )
+
+
+def _clipped_from_unit(numbers: Row, point: Row) -> bool:
+    """Whether ``numbers`` lie in -1..1, and further from ``point`` than a float32 is rounded."""
+    return bool(np.abs(numbers - point).max() > 1e-6 and np.abs(numbers).max() <= 1)
 
 
 def _is_whole(output: Any) -> bool:

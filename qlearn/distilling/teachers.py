@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 import json
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 from numpy.typing import NDArray
 
 from qlearn_bridge import InputError
@@ -22,8 +24,8 @@ from ..learning.run import Run
 from ..worlds.masks import Legal
 from ..worlds.rule_policy import RulePolicy
 from ..worlds.world import World
-from .modules import (
-    fitted,
+from . import sb3
+from .network_files import (
     is_module,
     is_session,
     load_module,
@@ -31,21 +33,14 @@ from .modules import (
     onnx_session,
     torch_network,
 )
-from .networks import (
-    action_values,
-    check_network,
-    is_network,
-    load_network,
-    observation_scaler,
-    scaler,
-)
+from .networks import fitted
 from .outputs import OutputReader
 from .q_tables import table_lookup
 
 Values = NDArray[np.float64]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Teacher:
     """``ask`` gives a row for each observation, as :mod:`outputs` describes.
 
@@ -57,8 +52,23 @@ class Teacher:
     batched: bool = False
     masked: Callable[[Any, Legal], Values] | None = None
     """For a teacher whose answer depends on the mask: the row for an observation under it."""
+    doubts: int = 200
+    """So many more questions are put twice. That catches a teacher that explores now and then."""
 
     def answer(self, observation: Any, legal: Legal) -> Values:
+        if not self.doubts:
+            return self._answer(observation, legal)
+        self.doubts -= 1
+        first, second = (self._answer(copy.deepcopy(observation), legal) for _ in range(2))
+        if not np.allclose(first, second, 1e-4, 1e-6):
+            raise InputError(
+                "the policy answered one observation in two ways. A network must be saved after "
+                ".eval(), or its dropout stays on, and must not sample its action. If the policy "
+                "is meant to be random, or has a memory, pass stochastic=True (--stochastic)"
+            )
+        return first
+
+    def _answer(self, observation: Any, legal: Legal) -> Values:
         return self.masked(observation, legal) if self.masked else self.ask([observation])[0]
 
     def pick(self, row: Values, legal: Legal) -> Any:
@@ -82,28 +92,35 @@ class Teacher:
 
 
 def make_teacher(
-    policy: Any, world: World, normalize: Any = None, steps: int = sys.maxsize
+    policy: Any,
+    world: World,
+    normalize: Any = None,
+    steps: int = sys.maxsize,
+    squashed: bool | None = None,
 ) -> Teacher:
     """Checking that a Q-table fits the world takes at most ``steps`` there."""
     if isinstance(policy, str | Path):
         policy = _load(Path(policy))
-    if is_network(policy):
-        return _by_network(policy, world, normalize)
-    if is_session(policy) or (is_module(policy) and not hasattr(policy, "predict")):
-        network = onnx_network(policy) if is_session(policy) else torch_network(policy)
-        scale = scaler(normalize, world.env.observation_space)
-        return Teacher(fitted(network, world, scale), world, batched=True)
     if isinstance(policy, Run):
         policy = policy.q
+    space = world.env.action_space
+    if squashed and not (isinstance(space, spaces.Box) and space.is_bounded()):
+        raise InputError(f"squashed is for continuous actions with bounds, not for {space}")
+    if squashed and (sb3.is_model(policy) or hasattr(policy, "squash_output")):
+        raise InputError("squashed is not for a model of Stable-Baselines3, which scales by itself")
+    if sb3.is_model(policy):
+        return _by_model(policy, world, normalize)
     table = isinstance(policy, Mapping | list | tuple) or hasattr(policy, "__array__")
-    if normalize and (table or isinstance(policy, KnowledgeBase)):
-        raise InputError("VecNormalize statistics serve only for a model or a function")
-    if isinstance(policy, KnowledgeBase):
-        return _by_rules(policy, world)
-    if table:
-        return _by_table(policy, world, steps)
-    act, scale = _function(policy), scaler(normalize, world.env.observation_space)
-    return _by_function((lambda obs: act(scale(obs))) if normalize else act, world)
+    if table or isinstance(policy, KnowledgeBase):
+        if normalize or squashed:
+            raise InputError("VecNormalize and squashed serve only for a model or a function")
+        return _by_table(policy, world, steps) if table else _by_rules(policy, world)
+    scale = sb3.scaler(normalize, world.env.observation_space)
+    if is_session(policy) or (is_module(policy) and not hasattr(policy, "predict")):
+        network = onnx_network(policy) if is_session(policy) else torch_network(policy)
+        return Teacher(fitted(network, world, scale, squashed), world, batched=True)
+    act = _function(policy)
+    return _by_function((lambda obs: act(scale(obs))) if normalize else act, world, squashed)
 
 
 def _function(policy: Any) -> Callable[[Any], Any]:
@@ -120,8 +137,8 @@ def _function(policy: Any) -> Callable[[Any], Any]:
     )
 
 
-def _by_function(act: Callable[[Any], Any], world: World) -> Teacher:
-    read = OutputReader(world).read
+def _by_function(act: Callable[[Any], Any], world: World, squashed: bool | None = False) -> Teacher:
+    read = OutputReader(world, squashed).read
     return Teacher(lambda observations: np.array([read(act(o)) for o in observations]), world)
 
 
@@ -148,18 +165,19 @@ def _by_table(table: Any, world: World, steps: int) -> Teacher:
     return Teacher(values, world)
 
 
-def _by_network(model: Any, world: World, normalize: Any) -> Teacher:
-    check_network(model, world)
-    scale = observation_scaler(model, normalize)
-    if values := action_values(model, scale):
-        return Teacher(values, world, batched=True)
+def _by_model(model: Any, world: World, normalize: Any) -> Teacher:
+    sb3.check_model(model, world)
+    scale = sb3.observation_scaler(model, normalize)
+    if values := sb3.action_values(model, scale):
+        joined = OutputReader(world).of_parts
+        return Teacher(lambda seen: joined(values(seen)), world, batched=True)
     return _by_function(lambda obs: model.predict(scale(obs), deterministic=True)[0], world)
 
 
 def _load(path: Path) -> Any:
     suffix = path.suffix.lower()
     if suffix == ".zip":
-        return load_network(path)
+        return sb3.load_model(path)
     if suffix == ".onnx":
         return onnx_session(path)
     if suffix in (".pt", ".pth", ".pt2"):

@@ -8,14 +8,15 @@ from functools import partial
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 from gymnasium.vector import AsyncVectorEnv, SyncVectorEnv, VectorEnv
 from gymnasium.vector.utils import concatenate, create_empty_array, iterate
+
+from qlearn_bridge import InputError
 
 from ..worlds.making import EnvLike
 from ..worlds.world import made
 
-_WATCHERS = ("VecNormalize", "VecMonitor", "RecordEpisodeStatistics")
+_WATCHERS = ("VecNormalize", "VecMonitor", "VecCheckNan", "RecordEpisodeStatistics")
 """Rules are to read what these wrap: sensors in their own units, and the true rewards."""
 
 
@@ -35,14 +36,12 @@ def _is_vector(env: Any) -> bool:
 
 def members(source: EnvLike) -> Members:
     """The single environments in ``source``, which may itself be one, or a factory."""
-    env, statistics = made(source), None
+    env = made(source)
     if not _is_vector(env):
         return Members(
             [Factory(source, env) if env is not source and isinstance(env, gym.Env) else env]
         )
-    while type(env).__name__ in _WATCHERS:
-        statistics = statistics or (env if hasattr(env, "norm_obs") else None)
-        env = env.venv if hasattr(env, "venv") else env.env
+    env, statistics = _unwatched(env)
     if isinstance(env, SyncVectorEnv) or type(env).__name__ == "DummyVecEnv":
         return Members(env.envs, 1, statistics)
     if isinstance(env, AsyncVectorEnv):
@@ -50,6 +49,30 @@ def members(source: EnvLike) -> Members:
     if isinstance(env, VectorEnv) and env.unwrapped is env and (single := _single(env)):
         return Members([single])
     return Members([_Lane(env, lane) for lane in range(env.num_envs)], env.num_envs, statistics)
+
+
+def _unwatched(env: Any) -> tuple[Any, Any]:
+    """``env`` without its watchers, and the ``VecNormalize`` among them.
+
+    That must never be stepped, or its statistics would change. So a frame stack around it is
+    built anew around what it wraps.
+    """
+    name = type(env).__name__
+    if name in _WATCHERS:
+        inner, statistics = _unwatched(env.venv if hasattr(env, "venv") else env.env)
+        return inner, env if name == "VecNormalize" else statistics
+    if not hasattr(env, "venv"):
+        return env, None
+    inner, statistics = _unwatched(env.venv)
+    if statistics is None:
+        return env, None
+    if name == "VecFrameStack" and not getattr(env.stacked_obs, "channels_first", True):
+        return type(env)(inner, env.stacked_obs.n_stack, "last"), statistics
+    raise InputError(
+        f"this {name} reads what a VecNormalize has scaled, but rules read sensors in their own "
+        "units. Give the environment without both, and a function that prepares its observations "
+        "for the policy"
+    )
 
 
 class Factory:
@@ -78,7 +101,7 @@ def _single(env: Any) -> Any:
     if spec is None or spec.entry_point is None:
         return None
     of_vector = ("num_envs", "vectorization_mode", "vector_kwargs", "wrappers")
-    options = {name: own for name, own in spec.kwargs.items() if name not in of_vector}
+    options = {name: value for name, value in spec.kwargs.items() if name not in of_vector}
     limit = options.pop("max_episode_steps", spec.max_episode_steps)
     return partial(gym.make, replace(spec, kwargs=options, additional_wrappers=()), limit)
 
@@ -93,6 +116,8 @@ class _Lane(gym.Env[Any, Any]):
         self.observation_space = getattr(vector, f"{prefix}observation_space")
         self.action_space = getattr(vector, f"{prefix}action_space")
         self._core: Any = None
+        if not self._of_gymnasium and vector.has_attr("action_masks"):
+            self.action_masks = lambda: vector.env_method("action_masks", indices=lane)[0]
 
     @property
     def unwrapped(self) -> Any:
@@ -107,30 +132,30 @@ class _Lane(gym.Env[Any, Any]):
         if not self._of_gymnasium:
             vector.seed(seed)
             observations = vector.reset()
-            return self._own(observations), vector.unwrapped.reset_infos[self._lane]
+            return self._in_lane(observations), vector.unwrapped.reset_infos[self._lane]
         apart = isinstance(vector.unwrapped, SyncVectorEnv | AsyncVectorEnv)
         observations, infos = vector.reset(seed=[seed] * vector.num_envs if apart else seed)
-        return self._own(observations), self._info(infos)
+        return self._in_lane(observations), self._info(infos)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         space, lanes, lane = self.action_space, self._vector.num_envs, self._lane
         empty: Any = create_empty_array(space, lanes)
         actions = concatenate(space, [action] * lanes, empty)
         observations, rewards, *ends, infos = self._vector.step(actions)
-        ended = any(own[lane] for own in ends)
-        return self._own(observations), float(rewards[lane]), ended, False, self._info(infos)
+        ended = any(flags[lane] for flags in ends)
+        return self._in_lane(observations), float(rewards[lane]), ended, False, self._info(infos)
 
-    def _own(self, batch: Any) -> Any:
+    def _in_lane(self, batch: Any) -> Any:
         if self._of_gymnasium:
             return list(iterate(self._vector.observation_space, batch))[self._lane]
         if isinstance(batch, dict):
-            return {name: own[self._lane] for name, own in batch.items()}
+            return {name: part[self._lane] for name, part in batch.items()}
         if isinstance(batch, tuple):
-            return tuple(own[self._lane] for own in batch)
+            return tuple(part[self._lane] for part in batch)
         return batch[self._lane]
 
     def _info(self, infos: Any) -> dict[str, Any]:
         if not isinstance(infos, dict):
             return dict(infos[self._lane])
         masks = infos.get("action_mask")
-        return {} if masks is None else {"action_mask": np.asarray(masks[self._lane])}
+        return {} if masks is None else {"action_mask": masks[self._lane]}
