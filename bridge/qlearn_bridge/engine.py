@@ -264,6 +264,8 @@ def _error(error: Term | str) -> QlearnError:
             return RuleError(cause, index)
         case Term(name="bad_background", args=[cause]):
             return InputError(f"background knowledge: {cause}")
+        case Term(name="costly_background", args=[cause]):
+            return LimitError(f"background knowledge: {cause}")
         case "undecided":
             return QlearnError("unknown: no such change was found, but none could be ruled out")
         case Term(name="inconsistent", args=[cause]):

@@ -21,17 +21,18 @@ background_table(kb(Sensors, _, _, About), Name, Most, Table) :-
     about_definitions(About, Definitions),
     Definition = defined(Name, _, _),
     memberchk(Definition, Definitions),
-    include(looked_at(Definition), Sensors, Read),
-    maplist(arg(1), Read, Keys),
+    maplist(arg(1), Sensors, Names),
+    sensors_read(Definition, Names, Keys),
+    findall(sensor(Key, Type, Domain),
+            (member(Key, Keys), memberchk(sensor(Key, Type, Domain), Sensors)),
+            Read),
     (   member(Sensor, Read), \+ listed_value(Sensor, _)
     ->  arg(1, Sensor, Key),
         Table = endless(Key)
     ;   maplist(choices(Most), Read, Choices),
         foldl(times_length, Choices, 1, Count),
         Count =< Most
-    ->  findall([Values, Derived],
-                (maplist(member, Values, Choices), table_row(Definition, Keys, Values, Derived)),
-                Rows),
+    ->  table_rows(Definition, Keys, Choices, Rows),
         Table = table(Keys, Choices, Rows)
     ;   Table = too_many(Keys)
     ).
@@ -59,51 +60,25 @@ listed_value(sensor(_, Type, values(Listed)), Value) :-
 as_integer(Number, Integer) :-
     Integer is integer(Number).
 
+table_rows(Definition, Keys, Choices, Rows) :-
+    statistics(cputime, Start),
+    findall([Values, Derived],
+            ( maplist(member, Values, Choices),
+              still_in_time(Start, Definition),
+              table_row(Definition, Keys, Values, Derived)
+            ),
+            Rows).
+
+still_in_time(Start, defined(Name, _, _)) :-
+    statistics(cputime, Now),
+    (   Now - Start < 10
+    ->  true
+    ;   format(string(Cause), "the table of ~q takes more than 10 seconds to work out", [Name]),
+        throw(error(qlearn(costly_background(Cause)), _))
+    ).
+
 table_row(Definition, Keys, Values, Derived) :-
     findall(Key=Value, (nth1(N, Keys, Key), nth1(N, Values, Value), Value \== []), State),
     catch(( derived_value(Definition, State, Found) -> Derived = Found ; Derived = [] ),
           error(qlearn(bad_background(_)), _),
           fail).
-
-% A sensor is out of sight if the state is only handed on, or asked for other sensors by name.
-looked_at(defined(_, Module, Name), sensor(Sensor, _, _)) :-
-    empty_nb_set(Visited),
-    argument_sees(look(Module, Sensor, Visited), derived(Name, _, _), 2), !.
-
-argument_sees(Look, Head, Place) :-
-    Look = look(Module, _, Visited),
-    add_nb_set(Head-Place, Visited, true),
-    clause(Module:Head, Body),
-    arg(Place, Head, State),
-    (   var(State), occurrences_of_var(State, Head, 1)
-    ->  goal_sees(Look, State, Body)
-    ;   true
-    ).
-
-goal_sees(Look, State, Goal) :-
-    \+ free_of_var(State, Goal),
-    Look = look(Module, Sensor, _),
-    (   inner_goals(Goal, Goals, Data), free_of_var(State, Data)
-    ->  member(Inner, Goals),
-        goal_sees(Look, State, Inner)
-    ;   ( Goal = memberchk(Entry, List) ; Goal = member(Entry, List) ),
-        List == State,
-        subsumes_term(_=_, Entry),
-        Entry = (Asked=_),
-        atomic(Asked),
-        free_of_var(State, Entry)
-    ->  Asked == Sensor
-    ;   Goal \= _:_,
-        predicate_property(Module:Goal, dynamic)
-    ->  arg(Place, Goal, Argument),
-        \+ free_of_var(State, Argument),
-        functor(Goal, Name, Arity),
-        functor(Head, Name, Arity),
-        ( Argument == State -> argument_sees(Look, Head, Place) ; true )
-    ;   true
-    ).
-
-inner_goals(Goal, Goals, []) :-
-    Goal =.. [Control|Goals],
-    memberchk(Control, [',', ;, ->, *->, \+, not, once, ignore, forall]).
-inner_goals(findall(Template, Goal, List), [Goal], Template-List).

@@ -62,8 +62,10 @@ write_declaration(KB) :-
 % These are copied into one module, so their private names must differ too.
 query_module(core/Name) :-
     member(Name, [ bitsets, letters, values, relations, conditions, types, rank, reasoning,
-                   rounding, cells, purity, background, knowledge_base, tally
+                   rounding, cells, background, knowledge_base, tally
                  ]).
+query_module(core/background/Name) :-
+    member(Name, [meter, arithmetic, primitives, prelude, interpreter, purity, source, dependence]).
 query_module(questions/Name) :-
     member(Name, [ lattice, objections, rule_index, stretches, axis, space, solving, ties, boxes,
                    listing, escape, regions, verdict, states, counterfactual, rivals
