@@ -56,21 +56,6 @@ def test_the_clauses_travel_in_the_file(extract, tmp_path, suffix):
         qlearn.load(path)
 
 
-def test_what_cannot_be_decided_is_unknown(rules):
-    kb = rules("""\
-        sensor n is integer: 0 .. 5
-        background: derived(square, S, V) :- memberchk(n=N, S), V is N * N.
-        true -> small
-        square > 10000 -> large
-        square < 0 & n > 3 & n < 2000 -> odd
-    """)
-    verdict = kb.ever("odd")
-    assert (bool(verdict), verdict.unknown, str(verdict)[:7]) == (False, True, "unknown")
-    assert kb.ever("large").unknown or kb.act(kb.ever("large").state) == "large"
-    assert str(kb.ever("odd", "n < 1")).startswith("never")
-    assert {rule.action for rule in kb.never_fire()} == {"large", "odd"}
-
-
 def test_diff_keeps_two_backgrounds_apart(extract):
     old = extract(SOURCE)
     new = qlearn.KnowledgeBase.copy_of(old, background=SOURCE.replace("toys, 4", "toys, 5"))

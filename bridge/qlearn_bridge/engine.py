@@ -17,7 +17,14 @@ from types import SimpleNamespace
 from typing import Any, TypeVar
 
 from . import native
-from .errors import InputError, LimitError, MissingDependencyError, QlearnError, RuleError
+from .errors import (
+    InputError,
+    LimitError,
+    MissingDependencyError,
+    QlearnError,
+    RuleError,
+    UndecidedError,
+)
 from .terms import Term, decode, encode
 
 Progress = Callable[[str, float], None]
@@ -267,7 +274,7 @@ def _error(error: Term | str) -> QlearnError:
         case Term(name="costly_background", args=[cause]):
             return LimitError(f"background knowledge: {cause}")
         case "undecided":
-            return QlearnError("unknown: no such change was found, but none could be ruled out")
+            return UndecidedError("unknown: no such change was found, but none could be ruled out")
         case Term(name="inconsistent", args=[cause]):
             return InputError(cause)
         case "out_of_memory":

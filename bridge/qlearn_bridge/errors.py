@@ -21,6 +21,10 @@ class RuleError(InputError):
         self.index = index
 
 
+class UndecidedError(QlearnError):
+    """A question could be neither answered nor ruled out."""
+
+
 class MissingDependencyError(QlearnError, RuntimeError):
     """SWI-Prolog or an optional package is not installed."""
 

@@ -4,6 +4,8 @@
           ]).
 :- use_module('../../prolog/core/background/interpreter').
 :- use_module('../../prolog/core/background/meter').
+:- use_module(library(backcomp), []).   % loading these later would count as inferences
+:- use_module(library(dif), []).
 
 /** <module> Runs the clauses of test_sandbox.py, by the interpreter and by Prolog itself
 
