@@ -88,7 +88,7 @@ related_types(Relations, Sensors0, Sensors) :-
         ;   Relation \= same(_, _),
             Measure = Unmeasured
         ),
-        memberchk(Measure-Type, [number-real, time-datetime])
+        memberchk(Measure-Type, [number-real, time-datetime, clock-time])
     ->  related_types(Relations, Sensors1, Sensors)
     ;   Sensors = Sensors0
     ).

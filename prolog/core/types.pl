@@ -31,6 +31,7 @@ sensor_type(integer, whole).
 sensor_type(real, continuous).
 sensor_type(date, whole).
 sensor_type(datetime, continuous).
+sensor_type(time, continuous).      % of day
 sensor_type(any, nominal).          % no value and no rule says anything about it
 
 %!  values_type(+Values, -Type) is det.
@@ -38,6 +39,8 @@ sensor_type(any, nominal).          % no value and no rule says anything about i
 %   Type is the narrowest that holds the distinct Values.
 
 values_type([], any) :- !.
+values_type(Values, time) :-
+    maplist(is_clock, Values), !.
 values_type(Values, Type) :-
     member(Whole-Other, [boolean-boolean, integer-real, date-datetime]),
     maplist(type_holds(Whole), Values), !,
@@ -63,16 +66,17 @@ type_holds(ordinal, Value) :- atomic(Value).
 type_holds(boolean, Value) :- memberchk(Value, [true, false]).
 type_holds(integer, Value) :- number(Value).
 type_holds(real, Value) :- number(Value).
-type_holds(date, Value) :- compound(Value).
-type_holds(datetime, Value) :- compound(Value).
+type_holds(date, Value) :- compound(Value), \+ is_clock(Value).
+type_holds(datetime, Value) :- type_holds(date, Value).
+type_holds(time, Value) :- is_clock(Value).
 type_holds(any, _).
 
 %!  type_measure(+Type, -Measure) is det.
 %
-%   Measure is `number`, `time` or `none`. Sensors of one measure can be compared.
+%   Measure is `number`, `time`, `clock` or `none`. Sensors of one measure can be compared.
 
 type_measure(Type, Measure) :-
-    (   memberchk(Type-Own, [integer-number, real-number, date-time, datetime-time])
+    (   memberchk(Type-Own, [integer-number, real-number, date-time, datetime-time, time-clock])
     ->  Measure = Own
     ;   Measure = none
     ).
@@ -128,9 +132,10 @@ converted(Type, Domain, Given, Value) :-
         memberchk(Truth-Value, [false-0, true-1])
     ).
 converted(Type, _, Given, Value) :-
-    memberchk(Type, [date, datetime]),
+    memberchk(Type, [date, datetime, time]),
     atom(Given),
-    text_date(Given, Value).
+    text_date(Given, Value),
+    type_holds(Type, Value).
 
 truth(Given, Truth) :-
     ( numeral(Given, Value) -> true ; Value = Given ),

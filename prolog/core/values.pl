@@ -1,6 +1,7 @@
 :- module(qlearn_values,
           [ is_value/1,
             is_date/1,
+            is_clock/1,
             is_whole/1,
             value_key/2,
             sorted_values/2,
@@ -43,6 +44,14 @@ is_date(Term) :-
     catch(position(Term, Position), error(type_error(_, _), _), fail),
     position_value(Term, Position, Same),
     Same == Term.
+
+%!  is_clock(@Term) is semidet.
+%
+%   Term is a time of day: a moment of a day that no data has.
+
+is_clock(Term) :-
+    compound(Term),
+    compound_name_arguments(Term, date, [2, 1, 1|_]).
 
 %!  is_whole(+Value) is semidet.
 %
@@ -161,13 +170,18 @@ text_value(Given, Value) :-
 
 %!  text_date(+Text, -Date) is semidet.
 %
-%   Text is 2024-07-01 or 2024-07-01T12:30:00.
+%   Text is 2024-07-01 or 2024-07-01T12:30:00, or a time of day such as 12:30.
 
 text_date(Text, Date) :-
-    split_string(Text, "-T :", "", Parts),
+    (   sub_atom(Text, Before, _, _, :), Before =< 2
+    ->  atom_concat('0002-01-01T', Text, Dated)
+    ;   Dated = Text
+    ),
+    split_string(Dated, "-T :", "", Parts),
     Parts = [Year|_],
     string_length(Year, 4),
-    maplist(number_string, Numbers, Parts),
+    maplist(number_string, Given, Parts),
+    ( length(Given, 5) -> append(Given, [0], Numbers) ; Numbers = Given ),
     (   Numbers = [Y, M, D|Time], forall(member(N, Time), N =:= 0)
     ->  Date = date(Y, M, D)
     ;   Date =.. [date|Numbers]

@@ -28,6 +28,7 @@ _NOUNS = {
     "real": "a number",
     "date": "a date",
     "datetime": "a date",
+    "time": "a time of day",
 }
 
 
@@ -68,6 +69,8 @@ class TypedRules(RuleBase):
         native = (type(None), *NATIVE[own_type])
         if own_type == "integer" and self.derived_read:  # its clauses must see 2, and not 2.0
             native = (type(None), int)
+        if own_type == "time":  # Prolog tells a time of day from a date
+            native = (type(None),)
         pending = [i for i, value in enumerate(values) if type(value) not in native]
         if pending and own_type in _NOUNS:
             texts = [i for i in pending if spelt and isinstance(values[i], str)]

@@ -100,7 +100,7 @@ def raw_column(column: Any) -> Raw:
         if column.ndim != 1:
             raise InputError(f"expected one value per state, not an array of shape {column.shape}")
         if column.dtype.kind == "m":
-            return list(column)  # refused later, by name
+            return list(column.astype("m8[us]").tolist())
         if np.ma.isMaskedArray(column) and is_narrow(column):
             return np.ma.filled(column, np.nan)
         numeric = column.dtype.kind in "iufbM" and not np.ma.isMaskedArray(column)

@@ -21,6 +21,7 @@ NATIVE: dict[str, tuple[type, ...]] = {
     "real": (int, float),
     "date": (date, datetime),
     "datetime": (date, datetime),
+    "time": (date, datetime),
     "any": (bool, int, float, str, date, datetime),
 }
 """Each type, and the Python classes whose values it takes as they are."""

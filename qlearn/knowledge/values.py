@@ -7,7 +7,7 @@ import math
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from difflib import get_close_matches
 from numbers import Integral
@@ -20,7 +20,10 @@ Value = bool | int | float | str | date
 
 _WORD = re.compile(r"[^\W\d]\w*(?:[-./]\w+)*")
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
-ISO_DATE = r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?"
+_CLOCK = r"\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?"
+ISO_DATE = rf"(?:\d{{4}}-\d\d-\d\d(?:T{_CLOCK})?|{_CLOCK})"
+CLOCK_DAY = date(2, 1, 1)
+"""A time of day is a moment of this day, which no data has. So it is compared as dates are."""
 _RESERVED = {"True", "False", "true", "and"}
 _HUGE = 10**300
 
@@ -31,11 +34,11 @@ def plain(value: Any) -> Value | None:
     A float32 is the decimal that it prints as; see decimals.py.
     """
     if hasattr(value, "dtype") and getattr(value, "shape", None) == ():
-        if value.dtype.kind == "M":
-            value = value.astype("M8[us]")
+        if value.dtype.kind in "mM":
+            value = value.astype(f"{value.dtype.kind}8[us]")
         if value.dtype.kind == "f":
             value = float(str(value[()]) if value.dtype.itemsize < 8 else value)
-        elif value.dtype.kind != "m":
+        else:
             value = value.item()
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return None
@@ -58,6 +61,12 @@ def plain(value: Any) -> Value | None:
         return day if clock == time() else datetime.combine(day, clock)
     if isinstance(value, date):
         return date(value.year, value.month, value.day)
+    if isinstance(value, time) and not value.tzinfo:
+        return plain(datetime.combine(CLOCK_DAY, value))
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    if type(value).__name__ == "Period":  # of pandas
+        return plain(value.start_time)
     if isinstance(value, Decimal):
         return plain(int(value) if value.is_finite() and value == int(value) else float(value))
     raise InputError(
@@ -97,6 +106,14 @@ def is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
+def clock_text(value: object) -> str | None:
+    """Such as 06:30, if ``value`` is a time of day."""
+    if not isinstance(value, date) or value.toordinal() != CLOCK_DAY.toordinal():
+        return None
+    clock = value.time() if isinstance(value, datetime) else time()
+    return clock.isoformat("auto" if clock.second or clock.microsecond else "minutes")
+
+
 def key(value: Value) -> tuple[int, Any]:
     """Sorts values of any kinds, and tells ``True`` from ``1`` as ``==`` does not."""
     if isinstance(value, date):
@@ -105,7 +122,7 @@ def key(value: Value) -> tuple[int, Any]:
 
 
 def to_json(value: Any) -> Any:
-    return {"date": value.isoformat()} if isinstance(value, date) else value
+    return {"date": spell(value)} if isinstance(value, date) else value
 
 
 def from_json(data: Any) -> Any:
@@ -121,7 +138,7 @@ def from_json(data: Any) -> Any:
 def spell(value: Value) -> str:
     """``value`` as rule text has it: text is quoted unless it is a plain word."""
     if not isinstance(value, str):
-        return value.isoformat() if isinstance(value, date) else repr(value)
+        return (clock_text(value) or value.isoformat()) if isinstance(value, date) else repr(value)
     if _WORD.fullmatch(value) and value not in _RESERVED:
         return value
     quoted = json.dumps(value, ensure_ascii=False)
@@ -143,9 +160,10 @@ def number(text: str) -> int | float | None:
 
 
 def iso_date(text: str) -> Value | None:
-    """The date that ``text`` spells as 2024-07-01 or 2024-07-01T12:30:00, if any."""
+    """The date that ``text`` spells as 2024-07-01, 2024-07-01T12:30:00 or 12:30, if any."""
+    kind = datetime if "-" in text else time
     try:
-        return plain(datetime.fromisoformat(text)) if re.fullmatch(ISO_DATE, text) else None
+        return plain(kind.fromisoformat(text)) if re.fullmatch(ISO_DATE, text) else None
     except ValueError:
         return None
 

@@ -103,7 +103,7 @@ def _field(c: CSpelling, own: Input) -> str:
     if c.is_text(own):
         kind, note = "const char *", "UTF-8 text; NULL if missing"
     elif own.kind is Kind.DATE:
-        kind, note = f"{c.p}_date ", "all 0 if missing"
+        kind, note = f"{c.p}_date ", "{2, 1, 1, hour, minute}; " * own.clock + "all 0 if missing"
     elif own.kind is Kind.LABEL:
         kind, note = "int ", f"a label from above, {c.P}_UNSEEN or {gap}"
     elif own.kind is Kind.BOOLEAN:

@@ -107,7 +107,8 @@ class _JavaScript(Spelling):
                 arguments = [sensor := _constant(own.name), f"given.get({sensor})"]
                 if own.kind is Kind.NUMBER and own.limit:
                     arguments += [str(own.limit), _constant(own.whole)]
-                yield f"  {self.value(own)} = {self.call(_READERS[own.kind], *arguments)};"
+                reader = "clock" if own.clock else _READERS[own.kind]
+                yield f"  {self.value(own)} = {self.call(reader, *arguments)};"
         for own in self.program.derived:
             assert own.table
             keys = [self.value(self.inputs[name]) for name in own.table.keys]

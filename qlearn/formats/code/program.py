@@ -43,7 +43,7 @@ class Kind(Enum):
 
 _KINDS = {
     **dict.fromkeys(("integer", "real"), Kind.NUMBER),
-    **dict.fromkeys(("date", "datetime"), Kind.DATE),
+    **dict.fromkeys(("date", "datetime", "time"), Kind.DATE),
     **dict.fromkeys(("label", "code", "ordinal"), Kind.LABEL),
     "boolean": Kind.BOOLEAN,
     "any": Kind.ANY,
@@ -72,6 +72,8 @@ class Input:
     """Those that its domain, its table and the rules mention."""
     read: bool = True
     whole: bool = False
+    clock: bool = False
+    """Whether its dates are times of day."""
     labels: Labels = field(default_factory=Labels)
     table: Table | None = None
     scale: float = 0
@@ -142,7 +144,9 @@ class Program:
         own_type, domain = self.kb.types[name], self.kb.domains[name]
         known = (domain.low, domain.high) if isinstance(domain, Span) else domain or ()
         values = [*known, *self._constants(name)]
-        found = Input(name, _KINDS[own_type], values, read, own_type == "integer")
+        found = Input(
+            name, _KINDS[own_type], values, read, own_type == "integer", own_type == "time"
+        )
         if found.kind is Kind.LABEL and static and values and all(map(is_number, values)):
             found.kind, found.whole = Kind.NUMBER, all(isinstance(v, int) for v in values)
         elif found.kind is Kind.LABEL and (read or static):

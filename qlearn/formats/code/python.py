@@ -155,7 +155,8 @@ class _Python(Spelling):
             kind = "int" if all(type(value) is int for value in own.values) else "str"
             odd = f"type({name}) is not {kind} or {name} not in _KNOWN_{name}"
         else:
-            yield f"    {name} = {self.call(_READERS[own.kind], sensor, f'state.get({sensor})')}"
+            reader = "clock" if own.clock else _READERS[own.kind]
+            yield f"    {name} = {self.call(reader, sensor, f'state.get({sensor})')}"
             return
         yield f"    {name} = state.get({sensor})\n    if {odd}:"
         yield f"        {name} = {self.call(_READERS[own.kind], sensor, name)}"

@@ -15,7 +15,7 @@ from typing import Any
 
 from ...knowledge.conditions import Missing, NoneOf
 from ...knowledge.inference import Inference
-from ...knowledge.values import Value, is_number, key, listing, spell
+from ...knowledge.values import CLOCK_DAY, Value, is_number, key, listing, spell
 from .labels import NUMERAL_CHARACTERS, label_text
 from .program import HUGE, Input, Kind, Table, cannot
 from .spelling import Spelling, wrapped
@@ -96,6 +96,8 @@ class _Sql(Spelling):
 
     def _text(self, own: Input) -> str:
         """A column's own collation, such as NOCASE, would take one label for another."""
+        if own.clock:
+            return f"('{CLOCK_DAY} ' || CAST({self._column(own)} AS TEXT))"
         worded = own.kind in (Kind.LABEL, Kind.ANY)
         return f"CAST({self._column(own)} AS TEXT)" + ' COLLATE "binary"' * worded
 
@@ -356,7 +358,7 @@ class _Sql(Spelling):
 _EXPECTED = {
     Kind.NUMBER: "a number, and not text or too long an integer",
     Kind.LONG: "an integer",
-    Kind.DATE: "a date such as 2024-07-01 or 2024-07-01 12:30:00, with no zone",
+    Kind.DATE: "a date or a time such as 2024-07-01, 2024-07-01 12:30:00 or 09:30, with no zone",
     Kind.BOOLEAN: "true or false",
     Kind.LABEL: "there, and not spelt in a way that only qlearn can match",
     Kind.ANY: "there",
