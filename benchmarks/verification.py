@@ -23,7 +23,7 @@ from report import duration, publish, timed
 
 import qlearn
 from qlearn.worlds import World
-from qlearn.worlds.rollouts import rule_actions
+from qlearn.worlds.rule_policy import RulePolicy
 from qlearn.worlds.transitions import stated_starts
 
 SIDE = 500
@@ -77,14 +77,12 @@ def corridor(length: int) -> Case:
 
 
 class Field(gym.Env[Any, Any]):
-    """No table either, and an array of what each cell costs."""
+    """No table either, and an array of what each cell costs, which its copies share."""
 
     sensor_names, action_names = ("x", "y"), ("east", "north")
     action_space = gym.spaces.Discrete(2)
-
-    def __init__(self, side: int) -> None:
-        self.observation_space = gym.spaces.MultiDiscrete([side, side])
-        self.costs = np.random.default_rng(0).integers(1, 9, (side, side))
+    observation_space = gym.spaces.MultiDiscrete([SIDE, SIDE])
+    costs = np.random.default_rng(0).integers(1, 9, (SIDE, SIDE))
 
     def reset(self, **_: Any) -> tuple[Any, dict[str, Any]]:
         self.place = np.zeros(2, int)
@@ -96,8 +94,8 @@ class Field(gym.Env[Any, Any]):
         return self.place.copy(), -self.costs[tuple(self.place)], ended, False, {}
 
 
-def field(side: int) -> Case:
-    return from_text(*(rule.format(side - 1) for rule in TIED)), Field(side)
+def field() -> Case:
+    return from_text(*(rule.format(SIDE - 1) for rule in TIED)), Field()
 
 
 TIED = "x < {} -> east", "y < {} -> north"
@@ -109,14 +107,14 @@ CASES: dict[str, Callable[[], Case]] = {
     "the same, with a circle": partial(open_field, SIDE, *TIED, "x={0} & y=400 -> west"),
     "a slippery lake, 500 x 500": partial(lake, SIDE),
     "a corridor, by copies": partial(corridor, SIDE * SIDE),
-    "a field, 500 x 500, by copies": partial(field, SIDE),
+    "a field, 500 x 500, by copies": field,
 }
 
 
 def by_networkx(kb: qlearn.KnowledgeBase, env: Any) -> bool:
     """Only whether the rules can circle, on trust in the table: no odds, no shortest run."""
     world, graph = World(env), nx.DiGraph()
-    actions, pending = rule_actions(kb, world), list(stated_starts(world))
+    actions, pending = RulePolicy(kb, world).inferred, list(stated_starts(world))
     graph.add_nodes_from(pending)
     for key in pending:
         for action in actions(world.sensing.state(key)):
@@ -137,7 +135,7 @@ def by_storm(kb: qlearn.KnowledgeBase, env: Any) -> tuple[float, bool, float | N
     from stormpy.models import SparseMdp, SparseModelComponents, SparseRewardModel, StateLabeling
 
     world = World(env)
-    actions, starts = rule_actions(kb, world), stated_starts(world)
+    actions, starts = RulePolicy(kb, world).inferred, stated_starts(world)
     keys = [None, *starts]  # state 0 is the end
     numbers = {key: number for number, key in enumerate(keys)}
     rows, columns, shares, groups, rewards = [0], [0], [1.0], [0], [0.0]
@@ -180,7 +178,8 @@ def megabytes() -> int:
 def measured(name: str) -> list[str]:
     kb, env = CASES[name]()
     limit, before = math.inf if "rain" in name else None, megabytes()
-    ours, report = timed(lambda: qlearn.verify(kb, env, max_steps=limit), cpu=True)
+    options = {"max_steps": limit, "deterministic": "copies" in name}
+    ours, report = timed(lambda: qlearn.verify(kb, env, **options), cpu=True)
     assert report.exact and (not report.holds or report.expected_return is not None)
     memory, storm, cycles = f"{megabytes()} MB ({before})", "", ""
     if hasattr(env.unwrapped, "P"):

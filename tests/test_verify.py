@@ -1,13 +1,11 @@
-"""``verify`` against a naive oracle, and on worlds that are not what they seem."""
+"""``verify`` against a naive oracle, on worlds with tables, and on the command line."""
 
 import itertools
 import json
 import math
 import random
-import re
 
 import gymnasium as gym
-import numpy as np
 import pytest
 from conftest import ROOT
 from gymnasium import spaces
@@ -17,18 +15,16 @@ from hypothesis import strategies as st
 
 import qlearn
 from qlearn import KnowledgeBase, Premise, Rule
-from qlearn.verifying import closed_loop, odds, tabled
-from qlearn.worlds import scenario, transitions
+from qlearn.verifying import figures
+from qlearn.worlds import checking, scenario, stated
 
 WATER = "y=0 & 1 <= x < 7"
 
 
 @pytest.fixture(autouse=True)
-def short_walks(monkeypatch):
-    monkeypatch.setattr(tabled, "CHECKING_STEPS", 300)
-    monkeypatch.setattr(tabled, "_COVERING_STEPS", 600)
-    monkeypatch.setattr(tabled, "_FAMILIAR_STEPS", 2000)
-    monkeypatch.setattr(transitions, "RESETS", 2000)
+def short_play(monkeypatch):
+    monkeypatch.setattr(checking, "CHECKING_STEPS", 40)
+    monkeypatch.setattr(checking, "SHIPPED_STEPS", 200)
 
 
 class Tabular(gym.Env):
@@ -48,9 +44,9 @@ class Tabular(gym.Env):
         return self.s, reward, ended, False, {}
 
 
-def small_world(rng):
+def small_world(rng, most=2):
     """The last state is the end. Each state has one action or a tie."""
-    size, most = rng.randint(2, 6), rng.choice([1, 2])
+    size, most = rng.randint(2, 6), rng.randint(1, most)
 
     def outcomes():
         targets = rng.sample(range(size), rng.randint(1, most))
@@ -110,10 +106,7 @@ def test_verdict_trace_and_odds_agree_with_the_oracle(seed):
     rules = [Rule(Premise({"state": s}), a) for s, own in enumerate(tied) for a in own]
     never = None if forbidden is None else f"state={forbidden}"
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(odds, "_SWEPT_FIRST", rng.choice([0, 1e6]))
-        if rng.random() < 0.8:  # else copies are stepped, which takes longer
-            for module in ("verify", "tabled", "starts"):
-                patch.setattr(f"qlearn.verifying.{module}.is_familiar", lambda _: True)
+        patch.setattr(figures, "_SWEPT_FIRST", rng.choice([0, 1e6]))
         kb = KnowledgeBase.from_rules(rules)
         report = qlearn.verify(kb, Tabular(table, starts), never, max_steps=limit)
     steps = first_failure(table, starts, tied, forbidden, limit)
@@ -127,7 +120,7 @@ def test_verdict_trace_and_odds_agree_with_the_oracle(seed):
             assert step.rule == Rule(Premise({"state": here}), step.action) and step.rule in rules
             assert after in [own[1] for own in table[here][step.action]]
     expected = lambda *rest: pytest.approx(  # noqa: E731
-        worst(table, starts, tied, limit or 1500, *rest), abs=1e-6
+        worst(table, starts, tied, limit or 400, *rest), abs=1e-6
     )
     assert report.no_end_probability == expected(lambda s: s != len(table) - 1, 0)
     assert report.forbidden_probability == expected(lambda s: s == forbidden, 0, [forbidden])
@@ -144,27 +137,26 @@ class Blurred(gym.ObservationWrapper):
         return observation // 2
 
 
-@settings(max_examples=15)
+@settings(max_examples=30)
 @given(st.integers(0, 10**6))
 def test_hidden_states_agree_with_the_oracle(seed):
     rng = random.Random(seed)
-    table, starts, tied = small_world(rng)
-    tied, limit = [tied[s // 2] for s in range(len(table))], rng.choice([2, 5])
-    rules = [Rule(Premise({"state": s}), a) for s, own in enumerate(tied[::2]) for a in own]
+    table, starts, tied = small_world(rng, most=1)
+    starts, tied = starts[:1], [tied[s // 2] for s in range(len(table))]
+    rules = [Rule(Premise({"state": s}), a) for s, row in enumerate(tied[::2]) for a in row]
+    kb, limit = KnowledgeBase.from_rules(rules), rng.choice([2, 5])
     env = Blurred(TimeLimit(Tabular(table, starts), limit))
-    env = gym.wrappers.Autoreset(env) if rng.random() < 0.5 else env  # it may look at the limit
-    report = qlearn.verify(KnowledgeBase.from_rules(rules), env, "state=0", must_end=False)
-    met = worst(table, starts, tied, limit, lambda s: s < 2, 0, [0, 1])
-    assert report.exact and report.holds is (met == 0)
-    assert report.forbidden_probability == pytest.approx(met)
-    assert -report.expected_return == pytest.approx(
-        worst(table, starts, tied, limit, lambda s: 0, -1)
-    )
+    report = qlearn.verify(kb, env, "state=1", must_end=False, deterministic=True)
+    met = worst(table, starts, tied, len(table), lambda s: s in (2, 3), 0, [2, 3])
+    assert report.holds is (met == 0) and report.forbidden_probability == met
+    report = qlearn.verify(kb, env, deterministic=True)
+    assert report.holds is (first_failure(table, starts, tied, None, limit) is None)
+    assert -report.expected_return == worst(table, starts, tied, limit, lambda s: 0, -1)
 
 
 def test_return_of_long_runs_with_ties(rules, monkeypatch):
     """Policy iteration learns of the worst way one step at a time, and is given up."""
-    monkeypatch.setattr(odds, "_SWEPT_FIRST", 0)
+    monkeypatch.setattr(figures, "_SWEPT_FIRST", 0)
     table = [[[(1.0, 9, -float(s == 8), True)], [(1.0, s + 1, 0.0, s == 8)]] for s in range(9)]
     assert (
         qlearn.verify(rules("true -> 0\ntrue -> 1"), Tabular([*table, []], [0])).expected_return
@@ -186,7 +178,8 @@ def test_time_limits(river, rules):
     assert len(qlearn.verify(river, TimeLimit(scenario(2), 8)).trace) == 9
     assert qlearn.verify(river, TimeLimit(scenario(2), 8), max_steps=math.inf).holds
     inner = TransformReward(TimeLimit(scenario(2), 8), abs)
-    assert qlearn.verify(river, inner).counterexample.kind == "timeout"
+    assert qlearn.verify(river, inner, deterministic=True).counterexample.kind == "timeout"
+    assert qlearn.verify(river, inner, deterministic=True, max_steps=9)
     assert qlearn.verify(rules("true -> north"), "scenario2", WATER, must_end=False).holds
 
     class Twice(gym.Wrapper):
@@ -195,8 +188,10 @@ def test_time_limits(river, rules):
             return self.env.step(action)
 
     east = rules("true -> east")
-    assert qlearn.verify(east, Twice(TimeLimit(scenario(1, 9, 2), 8))).longest == 4
-    assert not qlearn.verify(east, Twice(TimeLimit(scenario(1, 9, 2), 6)))
+    assert (
+        qlearn.verify(east, Twice(TimeLimit(scenario(1, 9, 2), 8)), deterministic=True).longest == 4
+    )
+    assert not qlearn.verify(east, Twice(TimeLimit(scenario(1, 9, 2), 6)), deterministic=True)
 
 
 def test_taxi_with_and_without_its_mask(taxi_q):
@@ -210,7 +205,7 @@ def test_taxi_with_and_without_its_mask(taxi_q):
     assert qlearn.verify(wrong, "Taxi-v4").overruled == 1 and qlearn.verify(wrong, "Taxi-v4")
     assert len(qlearn.verify(wrong, "Taxi-v4", masks=False).trace) == 2
     fickle = qlearn.verify(kb, gym.make("Taxi-v4", fickle_passenger=True), episodes=20)
-    assert fickle.holds is None and "does not follow its table" in fickle.doubt
+    assert fickle.holds is None and "fickle" in fickle.doubt
     with pytest.raises(qlearn.InputError, match="purple"):
         qlearn.verify(kb, "Taxi-v4", "passenger in {red, purple}")
 
@@ -218,90 +213,32 @@ def test_taxi_with_and_without_its_mask(taxi_q):
 def test_exact_odds_agree_with_episodes(rules):
     kb = rules("true -> down\nrow=3 -> right")
     report = qlearn.verify(kb, "FrozenLake-v1", "row=3 & column=3")
-    returns = qlearn.evaluate(kb, "FrozenLake-v1", 3000)
+    returns = qlearn.evaluate(kb, "FrozenLake-v1", 1000)
     assert report.exact and report.forbidden_probability == pytest.approx(report.expected_return)
     assert abs(report.expected_return - returns.mean) < 2 * returns.margin
     scaled = TransformReward(gym.make("CliffWalking-v1"), lambda reward: 3 * reward)
     edge = rules("true -> right\nrow=3 -> up\ncolumn=11 & row=2 -> down")
-    assert qlearn.verify(edge, scaled).expected_return == -39
-
-
-class Corridor(gym.Env):
-    """It has no table. Its first state is seen twice, before and after a hidden switch."""
-
-    observation_space, action_space = spaces.Discrete(5), spaces.Discrete(2)
-
-    def reset(self, *, seed=None, options=None):
-        super().reset(seed=seed)
-        self.place, self.open = self.start(), False
-        return self.place, {}
-
-    def start(self):
-        return 0
-
-    def step(self, action):
-        self.place, self.open = self.place + self.open * action, True
-        return self.place, -1.0, self.place == 4, False, {}
-
-
-ELSEWHERE = np.random.default_rng(0)
-
-
-def test_copies_tell_hidden_states_apart(rules):
-    report = qlearn.verify(rules("true -> 1"), Corridor())
-    assert (report.holds, report.longest, report.source) == (True, 5, "stepping copies of it")
-    assert qlearn.verify(rules("true -> 1\ntrue -> 0"), Corridor()).counterexample.kind == "loop"
+    assert qlearn.verify(edge, scaled, deterministic=True).expected_return == -39
 
 
 def test_wrappers_are_believed(river):
     mirrored = TransformAction(scenario(2), lambda action: 3 - action, None)
-    assert qlearn.verify(river, mirrored, WATER).holds
+    assert qlearn.verify(river, mirrored, WATER, deterministic=True).holds
 
     class Current(gym.Wrapper):
         def step(self, action):
             return self.env.step(1 if self.unwrapped._position == (4, 1) else action)
 
-    assert qlearn.verify(river, Current(scenario(2)), WATER).trace[-1] == {"x": 4, "y": 0}
+    assert qlearn.verify(river, Current(scenario(2)), WATER, deterministic=True).trace[-1] == {
+        "x": 4,
+        "y": 0,
+    }
     sticky = qlearn.verify(river, StickyAction(scenario(2), 0.3), "y=3", episodes=200)
     assert (sticky.holds, sticky.exact, sticky.trace[-1]["y"]) == (False, False, 3)
 
 
-class RarelyElsewhere(Corridor):
-    def start(self):
-        return int(self.np_random.random() < 1e-9)
-
-
-class RarelySlips(Corridor):
-    def step(self, action):
-        return super().step(action and ELSEWHERE.random() > 1e-9)
-
-
-class KeepsOutside(Corridor):
-    steps = itertools.count()
-
-    def step(self, action):
-        return super().step(action and next(self.steps) != 101)
-
-
-@pytest.mark.parametrize(
-    "env", [RarelyElsewhere(), RarelySlips(), KeepsOutside(), gym.make("Blackjack-v1")]
-)
-def test_what_is_sampled_is_never_a_proof(env, rules):
-    report = qlearn.verify(rules("true -> 1"), env, episodes=20)
-    assert report.holds is None and not report and not report.exact
-    assert "estimate" in str(report) and not re.search("proof|proved", str(report))
-
-
-def test_starts_that_can_be_listed_make_a_proof_possible(rules):
-    class Listed(Corridor):
-        def start(self):
-            return int(self.np_random.choice([0, 2]))
-
-    assert qlearn.verify(rules("true -> 1"), Listed()).expected_return == -4
-
-
 def test_too_many_states_are_refused(river, monkeypatch):
-    monkeypatch.setattr(closed_loop, "MAX_STATES", 5)
+    monkeypatch.setattr(stated, "MAX_STATES", 5)
     for world in ("scenario2", qlearn.GridWorld(["SSSSSSSG"])):
         with pytest.raises(qlearn.LimitError, match="more than 5 states"):
             qlearn.verify(river, world)
@@ -324,7 +261,10 @@ def test_the_command(cli, river, rules, tmp_path):
     assert json.loads(cli(*words, "--json", status=1).out)["trace"][-1] == {"x": 1, "y": 0}
     assert "by true -> east" in cli(*words, "--map", "run.svg", status=1).out
     assert "#c1121f" in (tmp_path / "run.svg").read_text()
-    assert "estimate" in cli("verify", "stick.pl", "Blackjack-v1", "--episodes", 9, status=3).out
+    cards = "verify", "stick.pl", "Blackjack-v1", "--episodes", 9
+    assert cli(*cards, status=3).out.startswith("unknown: no counterexample in 9 episodes")
+    assert json.loads(cli(*cards, "--json", status=3).out)["failure_bound"] > 0.28
+    assert "differ by seed" in cli(*cards, "--deterministic", status=2).err
     assert "probability" in cli(*words, "--env-option", "slip=0.1", status=1).out
     assert "'z'" in cli("verify", "kb.pl", "scenario2", "--never", "z=1", status=2).err
     assert "meets 'x=99'" in cli("verify", "kb.pl", "scenario2", "--never", "x=99").err

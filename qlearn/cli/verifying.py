@@ -30,8 +30,16 @@ def verify(
     env: Annotated[str | None, Option(help="A named world, a map file or a Gymnasium id.")] = None,
     env_option: EnvOptions = None,
     never: o.Never = None,
+    deterministic: Annotated[
+        bool,
+        Option("--deterministic", help="Your word that ENV has no chance and can be copied."),
+    ] = False,
     must_end: Annotated[
-        bool, Option("--must-end/--may-go-on", help="Whether every episode must reach an end.")
+        bool,
+        Option(
+            "--must-end/--may-go-on",
+            help="Whether every episode must reach an end. If not, the time limit is lifted.",
+        ),
     ] = True,
     max_steps: Annotated[
         int | None, Option(min=1, help="A time limit in place of the environment's.")
@@ -41,7 +49,7 @@ def verify(
         bool, Option("--masks/--no-masks", help="Whether action masks overrule the rules.")
     ] = True,
     episodes: Annotated[
-        int, Option(help="Episodes to sample, where nothing can be proved.")
+        int, Option(help="Episodes to search, where nothing can be proved.")
     ] = 1000,
     seed: o.Seed = 0,
     picture: Annotated[
@@ -51,7 +59,7 @@ def verify(
 ) -> None:
     """Prove that the rules reach an end and no forbidden state, or show a run that fails.
 
-    Exits with 0 after a proof, 1 with a counterexample, and 3 if a sample showed none.
+    Exits with 0 after a proof, 1 with a counterexample, and 3 if a search found none.
     """
     if (env is None) == (named is None):
         raise InputError("name one environment, as in: qlearn verify kb.pl --env scenario2")
@@ -66,6 +74,7 @@ def verify(
         kb,
         world,
         never,
+        deterministic=deterministic,
         must_end=must_end,
         max_steps=math.inf if no_time_limit else max_steps,
         masks=masks,

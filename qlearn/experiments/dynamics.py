@@ -1,102 +1,112 @@
 """What an environment really does, wrappers and all, for the judge.
 
-A walk through it is the evidence. The core's own table of transitions gives exact odds where a
-walk only estimates them, so it is used if, and only if, the walk bears it out.
+That is its table of transitions where one speaks for it, and else what a long walk measures.
 """
 
 from __future__ import annotations
 
-import math
 import random
-from collections import Counter
-from collections.abc import Hashable
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import count
 
-from qlearn_bridge import LimitError
-
-from ..learning.learner import MAX_STATES
-from ..learning.memory import END, Memory
-from ..worlds.grid import GridWorld
-from ..worlds.transitions import CHECKING_STEPS, SEED, Steering, Table, Walk, start_odds
+from ..worlds.checking import Steering, check_runs, record, trial_runs
+from ..worlds.interrupts import interruptibly
+from ..worlds.masks import Legal
+from ..worlds.sensing import State
+from ..worlds.stated import Graph, NoModelError, Outcome, Stop
+from ..worlds.transitions import Table
 from ..worlds.world import World
-from ..worlds.wrappers import only_watched
 
 _MEASURING_STEPS = 400_000
+_MEASURING_RESETS = 20_000
+_SEED = 2**30
+"""Far from the seeds used in learning."""
 _AT_RANDOM = 0.2
 """The share of a walk's steps that break the turns, which could else fall into a rhythm."""
 
 
 @dataclass(frozen=True)
 class Dynamics:
-    """``keys`` are the observations of the states of ``memory``. ``exact`` ones are not sampled."""
+    """``graph`` has all that legal actions can reach. ``horizon`` is where episodes are cut."""
 
-    keys: list[Hashable]
-    memory: Memory
+    graph: Graph
     horizon: int | None
-    exact: bool
+    measured: bool
 
 
 def world_dynamics(world: World) -> Dynamics:
-    walk, steer, plain = Walk(world), _in_turn(), only_watched(world.env)
-    own = plain and type(world.core) is GridWorld
-    for steps in [0] if own else [CHECKING_STEPS] * plain + [_MEASURING_STEPS]:
-        walk.extend(steer, steps, world.max_steps)
-        if tabled := _tabled(world, walk):
-            break
-    numbers, memory = tabled or _walked(world, walk)
-    odds, stated = start_odds(world)
-    memory.starts = Counter({numbers[key]: share for key, share in odds.items() if key in numbers})
-    horizon = max(walk.truncated, default=world.time_limit)
-    return Dynamics(list(numbers), memory, horizon, bool(tabled) and (stated or len(odds) == 1))
+    try:
+        table = Table(world)
+        graph = Graph(table, _all_legal)
+        runs = trial_runs(world, _all_legal, world.max_steps, shipped=bool(table.maker))
+        check_runs(world, graph, runs)
+    except NoModelError:
+        walk = _Walk(world)
+        return Dynamics(Graph(walk, _all_legal), max(walk.cuts, default=world.time_limit), True)
+    cuts = [len(run.actions) for run in runs if run.stop == "cut"]
+    return Dynamics(graph, max(cuts, default=world.time_limit), False)
+
+
+def _all_legal(_: State, legal: Legal) -> Legal:
+    return legal
+
+
+class _Walk:
+    """A model whose probabilities are frequencies. Only the actions that were tried are legal."""
+
+    def __init__(self, world: World) -> None:
+        self._seen: dict[State, dict[int, dict[tuple[State, Stop], list[float]]]] = {}
+        """By state and action, each arrival's count and total reward."""
+        self.cuts: set[int] = set()
+        steer, steps = _in_turn(), 0
+        for episode in interruptibly(count()):
+            if steps >= _MEASURING_STEPS:
+                break
+            run = record(world, None if episode else _SEED, steer, world.max_steps)
+            steps += len(run.actions)
+            for step, action in enumerate(run.actions, 1):
+                stop: Stop = "end" if run.stop == "end" and step == len(run.actions) else None
+                tried = self._seen.setdefault(run.states[step - 1], {})
+                tally = tried.setdefault(action, {}).setdefault((run.states[step], stop), [0, 0.0])
+                tally[0] += 1
+                tally[1] += run.rewards[step - 1]
+            if run.stop == "cut":
+                self.cuts.add(len(run.actions))
+        self.starts = self._counted_starts(world)
+
+    def _counted_starts(self, world: World) -> dict[State, float]:
+        """A tenth of the resets is enough to show that there is only one."""
+        counts = defaultdict[State, int](int)
+        for done in interruptibly(range(_MEASURING_RESETS)):
+            if done == _MEASURING_RESETS // 10 and len(counts) == 1:
+                break
+            if (state := world.state(world.reset(None).observation)) in self._seen:
+                counts[state] += 1
+        total = sum(counts.values())
+        return {state: times / total for state, times in counts.items()}
+
+    def outcomes(self, state: State, action: int) -> Sequence[Outcome]:
+        arrivals = self._seen[state][action]
+        tries = sum(times for times, _ in arrivals.values())
+        return [(n / tries, after, paid / n, stop) for (after, stop), (n, paid) in arrivals.items()]
+
+    def legal(self, state: State) -> Legal:
+        return tuple(sorted(self._seen.get(state, ())))
+
+    def sensed(self, state: State) -> State:
+        return state
 
 
 def _in_turn() -> Steering:
     """Takes each state's actions in turn, which covers a world faster than chance does."""
-    visits, rng = Counter[Hashable](), random.Random(SEED)
+    visits, rng = Counter[State](), random.Random(_SEED)
 
-    def steer(key: Hashable, legal: tuple[int, ...]) -> int:
+    def steer(state: State, legal: Legal) -> int:
         if rng.random() < _AT_RANDOM:
             return rng.choice(legal)
-        visits[key] += 1
-        return legal[visits[key] % len(legal)]
+        visits[state] += 1
+        return legal[visits[state] % len(legal)]
 
     return steer
-
-
-def _tabled(world: World, walk: Walk) -> tuple[dict[Hashable, int], Memory] | None:
-    """The states' numbers and transitions from the core's table, if the walk agrees with it."""
-    if not (table := Table.of(world)) or not table.borne_out_by(walk):
-        return None
-    memory = Memory(len(world.moves))
-    if next(islice(world.core.P, MAX_STATES, None), None) is not None:
-        raise LimitError(f"{world.name} has over {MAX_STATES:,} states, too many to judge a policy")
-    try:
-        numbers = {key: number for number, key in enumerate(world.core.P)}
-        for key in numbers:
-            memory.add_state(world.everything)
-            for action, tallies in enumerate(memory.seen[-1]):
-                for share, after, reward, ended in table.outcomes(key, action):
-                    if math.isnan(reward):
-                        return None
-                    _add(tallies, END if ended else numbers[after], share, share * reward)
-    except (LookupError, TypeError, ValueError):  # another kind of table
-        return None
-    return numbers, memory
-
-
-def _walked(world: World, walk: Walk) -> tuple[dict[Hashable, int], Memory]:
-    memory = Memory(len(world.moves))
-    numbers = {key: number for number, key in enumerate(walk.legal)}
-    for legal in walk.legal.values():
-        memory.add_state(legal)
-    for (key, action), arrivals in walk.seen.items():
-        for (after, ended), tally in arrivals.items():
-            _add(memory.seen[numbers[key]][action], END if ended else numbers[after], *tally)
-    return numbers, memory
-
-
-def _add(tallies: dict[int, list[float]], successor: int, count: float, reward: float) -> None:
-    tally = tallies.setdefault(successor, [0, 0.0])
-    tally[0] += count
-    tally[1] += reward

@@ -1,4 +1,7 @@
-"""A Markov decision process as arrays, and the values that follow from it."""
+"""A Markov decision process as arrays, and the values that follow from it.
+
+It is the one solver: for the agent's planning, the judge of ``compare`` and ``verify``'s figures.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from propcache import cached_property
 
+from ..worlds.stated import Graph
 from .memory import END, Memory
 from .update import updated
 
@@ -30,6 +34,8 @@ _SWEEPS_PER_JUMP = 25
 change, every so many sweeps the greedy policy's own values are solved for."""
 _FACTORED_STATES = 3000
 """Where more hang together, factoring a matrix is sure to be quick only without chance."""
+_LEAST_GAIN = 1e-12
+"""An action must be better by this share to be taken up, or rounding could go on for ever."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +77,27 @@ class Mdp:
             for successor, (count, total) in row[action].items()
         ]
         return cls.of_edges(len(memory.seen), memory.actions, edges, memory.noise)
+
+    @classmethod
+    def of_graph(cls, graph: Graph, kept: NDArray[np.bool_], actions: int | None = None) -> Mdp:
+        """The ``kept`` states, renumbered, among them all with a choice. Any other is an end.
+
+        The edges are the graph's outcomes, in order. Without a count of ``actions``, a state's
+        choices are its actions 0, 1 and so on, which keeps the arrays narrow.
+        """
+        first_choice, states = np.asarray(graph.first_choice), int(kept.sum())
+        numbers = np.where(kept, kept.cumsum() - 1, END)
+        origin = np.repeat(np.arange(len(graph)), np.diff(first_choice))
+        action = np.asarray(graph.actions, np.intp)
+        if actions is None:
+            action = np.arange(len(origin)) - first_choice[origin]
+            actions = int(action.max(initial=0)) + 1
+        pair = np.repeat(action * states + numbers[origin], np.diff(graph.first_outcome))
+        share, paid = np.asarray(graph.shares), np.asarray(graph.rewards)
+        tries = (np.bincount(pair, minlength=states * actions) > 0).astype(float)
+        reward = np.bincount(pair, share * paid, len(tries)).astype(float)
+        after = numbers[np.asarray(graph.successors)]
+        return cls(states, actions, pair, after, share, paid, tries, reward, np.zeros(len(tries)))
 
     def by_state(self, of_pairs: NDArray[np.generic]) -> Floats:
         return of_pairs.reshape(self.actions, self.states).T  # type: ignore[return-value]
@@ -141,44 +168,81 @@ class Mdp:
         return np.where(self.known, self.by_state(q), -np.inf)
 
     def worth(self, policy: NDArray[Any], gamma: float, guess: Floats | None = None) -> Floats:
-        """Each state's value, if ``policy`` has the chance of each action there."""
-        from scipy import sparse
-        from scipy.sparse.csgraph import connected_components
-        from scipy.sparse.linalg import lgmres, spsolve
+        """Each state's value, if ``policy`` has the chance of each action there.
+
+        Without a discount it is exact, and the policy must not be paid in a circle for ever.
+        """
+        from scipy.sparse.csgraph import connected_components, dijkstra
+        from scipy.sparse.linalg import lgmres
 
         chances = policy * self.known
         weights = gamma * self.share * chances.T.ravel()[self.pair]
         kept = (weights > 0) & (self.successor != END)
-        cells = self.pair[kept] % self.states, self.successor[kept]
-        onward = sparse.csc_array((weights[kept], cells), shape=(self.states, self.states))
+        origins = self.pair[kept] % self.states
+        onward = _matrix(weights[kept], origins, self.successor[kept], self.states)
         paid = (chances * self.by_state(self.reward)).sum(axis=1)
         paid += (1 - chances.sum(axis=1)) * self.floor(gamma)
-        system = sparse.eye_array(self.states, format="csc") - onward
+        if gamma == 1:  # a circle that leads to no pay is worth 0, but its equations are singular
+            values = np.zeros(self.states)
+            if paid.any():
+                steps = dijkstra(onward.T, indices=np.flatnonzero(paid), min_only=True)
+                paying = np.flatnonzero(steps < np.inf)
+                values[paying] = _factored(onward[paying][:, paying], paid[paying])
+            return values
         if self.branches and np.bincount(connected_components(onward)[1]).max() > _FACTORED_STATES:
-            return np.asarray(lgmres(system, paid, guess, rtol=1e-12, maxiter=20)[0])
-        return np.atleast_1d(spsolve(system, paid))
+            return np.asarray(lgmres(_system(onward), paid, guess, rtol=1e-12, maxiter=20)[0])
+        return _factored(onward, paid)
 
-    def returns(self, steps: int, among: Mask | None = None, *, least: bool = False) -> Floats:
-        """The best undiscounted return within ``steps``, or the least, ``among`` some actions."""
+    def totals(self, rounds: int) -> Floats | None:
+        """The best undiscounted return, by policy iteration; None if ``rounds`` are too few."""
+        states, chosen = np.arange(self.states), self.known.argmax(axis=1)
+        barred = np.where(self.known, 0, -np.inf)
+        for _ in range(rounds):
+            try:
+                values = self.worth(np.arange(self.actions) == chosen[:, None], 1)
+            except RuntimeError:  # singular: the way out of a circle is lost to rounding
+                return None
+            ahead = self.ahead(values)
+            q = self.by_state(self.reward + self.expected(ahead)) + barred
+            scale = self.by_state(np.abs(self.reward) + self.expected(np.abs(ahead))).max(axis=1)
+            better = q.max(axis=1) - q[states, chosen] > _LEAST_GAIN * scale
+            if not better.any():
+                return values
+            chosen = np.where(better, q.argmax(axis=1), chosen)
+        return None
+
+    def returns(
+        self,
+        steps: int,
+        among: Mask | None = None,
+        *,
+        least: bool = False,
+        unfinished: float = 0.0,
+        precision: float = 1e-6,
+    ) -> Floats:
+        """The best undiscounted return within ``steps``, or the least, ``among`` some actions.
+
+        A run that has not ended by then is paid ``unfinished``.
+        """
         usable = self.known if among is None else self.known & among
         kept, stuck = usable.T.ravel()[self.pair], ~usable.any(axis=1)
-        own = replace(self, pair=self.pair[kept], successor=self.successor[kept])
-        own = replace(own, share=self.share[kept])
+        used = replace(self, pair=self.pair[kept], successor=self.successor[kept])
+        used = replace(used, share=self.share[kept])
         barred = np.where(usable, 0, np.inf if least else -np.inf)
 
         def earlier(values: Floats, reward: Floats | int, unknown: float) -> Floats:
-            q = self.by_state(reward + own.expected(own.ahead(values))) + barred
+            q = self.by_state(reward + used.expected(used.ahead(values))) + barred
             return np.where(stuck, values + unknown, q.min(axis=1) if least else q.max(axis=1))
 
-        values = change = np.zeros(self.states)
+        values, change = np.full(self.states, unfinished), np.zeros(self.states)
         for left in reversed(range(steps)):
             previous, values = values, earlier(values, self.reward, self.worst)
             before, change = change, values - previous
-            rest = 1e-6 / (left + 1) ** 2
+            rest = precision / (left + 1) ** 2
             # Once each step adds the same, and no other action could add more, it stays so.
             if (
-                abs(change - before).max() < rest
-                and abs(earlier(change, 0, 0) - change).max() < rest
+                abs(change - before).max() <= rest
+                and abs(earlier(change, 0, 0) - change).max() <= rest
             ):
                 values += left * change
                 break
@@ -192,12 +256,11 @@ class Mdp:
 
     def steps_to_end(self, among: Mask) -> Floats:
         """For each pair, the fewest steps to an end if luck and the later actions help."""
-        from scipy import sparse
         from scipy.sparse.csgraph import dijkstra
 
         kept = among.T.ravel()[self.pair]
-        cells = self.successor[kept] % (size := self.states + 1), self.pair[kept] % self.states
-        backwards = sparse.csr_array((np.ones(len(cells[0])), cells), shape=(size, size))
+        size, origins = self.states + 1, self.pair[kept] % self.states
+        backwards = _matrix(np.ones(len(origins)), self.successor[kept] % size, origins, size)
         distance = dijkstra(backwards, indices=self.states, unweighted=True)
         steps = np.full(len(self.tries), np.inf)
         np.minimum.at(steps, self.pair[kept], distance[self.successor[kept]] + 1)
@@ -221,9 +284,32 @@ class Mdp:
             onward[state].append(successor)
         order, found = list(starts), set(starts)
         for state in order:
-            order += (new := [own for own in dict.fromkeys(onward[state]) if own not in found])
+            order += (new := [s for s in dict.fromkeys(onward[state]) if s not in found])
             found.update(new)
         return order
+
+
+def _matrix(weights: Floats, rows: Integers, columns: Integers, size: int) -> Any:
+    """Its indices have 32 bits, as csgraph takes no others before SciPy 1.15."""
+    from scipy import sparse  # slow to import
+
+    cells = rows.astype(np.int32), columns.astype(np.int32)
+    return sparse.csr_array((weights, cells), shape=(size, size))
+
+
+def _system(onward: Any) -> Any:
+    from scipy import sparse
+
+    return (sparse.eye_array(onward.shape[0]) - onward).tocsc()
+
+
+def _factored(onward: Any, paid: Floats) -> Floats:
+    """The values v with v = paid + onward @ v."""
+    from scipy.sparse.linalg import splu
+
+    # The diagonal dominates, so no pivots are needed. They and wider blocks take more memory.
+    factors = splu(_system(onward), diag_pivot_thresh=0, relax=1, panel_size=1)
+    return np.asarray(factors.solve(paid))
 
 
 def first(q: NDArray[np.generic]) -> Mask:

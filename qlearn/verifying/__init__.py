@@ -1,1 +1,1 @@
-"""Rules and a world, run together: a proof, a counterexample, or else an estimate."""
+"""Rules and a world, run together: a proof, a counterexample, or else a confidence bound."""

@@ -3,37 +3,53 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from ..knowledge.answers import State as NamedState
+from ..worlds.masks import Legal
+from ..worlds.rule_policy import RulePolicy
 from ..worlds.sensing import State
 from ..worlds.world import World
-from .choices import Choices, Forbidden
+from .forbidden import Forbidden
 from .report import Counterexample, Step, Verification
 
-Taken = tuple[State, tuple[int, ...], int]
+Taken = tuple[State, Legal, int]
 """A state, the legal actions there, and the action that was taken."""
 
 
 @dataclass(frozen=True)
 class Demands:
+    """``overruled`` gathers the states in which a mask has forbidden an inferred action."""
+
     world: World
-    choices: Choices
+    policy: RulePolicy
     forbidden: Forbidden
     must_end: bool
+    masks: bool
+    overruled: set[State] = field(default_factory=set)
+
+    def choices(self, state: State, legal: Legal) -> Sequence[int]:
+        """The tied actions; none if no rule gives a legal one."""
+        if not self.masks or legal is self.world.everything:
+            return self.policy.inferred(state)
+        if (actions := self.policy.actions(state, legal)) != self.policy.inferred(state):
+            self.overruled.add(state)
+        return actions
+
+    def named(self, state: State) -> NamedState:
+        return dict(zip(self.world.sensors, state, strict=True))
 
     def counterexample(
         self, kind: str, run: Sequence[Taken], last: State, *, shortest: bool
     ) -> Counterexample:
-        sensors, actions = self.world.sensors, self.world.actions
-        steps = tuple(
-            Step(dict(zip(sensors, state, strict=True)), actions[action], rule)
-            for (state, _, action), rule in zip(run, self.choices.fired(run), strict=True)
-        )
+        steps = tuple(self._step(*taken) for taken in run)
         condition = self.forbidden.met_in(last) if kind == "forbidden" else None
-        return Counterexample(
-            kind, steps, dict(zip(sensors, last, strict=True)), shortest, condition
-        )
+        return Counterexample(kind, steps, self.named(last), shortest, condition)
+
+    def _step(self, state: State, legal: Legal, action: int) -> Step:
+        rules = self.policy.rules(state, legal if self.masks else self.world.everything)
+        return Step(self.named(state), self.world.actions[action], rules[action])
 
     def report(self, found: Counterexample | None, doubt: str | None, **rest: Any) -> Verification:
         return Verification(
@@ -43,6 +59,6 @@ class Demands:
             never=self.forbidden.texts,
             must_end=self.must_end,
             doubt=doubt,
-            overruled=len(self.choices.overruled),
+            overruled=len(self.overruled),
             **rest,
         )

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, Context
+
+from qlearn_bridge import QlearnError
 
 from ..knowledge.answers import State, state_text
 from ..knowledge.rules import Rule
 from ..knowledge.values import Value, spell
 
+CONFIDENCE = 0.95
 _SHOWN = 40
 """Of a longer counterexample only both ends are printed."""
 
@@ -65,11 +69,11 @@ class Counterexample:
 
 @dataclass(frozen=True)
 class Verification:
-    """The answer of :func:`qlearn.verify`, which is true only if ``holds`` is.
+    """The answer of :func:`qlearn.verify`.
 
-    ``holds`` is True after a proof, False with a counterexample, and None if a sample showed
-    none. ``doubt`` says why something was sampled; the figures are then estimates, and else
-    exact. With ``ties``, exact figures are the worst over the choices. A figure is None if it
+    ``holds`` is True after a proof, False with a counterexample, and None if a search found none.
+    ``model`` names the stated model; without one, ``doubt`` says why, and the figures are those of
+    a sample. With ``ties``, exact figures are the worst over the choices. A figure is None if it
     does not exist or would take too long.
     """
 
@@ -79,7 +83,7 @@ class Verification:
     never: tuple[str, ...]
     must_end: bool
     limit: int | None
-    source: str
+    model: str | None
     doubt: str | None
     states: int
     starts: int
@@ -93,6 +97,8 @@ class Verification:
     episodes: int | None = None
     """How many episodes the figures were sampled from."""
     return_margin: float = 0.0
+    failure_bound: float | None = None
+    """After a search, an upper confidence bound on the chance that an episode fails."""
 
     @property
     def trace(self) -> list[State]:
@@ -109,60 +115,88 @@ class Verification:
         return None if self.no_end_probability is None else 1 - self.no_end_probability
 
     def __bool__(self) -> bool:
-        return self.holds is True
+        if self.holds is None:
+            raise QlearnError(
+                "it is unknown whether the rules hold, so the report is neither true nor false; "
+                "test `report.holds is True`, or `is False` for a counterexample"
+            )
+        return self.holds
 
     def __str__(self) -> str:
-        return "\n".join([*self._verdict(), *self._figures(), *self._grounds()])
+        figures = self._exact_figures() if self.exact else self._sampled_figures()
+        return "\n".join([*self._verdict(), *figures, *self._remarks()])
 
     def _verdict(self) -> Iterator[str]:
         if found := self.counterexample:
-            yield f"does not hold: {found.headline()}"
+            basis = f"for {self.model}" if self.exact else f"in an episode of {self.world}"
+            yield f"does not hold: {found.headline()} ({basis})"
             yield from found.lines()
-            if self.exact and not found.shortest:
+            if not found.shortest:
                 yield "there may be a shorter counterexample"
             if found.kind == "timeout" and self.chance and self.exact:
                 yield "this run may be unlikely; to ask for an end at any time, lift the time limit"
-        elif not self.holds:
-            yield "estimate: no counterexample was found, but one may exist"
-        else:
-            most = self.longest
-            ending = "with probability 1" if most is None else f"within {_count(most, 'step')}"
-            claims = [f"the rules reach an end {ending}"] if self.must_end else []
-            claims += [f"no state with {text} is reached" for text in self.never]
-            yield f"holds: {', and '.join(claims or ['a rule applies in every state'])}"
+        elif self.holds:
+            yield f"holds: {self._claims()} (for {self.model})"
             yield (
                 f"proved over {_count(self.states, 'state')}, from {_count(self.starts, 'start')}"
                 + ", for every choice in a tie" * self.ties
             )
+        else:
+            bound = Context(3, ROUND_CEILING).create_decimal(self.failure_bound or 0)
+            yield (
+                f"unknown: no counterexample in {_count(self.episodes or 0, 'episode')} of "
+                f"{self.world}; with {CONFIDENCE:.0%} confidence, the chance that an episode "
+                f"fails{self._within()} is at most {bound:f}"
+            )
 
-    def _figures(self) -> Iterator[str]:
+    def _claims(self) -> str:
+        claims = [f"no state with {text} is reached" for text in self.never]
+        if not self.must_end:
+            return ", and ".join(claims or ["a rule applies in every state"]) + self._within()
+        most = self.longest
+        ending = "with probability 1" if most is None else f"within {_count(most, 'step')}"
+        return ", and ".join([f"the rules reach an end {ending}", *claims])
+
+    def _within(self) -> str:
+        """Where no end is demanded, a limit narrows the claim."""
+        if self.must_end or not self.limit:
+            return ""
+        return f" in the first {_count(self.limit, 'step')}"
+
+    def _exact_figures(self) -> Iterator[str]:
         """Without chance, a probability only says from what share of the starts."""
-        about = "" if self.exact else "about "
         figures = []
-        if self.chance or not self.exact or (self.starts > 1 and not self.holds):
+        if self.chance or (self.starts > 1 and not self.holds):
             within = f" within {_count(self.limit, 'step')}" if self.limit else ""
             if (miss := self.no_end_probability) is not None:
-                figures.append(f"probability of an end{within}: {about}{_complement(miss)}")
+                figures.append(f"probability of an end{within}: {_complement(miss)}")
             if self.never and (met := self.forbidden_probability) is not None:
-                figures.append(f"probability of a forbidden state: {about}{met:.6g}")
+                figures.append(f"probability of a forbidden state: {met:.6g}")
         if self.expected_return is not None:
-            margin = f" +- {self.return_margin:.2g}" if self.return_margin else ""
-            figures.append(f"expected return: {about}{self.expected_return:.6g}{margin}")
-        worst = " (at the worst choice in each tie)" * (self.ties and self.episodes is None)
+            figures.append(f"expected return: {self.expected_return:.6g}")
+        worst = " (at the worst choice in each tie)" * self.ties
         yield from (figure + worst for figure in figures)
 
-    def _grounds(self) -> Iterator[str]:
+    def _sampled_figures(self) -> Iterator[str]:
+        def share(probability: float | None) -> str:
+            return f"{round((probability or 0) * (self.episodes or 0)):,} of {self.episodes:,}"
+
+        yield f"episodes that reached an end: {share(self.end_probability)}"
+        if self.never:
+            yield f"episodes that reached a forbidden state: {share(self.forbidden_probability)}"
+        margin = f" +- {self.return_margin:.2g}" if self.return_margin else ""
+        yield f"estimated return: {self.expected_return:.6g}{margin}"
+        if self.ties:
+            yield "these figures are for the first of tied actions; more episodes tried others"
+
+    def _remarks(self) -> Iterator[str]:
         if self.overruled:
             yield (
                 f"the action mask overrules the rules in {_count(self.overruled, 'state')}; "
                 "verify without masks if they will run without it"
             )
-        if self.episodes is None:
-            yield f"the transitions of {self.world} come from {self.source}"
         if self.doubt:
-            basis = f" from {_count(self.episodes, 'episode')}" if self.episodes else ""
-            yield f"the figures are estimates{basis}"
-            yield f"{self.world} is not known in full: {self.doubt}"
+            yield f"{self.world} could only be searched: {self.doubt}"
 
 
 def _count(number: int, noun: str) -> str:

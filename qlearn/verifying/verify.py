@@ -3,29 +3,26 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from functools import partial
 
-import numpy as np
-
-from qlearn_bridge import InputError, engine
-from qlearn_bridge.terms import Term
+from qlearn_bridge import InputError, LimitError
 
 from ..knowledge.values import whole
 from ..knowledge_base import KnowledgeBase
+from ..worlds.checking import Run, check_runs, trial_runs
+from ..worlds.copies import Copies, not_deterministic
 from ..worlds.making import EnvLike
 from ..worlds.rollouts import fresh_seeds
+from ..worlds.rule_policy import RulePolicy
+from ..worlds.stated import Graph, NoModelError
+from ..worlds.transitions import Table, has_table, maker_of, without_watchers
 from ..worlds.world import World
-from ..worlds.wrappers import outer_time_limit, unwatched
-from .choices import Choices, Forbidden, Never
-from .closed_loop import ClosedLoop, Unknown
-from .copies import Copies
 from .demands import Demands
-from .odds import Odds
-from .report import Counterexample, Verification
-from .sampling import estimate
-from .tabled import Tabled
-from .trust import is_familiar
+from .forbidden import Forbidden, Never
+from .proof import decide
+from .report import Verification
+from .search import search
+
+_HINT = "; if it is deterministic, say so with deterministic=True (--deterministic)"
 
 
 def verify(
@@ -33,6 +30,7 @@ def verify(
     env: EnvLike,
     never: Never = None,
     *,
+    deterministic: bool = False,
     must_end: bool = True,
     max_steps: float | None = None,
     masks: bool = True,
@@ -41,79 +39,81 @@ def verify(
 ) -> Verification:
     """Whether ``kb`` always leads ``env`` to an end, and never to a state that meets ``never``.
 
-    ``never`` is a condition as text, or several of which none may be met. ``max_steps`` replaces
-    the environment's time limit, and ``math.inf`` lifts it. Without ``masks`` the rules act even
-    where an action mask forbids it. Where the transitions cannot be known, up to ``episodes``
-    episodes give an estimate; ``holds`` is then None unless they show a counterexample.
+    ``never`` is a condition as text, or several of which none may be met. A proof needs a table
+    of transitions, or your word that ``env`` is ``deterministic`` and can be copied. Without one,
+    up to ``episodes`` episodes are searched for a counterexample, and ``holds`` is None if they
+    show none.
+
+    ``max_steps`` replaces the environment's time limit, and ``math.inf`` lifts it, as does
+    ``must_end=False``. Without ``masks`` the rules act even where an action mask forbids it.
     """
     if not isinstance(kb, KnowledgeBase):
         raise InputError(f"verify needs a knowledge base, not {type(kb).__name__}; see load")
-    world = World(env, levels=kb.actions)
-    fresh_seeds(seed, episodes)  # bad ones are refused whether they are needed or not
-    limit = _limit(world, max_steps)
-    world.env = unwatched(world.env)
-    choices = Choices(kb, world, masks=masks)
-    demands = Demands(world, choices, Forbidden(never, kb, world), bool(must_end))
-    doubts = []
-    sources: list[Callable[[], Tabled | Copies]] = [
-        partial(Tabled, world, choices, limit),
-        partial(Copies, world, choices, limit, demands.must_end),
-    ]
-    # Copies show all that unfamiliar code does, where a walk only samples it.
-    for make in sources if is_familiar(world) else reversed(sources):
-        try:
-            source = make()
-            loop = source.closed_loop()
-        except Unknown as cause:
-            doubts.append(str(cause))
-            choices.overruled.clear()
-        else:
-            return _decided(demands, loop, source.checked, source.doubt)
-    return estimate(demands, limit, episodes, seed, ", and ".join(doubts))
+    if not isinstance(deterministic, bool):
+        raise InputError(f"deterministic is True or False, not {deterministic!r}")
+    world, seeds = World(env, levels=kb.actions), fresh_seeds(seed, episodes)
+    world.env, limit = without_watchers(world.env)
+    keeps_limit = bool(must_end) and max_steps is None
+    if not keeps_limit:
+        limit = None if max_steps in (None, math.inf) else whole("max_steps", max_steps, 1)
+    forbidden = Forbidden(never, kb, world)
+    demands = Demands(world, RulePolicy(kb, world), forbidden, bool(must_end), bool(masks))
+    try:
+        if deterministic and not _has_shipped_table(demands):
+            return _by_copies(demands, limit, keeps_limit)
+        return _by_table(demands, limit)
+    except NoModelError as cause:
+        doubt = str(cause) + _HINT * (not deterministic and not has_table(world.core))
+    demands.overruled.clear()
+    return search(demands, limit, seeds, doubt)
 
 
-def _limit(world: World, asked: float | None) -> int | None:
-    """A limit below a wrapper that changes steps counts other steps, so it stays where it is."""
-    if asked is not None:
-        return None if asked == math.inf else whole("max_steps", asked, 1)
-    return outer_time_limit(world.env)
+def _has_shipped_table(demands: Demands) -> bool:
+    """Then nobody's word is needed."""
+    try:
+        return bool(maker_of(demands.world.core) and Table(demands.world, masks=demands.masks))
+    except NoModelError:
+        return False
 
 
-def _decided(demands: Demands, loop: ClosedLoop, source: str, doubt: str | None) -> Verification:
-    states = list(map(loop.state, range(len(loop))))
-    forbidden, count = demands.forbidden.among(states), len(set(states))
-    del states  # the peak of memory is yet to come
-    numbers = (np.flatnonzero(forbidden) + 1).tolist()
-    asked = Term("demands", numbers, demands.must_end, loop.limit or "none")
-    failure, longest, traps = engine.run(Term("verify", loop.term(), asked)).args
-    longest = None if longest == "none" else longest
-    odds = Odds(loop, longest, [number - 1 for number in traps])
-    return demands.report(
-        None if failure == "none" else _counterexample(demands, loop, failure, sure=not doubt),
-        doubt,
-        limit=loop.limit,
-        source=source,
-        states=count,
-        starts=len(loop.start_odds),
-        longest=longest,
-        chance=odds.has_chance,
-        ties=odds.has_ties,
-        no_end_probability=odds.of_no_end(),
-        forbidden_probability=odds.of_reaching(forbidden),
-        expected_return=odds.expected_return(),
-    )
+def _by_table(demands: Demands, limit: int | None) -> Verification:
+    world = demands.world
+    table = Table(world, masks=demands.masks)
+    runs = trial_runs(world, demands.choices, limit, shipped=bool(table.maker))
+    graph = Graph(table, demands.choices, limit)
+    check_runs(world, graph, runs, masks=demands.masks)
+    if table.maker:
+        model = f"{table.maker}'s table of {world.name}"
+    else:
+        model = f"the table P and the starts that {world.name} states, not for its code"
+    report = decide(demands, graph, model)
+    if report.holds and demands.must_end:
+        _check_no_cut(runs, limit)
+    return report
 
 
-def _counterexample(
-    demands: Demands, loop: ClosedLoop, failure: Term, *, sure: bool
-) -> Counterexample:
-    kind, path, least = failure.args
-    *steps, (last, _) = [(step.args[0] - 1, step.args[1] - 1) for step in path]
-    run = [
-        (
-            *loop.source.seen_in(loop.situations[number]),
-            loop.actions[loop.choices_in(number)[choice]],
-        )
-        for number, choice in steps
-    ]
-    return demands.counterexample(kind, run, loop.state(last), shortest=least and sure)
+def _by_copies(demands: Demands, limit: int | None, keeps_limit: bool) -> Verification:
+    world = demands.world
+    copies = Copies(world)
+    if keeps_limit:
+        limit = min(filter(None, (limit, copies.limit)), default=None)
+    runs = trial_runs(world, demands.choices, limit, shipped=False)
+    try:
+        graph = Graph(copies, demands.choices, limit)
+    except LimitError as error:
+        raise NoModelError(str(error)) from None
+    try:
+        check_runs(world, graph, runs, masks=demands.masks)
+    except NoModelError as sign:
+        raise not_deterministic(world, str(sign)) from None
+    report = decide(demands, graph, f"{world.name}, on your word that it is deterministic")
+    if report.holds and demands.must_end:
+        _check_no_cut(runs, copies.limit)
+    return report
+
+
+def _check_no_cut(runs: list[Run], known_limit: int | None) -> None:
+    """A table has no way to say that its environment truncates episodes."""
+    for run in runs:
+        if run.stop == "cut" and len(run.actions) != known_limit:
+            raise NoModelError(f"it cut an episode at step {len(run.actions):,}, unlike its model")

@@ -1,171 +1,163 @@
-"""What an environment states of itself, and whether a walk through it bears that out.
+"""A table of transitions as a stated model, and the rule for what a table speaks for.
 
-A core may have a table ``P`` of transitions, laid out as in Gymnasium's toy-text worlds, and its
-starts as ``initial_state_distrib`` or as a sequence ``starts`` of equally likely observations.
-Both know nothing of wrappers or of options such as a fickle passenger, so the walk is the evidence.
+A core states its transitions in ``P``, laid out as in Gymnasium's toy-text worlds; its starts in
+``initial_state_distrib``, or in a sequence ``starts`` of equally likely observations; and any
+action masks by a method ``action_mask(state)``, as Taxi does.
 """
 
 from __future__ import annotations
 
 import math
+import sys
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Hashable, Sequence
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 
-from .world import World, check_reward
-from .wrappers import only_watched
+from qlearn_bridge import LimitError
 
-CHECKING_STEPS = 30_000
-"""Enough to catch an option of the core that its table leaves out, such as a fickle passenger."""
-RESETS = 20_000
-SEED = 2**30
-"""Far from the seeds used in learning."""
+from .masks import Legal, action_flags
+from .quests import Quest
+from .stated import MAX_STATES, NoModelError, Outcome
+from .world import World
+from .wrappers import Env, only_watches, wrappers
 
-Arrival = tuple[Hashable, bool]
-"""The observation that a step leads to, and whether it ends the episode."""
-Outcome = tuple[float, Hashable, float, bool]
-"""A probability, the observation that follows, the reward, and whether it ends the episode."""
-Steering = Callable[[Hashable, tuple[int, ...]], int | None]
-"""From an observation and the legal actions to an action, or None to give up the episode."""
-
-
-class Walk:
-    """Steps through the wrapped environment, and what came of them."""
-
-    def __init__(self, world: World, seed: int | None = SEED) -> None:
-        self.world = world
-        self.seen: dict[tuple[Hashable, int], dict[Arrival, list[float]]] = {}
-        """By observation and action, each arrival's count and total reward."""
-        self.legal: dict[Hashable, tuple[int, ...]] = {}
-        self.masks_vary = False
-        """Whether one observation came with two masks."""
-        self.truncated: set[int] = set()
-        """The lengths at which the environment cut an episode."""
-        self.steps = self.longest = 0
-        self._seed = seed
-
-    def extend(self, steer: Steering, steps: int, limit: int) -> None:
-        """Play episodes of at most ``limit`` steps, until ``steps`` have been taken in all."""
-        for _ in range(steps - self.steps):  # an episode may be given up before its first step
-            if self.steps >= steps:
-                break
-            self._episode(steer, limit)
-
-    def _episode(self, steer: Steering, limit: int) -> None:
-        world, key_of = self.world, self.world.sensing.key
-        observation, info = world.env.reset(seed=self._seed)
-        self._seed, key, length, truncated = None, key_of(observation), 0, False
-        while True:
-            legal = world.legal(observation, info)
-            self.masks_vary |= self.legal.setdefault(key, legal) != legal
-            if truncated or length == limit or (action := steer(key, legal)) is None:
-                break
-            observation, reward, ended, truncated, info = world.env.step(world.moves[action])
-            check_reward(paid := float(reward))
-            arrivals = self.seen.setdefault((key, action), {})
-            key, length = key_of(observation), length + 1
-            tally = arrivals.setdefault((key, bool(ended)), [0, 0.0])
-            tally[0] += 1
-            tally[1] += paid
-            if ended:
-                break
-            if truncated:
-                self.truncated.add(length)
-        self.steps, self.longest = self.steps + length, max(self.longest, length)
+_MAKERS = {"qlearn.worlds.": "qlearn", "gymnasium.envs.": "Gymnasium"}
+_MAX_LISTED = 4 * MAX_STATES
+"""Observations that a world may go through to list its starts."""
+_MALFORMED = LookupError, TypeError, ValueError, AttributeError
+"""What reading ``P`` or ``starts`` raises if the name means something else."""
 
 
 class Table:
-    """The core's table, under the wrappers' actions. A row is read only when it is asked for."""
+    """A state is an observation. A row is read only when it is asked for.
 
-    def __init__(self, world: World) -> None:
-        self._rows, self._actions = world.core.P, world.core_actions or ()
-        self._plain = only_watched(world.env)
-        self._rewards: dict[float, float] | None = None
+    ``maker`` is who ships the core's very class, and so vouches that it follows its table.
+    """
 
-    @classmethod
-    def of(cls, world: World) -> Table | None:
-        """None if there is none, or the wrappers have other observations or unknown actions."""
-        same_states = world.env.observation_space == world.core.observation_space
-        return cls(world) if has_table(world.core) and same_states and world.core_actions else None
+    def __init__(self, world: World, *, masks: bool = True) -> None:
+        check_table_applies(world)
+        self._world, self._rows = world, world.core.P
+        self.maker = maker_of(world.core)
+        self.starts = stated_starts(world)
+        if not self.starts:
+            raise NoModelError("it does not state its starts")
+        self.sensed = world.sensing.state
+        self._columns = range(len(world.moves)) if world.takes_arrays else world.moves
+        self._masked = masks and world.reset(0).legal is not world.everything
+        if self._masked and not callable(getattr(world.core, "action_mask", None)):
+            raise NoModelError("it has action masks, but no action_mask(state) that states them")
 
-    def outcomes(self, key: Hashable, action: int) -> list[Outcome]:
-        """The reward is the wrappers', or NaN if no walk has shown what they make of it."""
-        rewards = self._rewards
-        return [
-            (share, after, paid if rewards is None else rewards.get(paid, math.nan), ended)
-            for share, after, paid, ended in self._stated(key, action)
-        ]
+    def legal(self, state: Hashable) -> Legal:
+        if not self._masked:
+            return self._world.everything
+        try:
+            mask = self._world.core.action_mask(state)
+        except _MALFORMED:
+            raise NoModelError(f"its action_mask({state!r}) gives no mask") from None
+        return tuple(np.flatnonzero(action_flags(mask, self._world.env.action_space)).tolist())
 
-    def _stated(self, key: Hashable, action: int) -> list[Outcome]:
-        entries = self._rows[key][self._actions[action]]
-        return [(p, after, float(paid), bool(ended)) for p, after, paid, ended in entries if p]
-
-    def borne_out_by(self, walk: Walk) -> bool:
-        """Whether ``walk`` agrees with the table. It also shows what wrappers do to rewards."""
-        rewards: dict[float, float] = {}
-        samples = []
-        for (key, action), seen in walk.seen.items():
-            odds: dict[Arrival, float] = {}
-            paid: dict[Arrival, set[float]] = {}
-            try:
-                for share, after, reward, ended in self._stated(key, action):
-                    odds[after, ended] = odds.get((after, ended), 0) + share
-                    paid.setdefault((after, ended), set()).add(reward)
-            except (LookupError, TypeError, ValueError):  # another kind of table
-                return False
-            samples.append(({arrival: tally[0] for arrival, tally in seen.items()}, odds))
-            for arrival, (count, total) in seen.items():
-                if len(own := paid.get(arrival, ())) == 1:
-                    earlier = rewards.setdefault(next(iter(own)), total / count)
-                    if not math.isclose(earlier, total / count, abs_tol=1e-9):
-                        return False
-        unchanged = all(math.isclose(old, new, abs_tol=1e-9) for old, new in rewards.items())
-        self._rewards = None if unchanged and self._plain else rewards
-        return _fits(samples)
+    def outcomes(self, state: Hashable, action: int) -> Sequence[Outcome]:
+        column, found, total = self._columns[action], list[Outcome](), 0.0
+        try:
+            for share, after, reward, ended in self._rows[state][column]:
+                if share:
+                    key = after if self.maker else self._world.sensing.key(after)
+                    found.append((share, key, float(reward), "end" if ended else None))
+                    total += share if share > 0 else math.nan
+        except _MALFORMED:
+            raise NoModelError(
+                f"its P[{state!r}][{column}] is no list of (probability, state, reward, terminated)"
+            ) from None
+        if total != 1 and not _is_one(total, len(found)):
+            raise NoModelError(
+                f"the probabilities in its P[{state!r}][{column}] are negative or do not add up "
+                f"to 1: {[float(outcome[0]) for outcome in found]}"
+            )
+        return found
 
 
-def has_table(core: Any) -> bool:
+def _is_one(total: Any, terms: int) -> bool:
+    """Only rounding is allowed for: any other gap may be an outcome that was left out."""
+    rounding = np.finfo(total).eps if isinstance(total, np.floating) else sys.float_info.epsilon
+    return bool(abs(total - 1) <= 2 * terms * rounding)
+
+
+def has_table(core: Env) -> bool:
     return hasattr(getattr(core, "P", None), "__getitem__")
 
 
+def maker_of(core: Env) -> str | None:
+    module = type(core).__module__
+    return next((maker for home, maker in _MAKERS.items() if module.startswith(home)), None)
+
+
+def check_table_applies(world: World) -> None:
+    """A table speaks for the ``step`` and ``reset`` that it was written for, and for no others."""
+    core = world.core
+    if not has_table(core) or world.continuous:
+        raise NoModelError("it has no table of transitions")
+    if method := replaced_method(world.env):
+        raise NoModelError(f"its {method} has been replaced, which its table knows nothing of")
+    for layer in wrappers(world.env):
+        if not only_watches(layer):
+            raise NoModelError(f"its table knows nothing of the wrapper {type(layer).__name__}")
+    for method in ("step", "reset"):
+        defining = [c for c in type(core).__mro__ if c is not gym.Env and method in vars(c)]
+        if len(defining) > 1:
+            raise NoModelError(
+                f"{defining[0].__name__} overrides the {method} of {defining[1].__name__}, "
+                "which its table knows nothing of"
+            )
+    if getattr(core, "fickle_passenger", False):  # the one option that Gymnasium's tables omit
+        raise NoModelError("its table leaves out the fickle passenger")
+
+
+def replaced_method(env: Env) -> str | None:
+    """A method that was set on one of the layers, and not by its class."""
+    names = (name for layer in (*wrappers(env), env.unwrapped) for name in _set_on(layer))
+    return next(names, None)
+
+
+def _set_on(layer: Env) -> list[str]:
+    return [name for name in ("step", "reset", "action_masks") if name in vars(layer)]
+
+
+def without_watchers(env: Env) -> tuple[Env, int | None]:
+    """``env`` without the outer wrappers that change no step, and the time limit among those."""
+    limits = []
+    while isinstance(env, gym.Wrapper) and only_watches(env) and not _set_on(env):
+        if isinstance(env, gym.wrappers.TimeLimit):
+            limits.append(env._max_episode_steps)
+        env = env.env
+    return env, min(limits, default=None)
+
+
 def stated_starts(world: World) -> dict[Hashable, float]:
-    """The odds of each start, as the core states them; empty if it does not."""
+    """The probability of each start, as the core states them; empty if it does not."""
+    core = world.core
+    if isinstance(core, Quest):
+        _check_few_places(world)
     try:
-        listed = Counter(map(world.sensing.key, getattr(world.core, "starts", ())))
-        odds = np.asarray(getattr(world.core, "initial_state_distrib", ()), float)
-    except (LookupError, TypeError, ValueError):  # the names mean something else here
+        if hasattr(core, "initial_state_distrib"):
+            odds = np.asarray(core.initial_state_distrib)
+            possible = np.flatnonzero(odds).tolist()
+            if odds.ndim != 1 or (odds < 0).any() or not _is_one(odds.sum(), len(possible)):
+                return {}
+            return {state: float(odds[state]) for state in possible}
+        listed = Counter(map(world.sensing.key, core.starts))
+    except _MALFORMED:
         return {}
-    if total := listed.total():
-        return {key: count / total for key, count in listed.items()}
-    return {int(state): float(odds[state] / odds.sum()) for state in np.flatnonzero(odds)}
+    total = listed.total()
+    return {key: count / total for key, count in listed.items()}
 
 
-def start_odds(world: World) -> tuple[dict[Hashable, float], bool]:
-    """The odds of each start, and whether they are the stated ones; else resets have counted them.
-
-    A tenth of the resets is enough to bear out the stated odds.
-    """
-    stated, counted = stated_starts(world), Counter[Hashable]()
-    for done in range(RESETS):
-        if done == RESETS // 10 and (len(counted) == 1 or _fits([(counted, stated)])):
-            break
-        counted[world.sensing.key(world.env.reset(seed=None if done else SEED)[0])] += 1
-    if _fits([(counted, stated)]):
-        return stated, True
-    total = counted.total()
-    return {key: count / total for key, count in counted.items()}, False
-
-
-def _fits(samples: Iterable[tuple[Mapping[Any, float], Mapping[Any, float]]]) -> bool:
-    """Whether the counts follow the odds: a chi-squared test, at about six standard deviations."""
-    statistic, freedom = 0.0, 0
-    for counts, odds in samples:
-        if not counts.keys() <= odds.keys():
-            return False
-        if total := sum(counts.values()):
-            expected = {outcome: total * p for outcome, p in odds.items() if total * p >= 3}
-            statistic += sum((counts.get(o, 0) - own) ** 2 / own for o, own in expected.items())
-            freedom += min(len(expected), len(odds) - 1)
-    return statistic <= freedom + 6 * math.sqrt(2 * freedom) + 10
+def _check_few_places(world: World) -> None:
+    """A quest works its starts out on demand, which could take for ever."""
+    if (count := math.prod(int(part.n) for part in world.core.observation_space)) > _MAX_LISTED:
+        raise LimitError(
+            f"{world.name} has {count:,} possible observations, too many to list its starts; "
+            f"the limit is {_MAX_LISTED:,}"
+        )
