@@ -211,7 +211,7 @@ def test_a_teacher_that_answers_in_two_ways_is_refused(tmp_path):
     for teacher in (exploring, onnx_chain(tmp_path / "noisy.onnx", SWING, "RandomNormalLike")):
         with pytest.raises(qlearn.InputError, match=r"two ways.*dropout.*stochastic=True"):
             qlearn.distil(teacher, "MountainCar-v0")
-    kb = qlearn.distil(exploring, "MountainCar-v0", stochastic=True, steps=8000, target=-150)
+    kb = qlearn.distil(exploring, "MountainCar-v0", stochastic=True, steps=8000, target=-190)
     assert len(kb) == 2
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import copy
 import itertools
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ _Encode = Callable[[Any], Arrays]
 _FAR_OUT = np.logspace(0, 3, 64)
 """The sizes of random inputs, up to those that drive a tanh to its ends."""
 _NEAR_END = 0.9
+"""A network that stays below this even then is just faint, as an untrained one is."""
 
 
 def fitted(
@@ -39,7 +41,7 @@ def fitted(
     probes = [scale(copy.deepcopy(world.reset(seed).observation)) for seed in range(2)]
     encode, call = _form(network, world, probes)
     if squashed is None and world.continuous:
-        squashed = _is_squashed(network, world, call(network, _far_out(encode(probes[0]))))
+        squashed = _is_squashed(network, world, call, encode(probes[0]))
     read = OutputReader(world, squashed).read
 
     def ask(observations: Sequence[Any]) -> NDArray[np.float64]:
@@ -81,21 +83,22 @@ def _far_out(like: Arrays) -> list[Arrays]:
     return [mapped(lambda array, size=size: drawn(array, size), like) for size in _FAR_OUT]  # type: ignore[misc]
 
 
-def _is_squashed(network: Network, world: World, far_out: _Outputs) -> bool:
+def _is_squashed(network: Network, world: World, call: _Call, probe: Arrays) -> bool:
     """Whether its actions are to be scaled from -1..1. A file does not say, so that is refused."""
     space: Any = world.env.action_space
     if not space.is_bounded() or ((space.low == -1).all() and (space.high == 1).all()):
         return False
-    answers = np.array(list(map(OutputReader(world).main_output, far_out)), float)
+    outputs = call(network, [probe])
+    with suppress(Exception):  # it is the user's code, and may take nothing but observations
+        outputs += call(network, _far_out(probe))
+    answers = np.array(list(map(OutputReader(world).main_output, outputs)), float)
     reach = np.nan_to_num(np.abs(answers), nan=0).max()
     if reach > 1 + 1e-6:
         return False
     if network.squashed is not None:
         return network.squashed
-    if (
-        reach < _NEAR_END
-        and ((space.low.ravel() <= answers) & (answers <= space.high.ravel())).all()
-    ):
+    fitting = (space.low.ravel() <= answers) & (answers <= space.high.ravel())
+    if reach < _NEAR_END and fitting.all():
         return False
     raise InputError(
         f"the network answers within -1..1 whatever it is given, but {world.name} takes actions in "

@@ -76,10 +76,10 @@ class Sample:
     def cover(self, premise: Premise) -> NDArray[np.bool_]:
         kb = self.extracted
         alone = KnowledgeBase(kb.domains, [0], [Rule(premise, 0)], kb.about, kb.types)
-        return alone.infer_many(self._read_by(alone))[:, 0]
+        return alone.infer_many(self._read_by(alone), warn=False)[:, 0]
 
     def actions(self, kb: KnowledgeBase) -> NDArray[np.bool_]:
-        return kb.infer_many(self._read_by(kb))
+        return kb.infer_many(self._read_by(kb), warn=False)
 
     def _read_by(self, kb: KnowledgeBase) -> dict[str, NDArray[Any]]:
         return {name: self.columns[name] for name in kb.sensors_read or self.real[:1]}
