@@ -6,17 +6,15 @@ import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from math import isfinite
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qlearn_bridge import InputError
 
-from .masks import Legal
-
-if TYPE_CHECKING:
-    from .world import World
+from .masks import Legal, Masks
+from .wrappers import Env
 
 Chooser = Callable[[Any, Legal], int]
 """From an observation and the legal actions to an action's number."""
@@ -27,11 +25,25 @@ Step = tuple[Any, float, Any, Legal, bool, bool]
 """The action and its reward; the observation and legal actions after it; terminated, truncated."""
 
 
-def reset(world: World, seed: int | None) -> Episode:
+class Playable(Protocol):
+    """What the loop needs of a ``World``."""
+
+    name: str
+    env: Env
+    moves: tuple[Any, ...]
+    takes_arrays: bool
+    everything: Legal
+    masks: Masks
+    played: int
+
+    def legal(self, observation: Any, info: dict[str, Any], over: bool = False) -> Legal: ...
+
+
+def reset(world: Playable, seed: int | None) -> Episode:
     try:
         start = world.env.reset(seed=seed)
     except TypeError:
-        if not _takes_seed(world.core.reset):
+        if not _takes_seed(world.env.unwrapped.reset):
             raise _old_api(world, "reset takes no seed") from None
         raise
     if not (isinstance(start, tuple | list) and len(start) == 2 and isinstance(start[1], dict)):
@@ -46,7 +58,7 @@ class Episode:
     An environment may change an observation in place, so read each before the next step.
     """
 
-    world: World
+    world: Playable
     observation: Any
     legal: Legal
 
@@ -99,7 +111,7 @@ def _takes_seed(reset: Callable[..., Any]) -> bool:
     return True
 
 
-def _old_api(world: World, sign: str) -> InputError:
+def _old_api(world: Playable, sign: str) -> InputError:
     return InputError(
         f"{world.name} follows the old Gym API: its {sign}. In Gymnasium's, reset(seed=, options=) "
         "returns (observation, info), and step (observation, reward, terminated, truncated, info); "

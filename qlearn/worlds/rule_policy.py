@@ -43,7 +43,8 @@ class RulePolicy:
         self._holding = lru_cache(_REMEMBERED)(lambda state: _holding(kb, state))
 
     def __call__(self, observation: Any, legal: Legal) -> int:
-        return self.action(self.world.state(observation), legal)
+        sensing = self.world.sensing  # as this runs at every step, it saves two calls
+        return (self.actions(sensing.state(sensing.key(observation)), legal) or legal)[0]
 
     def action(self, state: State, legal: Legal) -> int:
         """The first of the tied actions. Where no rule gives a legal one, the first legal one."""
