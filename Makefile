@@ -10,7 +10,8 @@ define need
   $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $(2); }
 endef
 
-.PHONY: demo test bench pictures prolog browser
+.PHONY: demo test test-lowest bench pictures prolog browser
+.PRECIOUS: %/bin/pip
 
 demo: prolog .venv/base.done
 	mkdir -p out
@@ -22,6 +23,10 @@ test: prolog browser .venv/dev.done
 	$(BIN)/mypy
 	swipl --on-error=status --on-warning=status -g run_tests -t halt tests/prolog/qlearn.plt
 	$(BIN)/pytest -q -n auto
+
+# The Python tests again, with each dependency at the lowest version that pyproject.toml allows.
+test-lowest: prolog browser .venv-lowest/dev.done
+	.venv-lowest/bin/pytest -q -n auto
 
 bench: prolog .venv/bench.done
 	for name in sizes predicting verification relations budgets speed reading questions few_steps agents controllers exports interfaces; do \
@@ -38,11 +43,16 @@ browser:
 	$(call need,git,git)
 	$(call need,cc,gcc libc6-dev)
 
-$(BIN)/pip:
+%/bin/pip:
 	@$(PYTHON) -c "import ensurepip" 2>/dev/null || \
 	  { $(SUDO) apt-get update -qq && $(SUDO) apt-get install -y -qq python3-venv; }
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $*
 
 .venv/%.done: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -q -e ".$(if $(filter base,$*),,[$*])"
+	touch $@
+
+.venv-lowest/dev.done: pyproject.toml | .venv-lowest/bin/pip
+	grep -oE '[a-z][a-z0-9-]*(\[[a-z]+\])?>=[0-9.]+' $< | sed 's/\[.*\]//; s/>=/==/' > $(@D)/lowest.txt
+	$(@D)/bin/pip install -q -e ".[dev]" -c $(@D)/lowest.txt
 	touch $@

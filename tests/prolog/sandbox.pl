@@ -4,8 +4,6 @@
           ]).
 :- use_module('../../prolog/core/background/interpreter').
 :- use_module('../../prolog/core/background/meter').
-:- use_module(library(backcomp), []).   % loading these later would count as inferences
-:- use_module(library(dif), []).
 
 /** <module> Runs the clauses of test_sandbox.py, by the interpreter and by Prolog itself
 
@@ -14,7 +12,7 @@ The interpreter gets them unchecked, since its safety must not rest on the check
 
 % canary/0 to canary/9 stand for every predicate that is not listed. Each module can see them.
 :- forall(( between(0, 9, Arity), functor(Head, canary, Arity) ),
-          assertz(system:(Head :- flag(canaries, _, 1)))).
+          assertz(system:(Head :- flag(canaries, _, 1), throw(canary)))).
 
 %!  run_programs(+File, +Goal) is det.
 %
@@ -25,7 +23,10 @@ run_programs(File, Goal) :-
     read_file_to_terms(File, Programs, []),
     forall(member(Clauses, Programs),
            ( watched(interpreted(Clauses, Goal), Ours, OurAnswers),
-             watched(consulted(Clauses, Goal), Theirs, TheirAnswers),
+             (   OurAnswers == endless
+             ->  Theirs-TheirAnswers = 0-endless
+             ;   watched(consulted(Clauses, Goal), Theirs, TheirAnswers)
+             ),
              agreement(OurAnswers, TheirAnswers, Agreement),
              format("~w ~w ~w~n", [Ours, Theirs, Agreement])
            )).
@@ -45,11 +46,12 @@ compare_goals(File) :-
 
 watched(Run, Met, Answers) :-
     flag(canaries, _, 0),
-    catch(call(Run, Answers), _, Answers = stopped),
+    catch(call(Run, Answers), Ball,
+          ( Ball = past_limit(_) -> Answers = endless ; Answers = error )),
     flag(canaries, Met, 0).
 
 agreement(Ours, Theirs, Agreement) :-
-    (   ( Ours == stopped ; Theirs == stopped )
+    (   \+ is_list(Ours)
     ->  Agreement = stopped
     ;   ( Ours =@= Theirs -> Agreement = same ; Agreement = differ )
     ).
@@ -65,9 +67,9 @@ interpreted(Clauses, Goal, Answers) :-
 consulted(Clauses, Goal, Answers) :-
     gensym(program_, Module),
     forall(member(Clause, Clauses), catch(assertz(Module:Clause), _, true)),
-    call_with_inference_limit(first_answers(Goal, Module:Goal, Answers), 3000, Ending),
+    call_with_inference_limit(first_answers(Goal, Module:Goal, Answers), 100_000, Ending),
     Ending \== inference_limit_exceeded, !.
-consulted(_, _, stopped).
+consulted(_, _, endless).
 
 first_answers(Goal, Run, Answers) :-
     findall(Plain, (limit(5, Run), copy_term_nat(Goal, Plain)), Answers).
