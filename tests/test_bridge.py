@@ -98,6 +98,25 @@ with multiprocessing.get_context("{method}").Pool(2) as pool:
     assert run_python(START + code) == "2 a\n"
 
 
+@linux
+def test_a_fork_while_another_thread_hands_its_rules_to_prolog():
+    code = """
+import os, signal, threading
+from qlearn_bridge import engine
+inside, forked, new_number = threading.Event(), threading.Event(), engine.new_number
+engine.new_number = lambda: (inside.set(), forked.wait(), new_number())[-1]
+threading.Thread(target=qlearn.KnowledgeBase.copy_of(kb).explain, args=([0],)).start()
+inside.wait()
+engine.new_number = new_number
+if not os.fork():
+    signal.alarm(20)
+    os._exit(qlearn.KnowledgeBase.copy_of(kb).explain([0]).actions != ("a",))
+forked.set()
+print(os.wait()[1])
+"""
+    assert run_python(START + code) == "0\n"
+
+
 def test_joblib(river):
     tasks = (joblib.delayed(river.act)([x, 1]) for x in (0, 7))
     assert joblib.Parallel(2)(tasks) == ["east", "south"]
