@@ -67,7 +67,6 @@ def test_the_same_table_saved_otherwise(read, text):
         ("Weather, daily\nsky,wind,action\nsun,low,walk\nrain,high,stay\n", "line 1: .*title"),
         (CLEAN.replace("sail", '"sail') + CLEAN[16:], "line 5: a quoted value"),
         ("\n\n" + CLEAN.replace("rain", '"ra\nin"') + "sun,1,\n", "line 9: the action"),
-        (CLEAN.replace("wind", "sky"), "2 columns are named 'sky'"),
         ("n;action\n1,234;a\n2,500;b\n", "line 2.*decimal"),
         (CLEAN.encode("utf-16"), "not UTF-8.*--encoding utf-16"),
         (CLEAN.replace("rain", "Müller").encode("latin-1"), "line 3: not UTF-8.*--encoding cp1252"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -58,6 +59,12 @@ _DIALECT: dict[str, Any] = {
     "encoding": Annotated[str | None, Option(help="The table's text encoding; else UTF-8.")],
     "missing": Annotated[list[str] | None, Option(help="A text that stands for a missing value.")],
     "any": Annotated[list[str] | None, Option(help="A text that stands for any value.")],
+    "ranges": Annotated[
+        bool | None, Option("--ranges/--no-ranges", help="Whether cells such as > 20 are tests.")
+    ],
+    "first_hit": Annotated[
+        bool | None, Option("--first-hit", help="The first row that holds decides.")
+    ],
     "sheet": Annotated[str | None, Option(help="The workbook's sheet; else the first.")],
 }
 
@@ -128,6 +135,10 @@ def read_state(kb: KnowledgeBase, words: Sequence[str] | None) -> dict[str, Valu
 def _value(kb: KnowledgeBase, sensor: str, text: str) -> Value | None:
     if kb.types.get(sensor, "any") == "any":
         return parse(text)
+    if re.search(r"[.,]\d{3}", text):
+        from ..tables.matching import check_scale  # Arrow is slow to import
+
+        check_scale(kb, sensor, text)
     if kb.typed(sensor, [text]).unseen:
         note(f"note: {spell(text)} is not a known value of {spell(sensor)}")
     return kb.typed_value(sensor, text)

@@ -1,4 +1,4 @@
-"""Reading a column of dates, with or without the time of day."""
+"""Reading a column of dates, months or times of day."""
 
 from __future__ import annotations
 
@@ -15,23 +15,34 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from .numerals import Found
+from .values import CLOCK_DAY
 
 ORDERS = ("day-first", "month-first")
 
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_YEAR = r"(?:19|20)\d\d"
 _DAYS = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?",
     r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d",
     r"\d\d?(?:st|nd|rd|th|\.)?[- /][A-Za-z]{3,9}\.?,?[- /](?:\d{4}|\d\d)",
     r"[A-Za-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}",
+    # A month or a quarter stands for its first day. Feb-12 is how spreadsheets show 2012.
+    rf"(?i:{_MONTH})(?:,?[- /]?{_YEAR}|(?:-| ?')\d\d)|{_YEAR}[- /](?i:{_MONTH})",
+    rf"{_YEAR}[-/](?:0[1-9]|1[0-2])|(?:0?[1-9]|1[0-2])[-/]{_YEAR}",
+    rf"{_YEAR}[- ]?Q[1-4]|Q[1-4][- /]{_YEAR}",
 )
 DATE = rf"^(?P<day>{'|'.join(_DAYS)})(?:(?:T|,? +)(?P<time>\d\d?:\d\d[-+\d:. A-Za-z]*))?$"
+TIME = r"(?i)^(?:(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?: ?[ap]m)?|\d\d? ?[ap]m)$"
 
-_ANY_ORDER = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%d %b %y", "%b %d %Y", "%B %d %Y")
+_ANY_ORDER = (
+    *("%Y %m %d", "%d %b %Y", "%d %B %Y", "%d %b %y", "%b %d %Y", "%B %d %Y"),
+    *("%b %Y", "%B %Y", "%b %y", "%B %y", "%Y %b", "%Y %B", "%Y %m", "%m %Y"),
+)
 _BY_ORDER = {"day-first": ("%d %m %Y", "%d %m %y"), "month-first": ("%m %d %Y", "%m %d %y")}
 _CLOCKS = [
     clock + zone
     for zone in ("", "%z")
-    for clock in ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M%p", "%I:%M:%S%p")
+    for clock in ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M%p", "%I:%M:%S%p", "%I%p")
 ]
 
 
@@ -52,6 +63,13 @@ def read_dates(texts: Any, orders: Sequence[str]) -> dict[str, Found]:
     return found
 
 
+def read_times(texts: Any) -> Found:
+    """Times of day, as moments of ``CLOCK_DAY``."""
+    clocks = pc.if_else(pc.match_substring_regex(texts, TIME), texts, "no time")
+    since = _each_distinct(pa.chunked_array(getattr(clocks, "chunks", [clocks])), _time, "m8[us]")
+    return np.datetime64(CLOCK_DAY, "us") + since, ~np.isnat(since)
+
+
 def _each_distinct(texts: Any, read: Callable[[str], object], dtype: str) -> NDArray[Any]:
     coded = texts.fill_null("").dictionary_encode().combine_chunks()
     values = np.array(list(map(read, coded.dictionary.to_pylist())), dtype)
@@ -60,6 +78,7 @@ def _each_distinct(texts: Any, read: Callable[[str], object], dtype: str) -> NDA
 
 def _day(text: str, order: str, points_too: bool) -> datetime | None:
     """Dates with points, such as 01.02.2024, are day first unless that is ruled out."""
+    text = re.sub(r"Q([1-4])", lambda quarter: f" {3 * int(quarter[1]) - 2}", text)
     words = " ".join(re.findall(r"\d+|[A-Za-z]{3,}", text)).replace("Sept ", "Sep ")
     ordered = _BY_ORDER[order] if points_too or "." not in text else ()
     return _parsed(words, [*_ANY_ORDER, *ordered])

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from qlearn_bridge import InputError
 
-from .dates import DATE, ORDERS, read_dates
+from .dates import DATE, ORDERS, TIME, read_dates, read_times
 from .numerals import MARKS, NUMERAL, Found, doubtful_point, is_plain, read_numbers
 from .values import plain
 
@@ -34,6 +34,7 @@ _CASES = pa.array(
     {form for p in PLACEHOLDERS for form in (p, p.lower(), p.upper(), p.capitalize())}
 )
 _SAMPLE = 200
+_SHAPES = {"date": DATE, "time": TIME, "real": NUMERAL, "boolean": "(?i)^(?:true|false)$"}
 
 Texts = Any
 """An Arrow array of stripped text."""
@@ -86,6 +87,8 @@ class Notation:
             return None
         if kind == "boolean":
             found: dict[str, Found] = {"": _read_booleans(texts)}
+        elif kind == "time":
+            found = {"": read_times(texts)}
         elif kind in ("date", "datetime"):
             found = read_dates(texts, [c for c in ORDERS if c in self.chosen] or ORDERS)
         else:
@@ -158,7 +161,7 @@ def _likely_type(texts: Texts) -> str | None:
     if is_plain(texts[:_SAMPLE]):
         return "real"
     sample = texts.take(np.arange(0, len(texts), len(texts) // _SAMPLE + 1))
-    for kind, pattern in (("date", DATE), ("real", NUMERAL), ("boolean", "(?i)^(?:true|false)$")):
+    for kind, pattern in _SHAPES.items():
         if 2 * pc.sum(pc.match_substring_regex(sample, pattern)).as_py() > len(sample):
             return kind
     return None

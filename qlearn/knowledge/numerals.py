@@ -32,7 +32,7 @@ def _grammar(mark: str) -> str:
     other = "," if mark == "." else "."
     thousands = rf"[1-9]\d{{0,2}}(?:[{other} '{_APOSTROPHE}]\d{{3}})+"
     lakhs = rf"[1-9]\d?(?:[{other}]\d\d)+[{other}]\d{{3}}"
-    whole = rf"(?:{thousands}|{lakhs}|0|[1-9]\d*)"
+    whole = rf"(?:{thousands}|{lakhs}|\d+)"
     amount = rf"(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)"
     money = rf"{CURRENCY} ?[-+]?{amount}|{amount} ?{CURRENCY}"
     # Accountants' negatives. (3) and 3- may be a footnote and a grade, so they need more signs.
@@ -93,14 +93,16 @@ def _plain(texts: Any) -> NDArray[Any] | None:
             numbers: NDArray[Any] = texts.cast(kind).to_numpy()
         except pa.ArrowInvalid:
             continue
-        size = np.abs(numbers, dtype=float)
-        padded = (_starts(texts, "0") & (size >= 1)) | _starts(texts, "00")  # 007 or 0x1F
-        return numbers if (kind == pa.int64() or size.max() < 2**53) and not padded.any() else None
+        if kind == pa.int64():  # Arrow also reads 0x1F
+            return None if has_bytes(texts, lambda data: data > ord("9")) else numbers
+        return numbers if np.abs(numbers).max() < 2**53 else None
     return None
 
 
-def _starts(texts: Any, prefix: str) -> NDArray[np.bool_]:
-    return np.asarray(pc.starts_with(texts, prefix))
+def is_padded(texts: Any) -> bool:
+    """Whether a number starts with a zero that it does not need, as 007 does."""
+    zeros = pc.and_not(pc.starts_with(texts, "0"), pc.starts_with(texts, "0."))
+    return bool(matches(texts.filter(zeros), r"^0\d").any())
 
 
 def _under(texts: Any, mark: str) -> Found:

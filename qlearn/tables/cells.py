@@ -17,7 +17,7 @@ from qlearn_bridge import InputError, QlearnWarning
 
 from ..knowledge.columns import Column, Stored, encode
 from ..knowledge.notation import Notation, Reading, Survey, spelt_values, stripped
-from ..knowledge.numerals import CURRENCY, NUMERAL, has_bytes, matches
+from ..knowledge.numerals import CURRENCY, NUMERAL, has_bytes, is_padded, matches
 from ..knowledge.values import Value, number, parse
 
 Place = Callable[[str], str]
@@ -26,6 +26,9 @@ Place = Callable[[str], str]
 _SAMPLE = 4000
 _MANY = 10
 """So many different numbers make a column a measurement, with any word in it a mistake."""
+_CODE_NAME = re.compile(
+    r"(?i:zip|post|code|phone|(?:^|[^a-z])(?:id|no|nr|number|plz|fips|sku)$)|[a-z]I[dD]$"
+)
 
 
 class TextColumn:
@@ -76,7 +79,7 @@ class TextColumn:
 
 def sensor_column(column: TextColumn, survey: Survey | None, notation: Notation) -> Stored:
     """Numbers, dates or booleans if ``survey`` found them throughout, and else labels."""
-    if survey and _holds_no_labels(survey, column.place):
+    if survey and not _holds_codes(survey, column) and _holds_no_labels(survey, column.place):
         return column.stored(with_gaps(survey, notation.choose(survey, column.place)))
     return column.stored(_pointing_out_case(column))
 
@@ -103,15 +106,29 @@ def with_gaps(survey: Survey, reading: Reading) -> NDArray[Any] | list[Any]:
     return items
 
 
+def _holds_codes(survey: Survey, column: TextColumn) -> bool:
+    """Whether leading zeros belong to the values, as in the postcode 02134, or only pad them.
+
+    Amounts take many values. Codes of many values recur, and nearly fill their width.
+    """
+    reading = next(iter(survey.readings.values()))
+    if reading.values.dtype.kind in "Mb" or not is_padded(texts := survey.texts):
+        return False
+    count = len(pc.unique(texts))
+    if survey.unread or count < _MANY or count > len(np.unique(reading.values)):
+        return True
+    recurring = column.picks is not None and len(column.picks) >= 2 * count
+    full = matches(texts, r"^0?[1-9]\d{3,}$").all()
+    return bool(_CODE_NAME.search(column.name) or (recurring and full))
+
+
 def _holds_no_labels(survey: Survey, place: Place) -> bool:
     """A few strays among many numbers are an error: as labels they would each get a rule."""
     if not (unread := list(dict.fromkeys(survey.unread))):
         return True
-    if any(re.fullmatch(r"0\d+", text) for text in unread):  # such as the postcode 02134
-        return False
     reading = next(iter(survey.readings.values()))
     read = int(reading.read.sum())
-    noun = {"M": "date", "b": "boolean"}.get(reading.values.dtype.kind, "number")
+    noun = {"M": "date or time", "b": "boolean"}.get(reading.values.dtype.kind, "number")
     stray = f"{place(unread[0])}: {unread[0]!r} is no {noun}"
     if read >= _MANY and (5 * len(unread) <= read or matches(pa.array(unread), NUMERAL).all()):
         raise InputError(
@@ -167,6 +184,8 @@ def read_spelt(columns: dict[str, Column], names: Sequence[str]) -> dict[str, Co
 
 
 def _is_deliberate(survey: Survey, column: Column) -> bool:
+    if is_padded(survey.texts) and next(iter(survey.readings.values())).values.dtype.kind != "M":
+        return True
     if not survey.present.all() or (survey.unread and not isinstance(column.values[0], str)):
         return False
     if list(survey.readings) == [","]:  # such as the coordinates 3,4

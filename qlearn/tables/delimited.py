@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -28,6 +29,8 @@ _HEAD = 1 << 20
 _HEAD_ROWS = 100
 _BLOCK = 2 << 20
 """Arrow parses so many bytes at a time, more for wide tables. No row can be much longer."""
+_PRISM = re.compile(r"(?:\([^()]*\)[=:]|\d+[=:](?!\d))[\w\[\]?*-]*|(?:\d+:)?\([^()]*\)")
+"""A line such as ``(0,1,false)=east`` or ``7:east``."""
 
 Opener = Callable[[], BinaryIO]
 
@@ -41,6 +44,11 @@ def read_grid(opener: Opener, dialect: Dialect) -> Grid:
             raise UnicodeError
         if not head.strip():
             raise InputError("the file is empty")
+        if all(map(_PRISM.fullmatch, lines := head.split())) and re.search("[=:]", lines[-1]):
+            raise InputError(
+                "this is a strategy or a list of states of PRISM's, which cannot be read. Export "
+                "a scheduler with Storm, or write a table with a column for each variable"
+            )
         separator, width = _dialect(head, dialect.separator)
         if width > MAX_COLUMNS:
             raise LimitError(f"there are {width:,} columns; the limit is {MAX_COLUMNS:,}")

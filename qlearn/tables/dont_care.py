@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-import math
 import warnings
 from collections.abc import Mapping, Sequence
-from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qlearn_bridge import InputError, LimitError, QlearnWarning
+from qlearn_bridge import InputError, QlearnWarning
 
-from ..extraction.facts import MAX_STATES
-from ..knowledge.columns import Raw, Stored, encode
+from ..knowledge.columns import Raw, encode
 from ..knowledge.values import number
 from .cells import TextColumn
-
-USUAL_MARKS = ("-", "*", "\N{EN DASH}", "\N{EM DASH}", "any", "Any", "ANY", "don't care")
+from .pieces import Axis
+from .unary_tests import ANY, ANY_MARKS, Cell
 
 
 def check_unmarked(columns: Sequence[TextColumn]) -> None:
@@ -45,7 +42,7 @@ def _marks_in(column: TextColumn) -> list[str]:
     texts = set(column.texts.to_pylist())
     if "+" in texts or sum(any(map(str.isdigit, text)) for text in texts) > 4:
         return []
-    return [mark for mark in USUAL_MARKS if mark in texts]
+    return [mark for mark in ANY_MARKS if mark in texts]
 
 
 def _covers_most_states(columns: Sequence[TextColumn], marked: Mapping[Any, list[str]]) -> bool:
@@ -62,34 +59,17 @@ def _covers_most_states(columns: Sequence[TextColumn], marked: Mapping[Any, list
     return bool(shares.sum() >= 0.5)
 
 
-def expanded(
-    states: Mapping[str, Raw], free: Mapping[str, NDArray[np.bool_]]
-) -> tuple[dict[str, Stored], NDArray[np.intp]]:
-    """A row for each value of its column where a cell is ``free``, and the row that it came from.
+def marked_axis(column: Raw, free: NDArray[np.bool_] | None, name: str) -> Axis:
+    """In the ``free`` rows, the sensor has each value of its column.
 
-    Where rows overlap, those with the fewest free cells count. A column with only one value
-    gets a missing one too, to stand for all others.
+    A column with only one value gets another too, to stand for all that it lacks.
     """
-    columns = {name: encode(raw, name) for name, raw in states.items()}
-    every = {n: range(len(c.values) > 1, len(c.values) + 1) for n, c in columns.items()}
-    size = len(next(iter(free.values())))
-    choices = [
-        [
-            every[n] if n in free and free[n][row] else [int(c.codes[row])]
-            for n, c in columns.items()
-        ]
-        for row in range(size)
-    ]
-    if (count := sum(math.prod(map(len, own)) for own in choices)) > MAX_STATES:
-        raise LimitError(f"the rows stand for {count:,} states; the limit is {MAX_STATES:,}")
-    freedom = np.sum(list(free.values()), axis=0).tolist()
-    least: dict[tuple[int, ...], int] = {}
-    rows = [
-        (*state, row)
-        for row in sorted(range(size), key=freedom.__getitem__)
-        for state in product(*choices[row])
-        if least.setdefault(state, freedom[row]) == freedom[row]
-    ]
-    *codes, origins = np.array(rows).T
-    pairs = zip(columns.items(), codes, strict=True)
-    return {name: Stored([None, *own.values], picks, name) for (name, own), picks in pairs}, origins
+    coded = encode(column, name)
+    spelt = [Cell((value,)) for value in (None, *coded.values)]
+    codes = coded.codes.astype(int) if free is None else np.where(free, -1, coded.codes.astype(int))
+    cells = [ANY if code < 0 else spelt[code] for code in codes.tolist()]
+    if len(coded.values) > 1 or ANY not in cells:
+        return Axis.of_labels(cells)
+    if all(isinstance(value, str) for value in coded.values):
+        return Axis.of_labels(cells).with_other()
+    return Axis.of_labels(cells, [None])

@@ -16,11 +16,10 @@ from numpy.typing import NDArray
 
 from qlearn_bridge import InputError, QlearnWarning
 
-from ..knowledge.columns import distinct_names
-from ..knowledge.dates import DATE
+from ..knowledge.dates import DATE, TIME
 from ..knowledge.notation import PLACEHOLDERS
 from ..knowledge.numerals import NUMERAL, matches
-from .source import SPACES, Source
+from .source import SPACES, Source, numbered_apart
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 30, 5000
 """At least so many show where the table starts, and whether it has a header."""
@@ -80,6 +79,7 @@ def find_table(
         raise InputError("the file is empty")
     cells = (column[: top[-1] + 1].take(top).to_pylist() for column in grid.columns)
     rows = [list(map(_bare, row)) for row in zip(*cells, strict=True)]
+    _check_not_orange(rows)
     titles = _count_titles(rows, [grid.lengths.get(row, width) < width for row in top], header)
     start, first = int(top[titles]), rows[titles]
     kept[:start] = False
@@ -101,6 +101,7 @@ def find_table(
     names = [(header and first[i]) or f"s{n}" for n, i in enumerate(used, 1)]
     if not header and len(names) > 1 and grid.separator == SPACES:
         names[-1] = "action"
+    names, repeats = numbered_apart(names)
     solid = body[-1] - body[0] + 1 == len(body)
     columns = [
         own[body[0] : body[-1] + 1] if solid else own.filter(kept)
@@ -108,11 +109,25 @@ def find_table(
     ]
     line, unit = grid.line, grid.unit
     return Source(
-        dict(zip(distinct_names(names), columns, strict=True)),
+        dict(zip(names, columns, strict=True)),
         header,
         lambda row: f"{unit} {line(int(np.flatnonzero(kept)[row]))}",
         grid.separator,
+        repeats=repeats,
     )
+
+
+def _check_not_orange(rows: Sequence[Row]) -> None:
+    """Its second row has each column's type, and its third marks the class and what to skip."""
+    types, roles = (set(row) - {""} for row in [*rows, [], []][1:3])
+    below = {cell for row in rows[3:] for cell in row}
+    marked = "class" in roles - below and roles <= {"class", "meta", "ignore", "weight", "m", "i"}
+    typed = types <= {"continuous", "discrete", "string", "time"} and not types & (below | roles)
+    if marked or (typed and types & {"continuous", "discrete"} and len(rows) > 3):
+        raise InputError(
+            "this is a table of Orange's, with rows of types and roles below the header. Remove "
+            "those, and use --action for the class, --categorical and --ignore instead"
+        )
 
 
 def _bare(cell: str) -> str:
@@ -156,7 +171,7 @@ def _count_titles(rows: Sequence[Row], short: Sequence[bool], header: bool | Non
 
 def _is_numeral(cells: Collection[str]) -> bool:
     texts = pa.array(list(cells), pa.string())
-    return bool(cells) and bool((matches(texts, NUMERAL) | matches(texts, DATE)).all())
+    return bool(cells) and bool(matches(texts, f"{NUMERAL}|{DATE}|{TIME}").all())
 
 
 def _names_numbers(first: Row, body: Sequence[Row], *, everywhere: bool = False) -> bool:

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+import warnings
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
-from qlearn_bridge import InputError
+from qlearn_bridge import InputError, QlearnWarning
 
-from ..knowledge.values import unknown
+from ..knowledge.values import listing, unknown
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from .permitted import Permitted
 
 MAX_BYTES = 1 << 30
@@ -22,6 +27,8 @@ class Dialect:
     """How a file is written. None leaves it to be seen from the file.
 
     ``missing`` texts stand for a missing value, and ``any`` texts for every value of a column.
+    With ``ranges``, cells such as ``> 20`` are tests. With ``first_hit``, the first row that holds
+    decides.
     """
 
     separator: str | None = None
@@ -32,6 +39,8 @@ class Dialect:
     dates: str | None = None
     any: Collection[str] = ()
     sheet: str | None = None
+    ranges: bool | None = None
+    first_hit: bool = False
 
     def __post_init__(self) -> None:
         mark = self.separator
@@ -52,6 +61,7 @@ class Source:
 
     ``place`` names a row for a message. ``labels`` are the columns that the file declares as
     such, and ``conventions`` those of notation.py that the format itself follows.
+    ``repeats`` has the name in the file of each column that had to get another.
 
     A controller's file has the ``permitted`` actions apart from the columns, or else a row for
     each of them, in the columns ``action_parts``.
@@ -65,6 +75,8 @@ class Source:
     conventions: Collection[str] = ()
     permitted: Permitted | None = None
     action_parts: Sequence[str] = ()
+    repeats: Mapping[str, str] = field(default_factory=dict)
+    weights: NDArray[np.float64] | None = None
 
     @property
     def is_controller(self) -> bool:
@@ -77,3 +89,20 @@ class Source:
         if found is None and required:
             raise unknown("column", name, self.columns)
         return found
+
+
+def numbered_apart(given: Sequence[str]) -> tuple[list[str], dict[str, str]]:
+    """Distinct names, and the old ones of those that changed. A second b is b.1, as in pandas."""
+    names: dict[str, None] = {}
+    taken, repeats = set(given), {}
+    for old in given:
+        name = old
+        if old in names:
+            name = next(new for n in count(1) if (new := f"{old}.{n}") not in taken)
+            taken.add(name)
+            repeats[name] = old
+        names[name] = None
+    if repeats:
+        message = f"some columns repeat a name, and are read as {listing(repeats, 10)}"
+        warnings.warn(message, QlearnWarning, stacklevel=2)
+    return list(names), repeats

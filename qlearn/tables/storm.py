@@ -10,6 +10,7 @@ import codecs
 import json
 import marshal
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO
@@ -17,7 +18,7 @@ from typing import Any, BinaryIO
 import ijson
 import numpy as np
 
-from qlearn_bridge import InputError, LimitError
+from qlearn_bridge import InputError, LimitError, QlearnWarning
 
 from ..extraction.facts import MAX_ACTIONS, MAX_STATES
 from ..knowledge.columns import Stored, encode
@@ -25,11 +26,15 @@ from .permitted import Permitted
 from .source import Source
 
 _OPTIONS = "export it with Storm's options --buildstateval and --buildchoiceorig"
+_UNLABELLED = ["[]"]
 
 
 def read_storm(file: BinaryIO) -> Source:
     """An action is a distinct origin. Storm gives none to the loop that it adds in a last state,
-    so such a state is left out, as is one whose choice is undefined."""
+    so such a state is left out, as is one whose choice is undefined.
+
+    In a file with labels but no origins, that loop cannot be told from a command with no label.
+    """
     values: dict[str, list[Any]] = {}
     numbers: dict[bytes, int] = {}
     origins: dict[str, int] = {}
@@ -51,13 +56,29 @@ def read_storm(file: BinaryIO) -> Source:
                 column.append(state.get(name))
             if (count := count + 1) > MAX_STATES:
                 raise LimitError(f"there are more than {MAX_STATES:,} states, which is the limit")
-    if not count:
-        raise InputError(f"no state has a choice with an origin or a label; {_OPTIONS}")
-    names: list[Any] = action_names(list(map(json.loads, origins)))
-    permitted = Permitted.of_pairs(np.array(rows), Stored(names, np.array(taken)), count)
-    coded = {name: encode(own, f"variable {name!r}") for name, own in values.items()}
+    kept, permitted = _permitted(list(map(json.loads, origins)), np.array(rows), np.array(taken))
+    coded = {name: encode(own, f"variable {name!r}").picked(kept) for name, own in values.items()}
     columns = {name: Stored([None, *own.values], own.codes, name) for name, own in coded.items()}
     return Source(columns, True, lambda row: f"state {row + 1}", permitted=permitted)
+
+
+def _permitted(origins: list[Any], rows: Any, taken: Any) -> tuple[Any, Permitted]:
+    """The states that have a command to choose, and their actions."""
+    if all(origin == _UNLABELLED for origin in origins):
+        raise InputError(f"no state has a choice with an origin or a label; {_OPTIONS}")
+    if _UNLABELLED in origins:
+        named = taken != origins.index(_UNLABELLED)
+        if any(isinstance(origin, dict) for origin in origins):
+            rows, taken = rows[named], taken[named]
+        else:
+            warnings.warn(
+                f'choices with no label ({np.count_nonzero(~named):,}) all count as the action "[]"'
+                f"; to tell them apart, {_OPTIONS}",
+                QlearnWarning,
+                stacklevel=2,
+            )
+    kept, states = np.unique(rows, return_inverse=True)
+    return kept, Permitted.of_pairs(states, Stored(action_names(origins), taken), len(kept))
 
 
 def _entries(file: BinaryIO) -> Iterator[Any]:
@@ -84,7 +105,7 @@ def _parts(entry: Any, place: int) -> tuple[dict[str, Any], list[Any]]:
         raise InputError(f"the states have numbers but no variables; {_OPTIONS}")
     if "m" in entry:
         raise InputError("this scheduler has a memory, but rules see only the present state")
-    return state, list(filter(None, found))
+    return state, [origin or _UNLABELLED for origin in found]
 
 
 def action_names(origins: Sequence[Any]) -> list[str]:

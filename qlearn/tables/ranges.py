@@ -1,0 +1,204 @@
+"""Whether a table's cells are tests, such as ``> 20``, or labels that only look so."""
+
+from __future__ import annotations
+
+import math
+import re
+import warnings
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from qlearn_bridge import InputError, QlearnWarning
+
+from ..knowledge.notation import Notation
+from ..knowledge.numerals import matches
+from ..knowledge.values import Value, number
+from ..knowledge_base import KnowledgeBase
+from . import matching
+from .cells import TextColumn
+from .pieces import Axis
+from .source import Dialect
+from .unary_tests import ANY, SIGN_OF_TEST, Cell, label_cell, means_any, measured_cells
+
+MAX_ROWS = 10_000
+"""A longer table holds data, unless it is said not to."""
+_FEW_ROWS = 100
+_FEW_NUMBERS = 4
+_DMN = re.compile(r'[\[\](].*\d.*\.\..*[\[\])]|not ?\(.+\)|".*" *, *".*"')
+_REMARK = re.compile(
+    r"(?i)#|s1|(?:rule|row)?[ _]?(?:id|no\.?|number|name)?"
+    r"|(?:annotation|comment|description|note)s?"
+)
+
+
+@dataclass(frozen=True)
+class _Column:
+    """``rows`` has each row's text, or None for any value; ``measured`` the tests among them."""
+
+    text: TextColumn
+    rows: list[str | None]
+    measured: dict[str, Cell]
+
+    @property
+    def distinct(self) -> list[str]:
+        return [text for text in dict.fromkeys(self.rows) if text is not None]
+
+    @property
+    def is_measured(self) -> bool:
+        return bool(self.measured) and len(self.measured) == len(self.distinct)
+
+    @property
+    def has_ranges(self) -> bool:
+        return self.is_measured and any(cell.has_range for cell in self.measured.values())
+
+    @property
+    def has_bands(self) -> bool:
+        return any(cell.is_band for cell in self.measured.values())
+
+    @property
+    def is_measurement(self) -> bool:
+        """Mostly different numbers, if some are only known to lie below a limit."""
+        count = sum(number(text) is not None for text in self.distinct)
+        return count > _FEW_NUMBERS and 2 * count > len(self.rows)
+
+    @property
+    def overlaps(self) -> bool:
+        """Classes share no values, but at their ends."""
+        cells = [cell for cell in self.measured.values() if not cell.is_band]
+        if not any(cell.has_range for cell in cells):
+            return False
+        axis = Axis.of_intervals(cells)
+        shared = Counter(place for places in axis.places for place in places)
+        return any(
+            n > 1 and (piece := axis.intervals[place]).low != piece.high
+            for place, n in shared.items()
+        )
+
+
+def tested_axes(
+    texts: Mapping[str, TextColumn],
+    labels: Collection[str],
+    dialect: Dialect,
+    notation: Notation,
+    like: KnowledgeBase | None,
+) -> dict[str, Axis] | None:
+    """An axis for each sensor, if the cells are tests. Those of the sensors ``labels`` are none."""
+    candidates = [column for name, column in texts.items() if name not in labels]
+    if not (dialect.ranges or (dialect.ranges is None and any(map(_may_test, candidates)))):
+        return None
+    columns = {}
+    for name, column in texts.items():
+        measurable = name not in labels and not (like and not matching.expected_type(like, name))
+        columns[name] = _column(column, dialect.any, notation if measurable else None)
+    remarks = [] if like else [name for name, column in columns.items() if _is_remark(column)]
+    columns = {name: column for name, column in columns.items() if name not in remarks}
+    expected = like and any(column.has_ranges for column in columns.values())
+    open_to_tests = [column for name, column in columns.items() if name not in labels]
+    if not (dialect.ranges or expected or _holds_tests(open_to_tests, list(columns.values()))):
+        return None
+    for name in remarks:
+        message = f"{name!r} is left out, as it only names the rows"
+        warnings.warn(message, QlearnWarning, stacklevel=2)
+    return {
+        name: _axis(column, name in labels, _points(like, name)) for name, column in columns.items()
+    }
+
+
+def _may_test(column: TextColumn) -> bool:
+    short = column.picks is not None and len(column.picks) <= MAX_ROWS
+    return short and bool(matches(column.texts, SIGN_OF_TEST).any())
+
+
+def _column(column: TextColumn, marks: Collection[str], notation: Notation | None) -> _Column:
+    given = list(column.stored(column.labels()))
+    signs = "+" in given  # among which - is one
+    rows = [
+        None if text is None or text in marks or (means_any(text) and not signs) else text
+        for text in given
+    ]
+    distinct = [text for text in dict.fromkeys(rows) if text is not None]
+    measured = measured_cells(distinct, notation, column.place) if notation and distinct else {}
+    return _Column(column, rows, measured)
+
+
+def _is_remark(column: _Column) -> bool:
+    named = _REMARK.fullmatch(column.text.name) and not column.has_ranges
+    counts = column.rows == [str(n + 1) for n in range(len(column.rows))]
+    apart = len(column.distinct) == len(column.rows) - column.rows.count(None)
+    return bool(named and (counts or (apart and column.text.name != "s1")))
+
+
+def _holds_tests(candidates: list[_Column], columns: list[_Column]) -> bool:
+    """Data repeat their rows, have measurements, and sort values into classes that are disjoint."""
+    if not columns or any(column.is_measurement for column in columns):
+        return False
+    rows = list(zip(*(column.rows for column in columns), strict=True))
+    repeats = len(rows) - len(set(rows))
+    if 5 * repeats > len(rows) + 1:
+        return False
+    if any(column.overlaps for column in candidates):
+        return True
+    ranged = [column for column in candidates if column.has_ranges]
+    strict = [column for column in ranged if not column.has_bands]
+    in_dmn = any(_DMN.fullmatch(text) for column in candidates for text in column.distinct)
+    free = any(None in row for row in rows)
+    if len(rows) <= _FEW_ROWS and (in_dmn or (strict and free)):
+        return True
+    if repeats or not ranged:
+        return False
+    sizes = [len(column.distinct) for column in columns]
+    covered = sum(
+        1 / math.prod(size for size, text in zip(sizes, row, strict=True) if text is not None)
+        for row in rows
+    )
+    if len(strict) == len(ranged) and round(covered, 9) >= 0.5:
+        return True
+    column = ranged[0]
+    text = next(text for text, cell in column.measured.items() if cell.has_range)
+    message = (
+        f"{column.text.place(text)}: {text!r} is read as a label; if it is a range, say --ranges"
+    )
+    warnings.warn(message, QlearnWarning, stacklevel=2)
+    return False
+
+
+def _points(like: KnowledgeBase | None, sensor: str) -> list[Value]:
+    """Rules that are checked against the table may change their answer at their own bounds."""
+    return list(like.cells[sensor].points) if like and sensor in like.cells else []
+
+
+def _axis(column: _Column, as_written: bool, points: list[Value]) -> Axis:
+    if not column.distinct:
+        cells = [ANY] * len(column.rows)
+        measured = points and not isinstance(points[0], str | bool)
+        return Axis.of_intervals(cells, points) if measured else Axis.of_labels(cells, [None])
+    tests = [cell for cell in column.measured.values() if cell.has_range]
+    if column.is_measured and (tests or not _is_flag_or_code(column)):
+        cells = [ANY if text is None else column.measured[text] for text in column.rows]
+        return Axis.of_intervals(cells, points)
+    if tests and 2 * len(column.measured) >= len(column.distinct):
+        odd = next(text for text in column.distinct if text not in column.measured)
+        raise InputError(
+            f"{column.text.place(odd)}: {odd!r} is no range or value like the others there. "
+            "Correct it, or say --categorical if the column holds labels"
+        )
+    spelt = {text: Cell((text,)) if as_written else label_cell(text) for text in column.distinct}
+    labels = {label for cell in spelt.values() for label in cell.options}
+    more = []
+    for values in ({"true": True, "false": False}, {"0": 0, "1": 1}):
+        if labels and not as_written and {label.lower() for label in labels} <= values.keys():
+            more = list(values.values())
+            spelt = {
+                text: Cell(tuple(values[label.lower()] for label in cell.options), cell.negated)
+                for text, cell in spelt.items()
+            }
+    cells = [ANY if text is None else spelt[text] for text in column.rows]
+    axis = Axis.of_labels(cells, more if any(cell.negated for cell in cells) else ())
+    unnamed = any(cell.negated for cell in spelt.values()) or (len(labels) < 2 and ANY in cells)
+    return axis.with_other() if unnamed else axis
+
+
+def _is_flag_or_code(column: _Column) -> bool:
+    texts = column.distinct
+    return set(texts) <= {"0", "1"} or any(re.fullmatch(r"0\d+", text) for text in texts)
