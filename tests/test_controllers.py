@@ -91,6 +91,12 @@ def test_storm(read):
     }
 
 
+def test_storm_with_labels_but_no_origins(read):
+    entries = [{"s": {"n": n}, "c": [{"labels": ["go"] * n, "prob": 1}]} for n in (0, 1)]
+    with pytest.warns(qlearn.QlearnWarning, match="no label.*--buildchoiceorig"):
+        assert read("a.storm.json", entries) == {(0,): {"[]"}, (1,): {"go"}}
+
+
 def test_storm_is_streamed(tmp_path):
     entries = [{**STORM[1], "s": {"n": n}, "note": "x" * 4000} for n in range(2000)]
     (path := tmp_path / "long.storm.json").write_text(json.dumps(entries))

@@ -63,6 +63,23 @@ def test_dates(column, spelling):
     assert column([*(day.strftime(spelling) for day in days), "n/a"]) == [*days, None]
 
 
+@pytest.mark.parametrize(
+    "spelling", ["%b-%Y", "%B %Y", "%b-%y", "%b '%y", "%Y-%m", "%m/%Y", "%Y %b", "%YQ{}", "Q{} %Y"]
+)
+def test_a_month_is_its_first_day(column, spelling):
+    days = [dt.date(2011, 10, 1), dt.date(2012, 1, 1)]
+    assert column([day.strftime(spelling).format(day.month // 3 + 1) for day in days]) == days
+
+
+def test_zeros_pad_amounts_but_belong_to_codes(column):
+    amounts = list(range(0, 900, 45))
+    assert column([f"{n:05}" for n in amounts] * 2) == amounts * 2
+    assert column([f"{n - 100:07.2f}" for n in amounts]) == [n - 100 for n in amounts]
+    assert column([f"{n:02}" for n in range(24)] * 3) == list(range(24)) * 3
+    postcodes = [f"{n:05}" for n in range(1067, 99_000, 3001)] * 2
+    assert column(postcodes) == postcodes
+
+
 def test_dates_with_points_are_no_numbers(column):
     assert column(["09.03.2024", "09.03.2024"]) == [MARCH_9] * 2
 

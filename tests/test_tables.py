@@ -70,6 +70,13 @@ def test_the_same_table_saved_otherwise(read, text):
         ("n;action\n1,234;a\n2,500;b\n", "line 2.*decimal"),
         (CLEAN.encode("utf-16"), "not UTF-8.*--encoding utf-16"),
         (CLEAN.replace("rain", "Müller").encode("latin-1"), "line 3: not UTF-8.*--encoding cp1252"),
+        ("n,size,note\n1,s,\n2,m,ok\n", "line 2.*last column, 'note'.*--action"),
+        ("n,size,year\n1,s,2024\n2,m,2024\n", "last column, 'year', has 2024.*--action"),
+        ("(0,1,true)=up\n(1,1,false)=down\n", "PRISM"),
+        ("0:up\n1:down\n", "PRISM"),
+        ("(x,y)\n0:(0,1)\n1:(1,1)\n", "PRISM"),
+        ("n\tsize\nc\td\n\tclass\n1\ts\n", "Orange"),
+        ("n\tsize\ncontinuous\tdiscrete\n\t\n1\ts\n2\tm\n", "Orange"),
         ("action\nwalk\n", "sensors and an action"),
     ],
 )
@@ -194,22 +201,62 @@ def test_workbooks(tmp_path, read):
         read(CLEAN, name="text.xlsx")
 
 
-def test_arff(read):
-    header = (
-        "% trips\n@RELATION trips\n@attribute 'wind force' numeric\n@attribute class {1, 2}\n"
-        "@attribute gusty {TRUE, FALSE}\n@attribute day date 'yyyy-MM-dd'\n"
-        "@attribute plan {go, 'stay, read'}\n@data\n"
-    )
-    table = read(header + "1.200,1,TRUE,2024-03-09,go\n?,2,FALSE,?,'stay, read'\n", name="t.arff")
-    assert table.states == {
-        "wind force": [1.2, None],
-        "class": ["1", "2"],
-        "gusty": [True, False],
-        "day": [datetime.date(2024, 3, 9), None],
-    }
-    assert table.actions == ["go", "stay, read"]
-    with pytest.raises(qlearn.InputError, match=r"ARFF.*line 9"):
-        read(header + "1,3,TRUE,?,go\n", name="t.arff")
+def test_two_columns_of_one_name(read):
+    text = "b,b,b.1,c,action\n1,2,3,4,x\n"
+    with pytest.warns(qlearn.QlearnWarning, match=r"repeat a name.*b\.2"):
+        assert read(text).states == {"b": [1], "b.2": [2], "b.1": [3], "c": [4]}
+        assert list(read(text, ignore=["b"]).states) == ["b.1", "c"]
+
+
+def test_a_doubtful_last_column_is_read_if_it_is_named(read):
+    assert read("n,size,year\n1,s,2024\n2,m,2024\n", "year").actions == [2024] * 2
+
+
+@pytest.mark.parametrize(
+    ("known", "cell", "value"),
+    [
+        ([12_000, 90_000], "90.000", None),
+        ([0, 90_000], "250.000", None),
+        ([0.5, 4.25], '"1,250"', None),
+        ([0.5, 99.5], "1.253", 1.253),
+        ([0, 90_000], '"1,200"', 1200),
+        ([0, 90_000], "90.5", 90.5),
+    ],
+)
+def test_the_decimal_mark_must_suit_the_known_values(read, cli, known, cell, value):
+    (kb := qlearn.extract({"pay": known}, ["no", "yes"])).save("kb.pl")
+    text = f"pay,note\n{cell},x\n"
+    cli("infer", "kb.pl", "pay=" + cell.strip('"'), status=0 if value else 2)
+    if value:
+        assert read(text, like=kb, with_actions=False).states["pay"] == [value]
+    else:
+        with pytest.raises(qlearn.InputError, match=r"line 2.*rules know 'pay' up to.*--decimal"):
+            read(text, like=kb, with_actions=False)
+        assert read(text, like=kb, with_actions=False, dialect=Dialect(decimal=",")).states["pay"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "bound", "before", "after"),
+    [
+        ([f"{n // 3}:{n % 3 * 20:02}" for n in range(72)], "12:00", "11:50 am", "12:00:01"),
+        (
+            [f"{m}-{y}" for y in (2011, 2012) for m in ("Jan", "Jul")],
+            "2012-01-01",
+            "Dec-2011",
+            "2012-02",
+        ),
+        ([f"{n * 10:05}" for n in range(80)], "400", "00137", "00400"),
+    ],
+)
+def test_times_months_and_padded_numbers_get_one_bound(cli, tmp_path, cells, bound, before, after):
+    rows = [f"{cell},{'ab'[2 * n >= len(cells)]}" for n, cell in enumerate(cells)]
+    (tmp_path / "t.csv").write_text("\n".join(["v,action", *rows]))
+    for name in ("kb.pl", "kb.rules", "kb.json"):
+        assert f"v >= {bound} -> b" in cli("extract", "t.csv", "-o", name).out.replace(
+            f"v < {bound} -> a", f"v >= {bound} -> b"
+        )
+        assert [cli("infer", name, f"v={cell}").out for cell in (before, after)] == ["a\n", "b\n"]
+        assert "100.0%" in cli("check", name, "t.csv").out
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,192 @@
+"""Decision tables with ranges in their cells, and data whose labels only look so."""
+
+import csv
+import datetime as dt
+import itertools
+import math
+import random
+import warnings
+
+import pytest
+
+import qlearn
+from qlearn import Dialect
+
+FARES = """ticket,age,fare
+day,< 6,free
+day,[6..17],half
+day,> 17,full
+week,<= 64.5,full
+week,> 64.5,half
+"""
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        with open(path := tmp_path / "table.csv", "w", encoding="utf-8", newline="") as file:
+            file.write(content) if isinstance(content, str) else csv.writer(file).writerows(content)
+        return qlearn.read_table(path, **options)
+
+    return read
+
+
+@pytest.fixture
+def rules_of(read):
+    def extracted(content, make=qlearn.extract, **options):
+        table = read(content, **options)
+        return make(table.states, table.actions)
+
+    return extracted
+
+
+def around(*bounds):
+    return [x for b in bounds for x in (math.nextafter(b, -1e9), b, math.nextafter(b, 1e9))]
+
+
+@pytest.mark.parametrize("make", [qlearn.extract, qlearn.fit])
+def test_the_rules_have_the_bounds_of_the_table(rules_of, make):
+    kb = rules_of(FARES, make)
+    assert [kb.act(["day", age]) for age in [-1e9, *around(6, 17), 1e9]] == [
+        *("free", "free", "half", "half", "half", "half", "full", "full")
+    ]
+    assert [kb.act(["week", age]) for age in around(64.5)] == ["full", "full", "half"]
+    assert set(kb.cells["age"].points) == {6, 17, 64.5}
+
+
+@pytest.mark.parametrize(
+    ("cell", "inside"),
+    [
+        *((cell, [5, 9.5, 15]) for cell in ("[5..15]", "5..15", "[5, 15]", "between 5 and 15")),
+        *((cell, [9.5]) for cell in ("]5..15[", "(5..15)", "> 5 and < 15", "9.5", "(5;15)")),
+        *((cell, [9.5, 15]) for cell in ("(5..15]", "]5 .. 15]", "5 < n ≤ 15")),
+        *((cell, [15, 20]) for cell in ("≥ 15", ">=15", "n >= 15", "[15, inf)", ">= $15.00")),
+        ("<5, >15", [-3, 20]),
+        ("-3, [9..15)", [-3, 9.5]),
+        ("5,15", [5, 15]),
+        ("not([5..15])", [-3, 20]),
+        ("!= 5", [-3, 9.5, 15, 20]),
+        ("[-3..5)", [-3]),
+        ("< 1,000", [-3, 5, 9.5, 15, 20]),
+        ("5-15", [5, 9.5, 15]),
+        ("15+", [15, 20]),
+    ],
+)
+def test_spellings(rules_of, cell, inside):
+    kb = rules_of([["n", "says"], [cell, "in"], ["-", "out"]], dialect=Dialect(ranges=True))
+    assert [n for n in (-3, 5, 9.5, 15, 20) if kb.act([n]) == "in"] == inside
+
+
+def test_decimal_commas(rules_of):
+    kb = rules_of("kg;post\n<= 0,5;letter\n]0,5..2,25];packet\n> 2,25;parcel\n")
+    assert [kb.act([kg]) for kg in (0.5, 0.51, 2.25, 2.26)] == ["letter", *["packet"] * 2, "parcel"]
+
+
+def test_dates_and_times(rules_of):
+    kb = rules_of(
+        [
+            ["day", "at", "rate"],
+            ['<= date("2024-06-30")', "-", "old"],
+            [">= 2024-07-01", "[22:00..06:00)", "night"],
+            [">= 2024-07-01", "[06:00..22:00)", "day"],
+        ]
+    )
+    times = ["00:00", "05:59:59", "06:00", "21:59", "22:00"]
+    assert [kb.act([dt.date(2024, 7, 1), at])[0] for at in times] == list("nnddn")
+    assert {kb.act(["30 Jun 2024", at]) for at in times} == {"old"}
+
+
+def test_lists_of_labels_and_all_others(rules_of):
+    kb = rules_of(
+        [
+            ["rule", "tier", "total", "vip", "rebate"],
+            [1, '"gold", "silver"', ">= 100", "-", 10],
+            [2, '"gold", "silver"', "< 100", "", 5],
+            [3, 'not("gold", "silver")', "-", "true", 5],
+            [4, 'not("gold", "silver")', "-", "false", 0],
+        ],
+        ignore=["rule"],
+    )
+    states = [["silver", 100, False], ["gold", 99.9, False], ["tin", 500, True], ["tin", 1, False]]
+    assert list(map(kb.act, states)) == [10, 5, 5, 0]
+    assert "any other" not in str(kb)
+
+
+def test_a_default_row_is_for_the_labels_that_no_row_names(rules_of):
+    kb = rules_of("tier,gift\ngold,pen\nsilver,cup\n-,none\n", dialect=Dialect(any="-"))
+    assert [kb.act([tier]) for tier in ("gold", "silver", "tin")] == ["pen", "cup", "none"]
+
+
+def test_a_column_that_numbers_the_rules_is_left_out(rules_of):
+    with pytest.warns(qlearn.QlearnWarning, match="'Rule' is left out"):
+        kb = rules_of("Rule,n,size\n1,< 3,small\n2,>= 3,big\n")
+    assert kb.sensors == ("n",)
+
+
+def test_overlaps_and_holes(read, rules_of):
+    grades = "marks,grade\n>= 90,A\n>= 70,B\n< 70,C\n"
+    with pytest.raises(qlearn.InputError, match=r"line 2 and line 3 overlap where marks=90.*first"):
+        read(grades)
+    kb = rules_of(grades, dialect=Dialect(first_hit=True))
+    assert [kb.act([marks]) for marks in (69.9, 70, 89.9, 90)] == list("CBBA")
+    with pytest.warns(qlearn.QlearnWarning, match="no row covers ticket=day & age=17$"):
+        read(FARES.replace("17]", "17)"))
+    with pytest.raises(qlearn.InputError, match=r"line 3, column 'age': '\[6..l7\]' is no range"):
+        read(FARES.replace("17]", "l7]"))
+
+
+def test_check_tries_every_piece(cli, rules, tmp_path):
+    (tmp_path / "t.csv").write_text("n,size\n< 3,small\n>= 3,big\n")
+    rules("true -> big\nn < 3 -> small\n70 < n < 70.1 -> small")
+    assert "n=70.05: small, but the table says big" in cli("check", "typed.rules", "t.csv").out
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["<30", "30-39", ">=40"],
+        [">50K", "<=50K"],
+        ["<=40", ">40"] * 3,
+        ["(0, 10]", "(10, 20]"] * 3,
+        ["[0..10]", "[10..20]"] * 4,
+    ],
+)
+def test_classes_of_data_stay_labels(read, cells):
+    rows = [["class", "action"], *([cell, "ab"[n % 2]] for n, cell in enumerate(cells))]
+    with warnings.catch_warnings(action="ignore"):
+        assert read(rows).states["class"] == cells
+
+
+def test_beside_a_measurement_they_are_labels(read):
+    rows = [["hours", "pay", "y"], *([("<=40", ">40")[n % 2], n * 7, n % 3] for n in range(9))]
+    assert read(rows).states["hours"][:2] == ["<=40", ">40"]
+    assert read(FARES, categorical=["age"]).states["age"][0] == "< 6"
+
+
+@pytest.mark.filterwarnings("ignore:the table has holes")
+@pytest.mark.parametrize("seed", range(12))
+def test_any_table_is_kept_for_every_number(read, seed):
+    rng, bounds = random.Random(seed), [-2, 0, 1, 2.5, 7]
+
+    def cell():
+        low, high = sorted(rng.sample(bounds, 2))
+        return rng.choice(
+            [
+                ("-", lambda x: True),
+                (f"> {low}", lambda x: x > low),
+                (f"<= {high}", lambda x: x <= high),
+                (f"[{low}..{high})", lambda x: low <= x < high),
+                (f"]{low}..{high}]", lambda x: low < x <= high),
+                (f"{low}, {high}", lambda x: x in (low, high)),
+            ]
+        )
+
+    rows = [(cell(), cell(), rng.choice("abc")) for _ in range(6)]
+    table = read(
+        [["x", "goal_x", "act"], *([x[0], y[0], action] for x, y, action in rows)],
+        dialect=Dialect(ranges=True, first_hit=True),
+    )
+    kb = qlearn.extract(table.states, table.actions, effort="quick")
+    for x, y in itertools.product([-99, *around(*bounds), 0.5, 4, 99], repeat=2):
+        if said := next((action for a, b, action in rows if a[1](x) and b[1](y)), None):
+            assert kb.infer([x, y]) == (said,)
