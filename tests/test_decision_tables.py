@@ -125,7 +125,7 @@ def test_a_column_that_numbers_the_rules_is_left_out(rules_of):
 
 def test_overlaps_and_holes(read, rules_of):
     grades = "marks,grade\n>= 90,A\n>= 70,B\n< 70,C\n"
-    with pytest.raises(qlearn.InputError, match=r"line 2 and line 3 overlap where marks=90.*first"):
+    with pytest.raises(qlearn.InputError, match=r"line 2 and line 3 overlap where marks >= 90.*first"):
         read(grades)
     kb = rules_of(grades, dialect=Dialect(first_hit=True))
     assert [kb.act([marks]) for marks in (69.9, 70, 89.9, 90)] == list("CBBA")
