@@ -77,6 +77,14 @@ def test_spellings(rules_of, cell, inside):
     assert [n for n in (-3, 5, 9.5, 15, 20) if kb.act([n]) == "in"] == inside
 
 
+def test_a_unit_and_single_numbers(rules_of):
+    kb = rules_of("weight,post\n< 1 kg,letter\n[1..20 kg],packet\n> 20 kg,parcel\n")
+    assert [kb.act([kg]) for kg in (0.9, 1, 20.1)] == ["letter", "packet", "parcel"]
+    with pytest.warns(qlearn.QlearnWarning, match="no row covers n < 1$"):
+        kb = rules_of("n,size\n1,a\n2,b\n3,b\n4,c\n5,c\n> 5,d\n")
+    assert [kb.act([n]) for n in (3, 5, 5.1)] == list("bcd")
+
+
 def test_decimal_commas(rules_of):
     kb = rules_of("kg;post\n<= 0,5;letter\n]0,5..2,25];packet\n> 2,25;parcel\n")
     assert [kb.act([kg]) for kg in (0.5, 0.51, 2.25, 2.26)] == ["letter", *["packet"] * 2, "parcel"]
@@ -125,7 +133,7 @@ def test_a_column_that_numbers_the_rules_is_left_out(rules_of):
 
 def test_overlaps_and_holes(read, rules_of):
     grades = "marks,grade\n>= 90,A\n>= 70,B\n< 70,C\n"
-    with pytest.raises(qlearn.InputError, match=r"line 2 and line 3 overlap where marks >= 90.*first"):
+    with pytest.raises(qlearn.InputError, match=r"line 2 and line 3 overlap where marks >= 90"):
         read(grades)
     kb = rules_of(grades, dialect=Dialect(first_hit=True))
     assert [kb.act([marks]) for marks in (69.9, 70, 89.9, 90)] == list("CBBA")

@@ -71,7 +71,7 @@ def test_the_same_table_saved_otherwise(read, text):
         (CLEAN.encode("utf-16"), "not UTF-8.*--encoding utf-16"),
         (CLEAN.replace("rain", "Müller").encode("latin-1"), "line 3: not UTF-8.*--encoding cp1252"),
         ("n,size,note\n1,s,\n2,m,ok\n", "line 2.*last column, 'note'.*--action"),
-        ("n,size,year\n1,s,2024\n2,m,2024\n", "last column, 'year', has .2024.*--action"),
+        ("n,size,year\n1,s,2024\n2,m,2024\n", "last column, 'year', has 2024.*--action"),
         ("(0,1,true)=up\n(1,1,false)=down\n", "PRISM"),
         ("0:up\n1:down\n", "PRISM"),
         ("(x,y)\n0:(0,1)\n1:(1,1)\n", "PRISM"),

@@ -102,7 +102,7 @@ def _plain(texts: Any) -> NDArray[Any] | None:
 def is_padded(texts: Any) -> bool:
     """Whether a number starts with a zero that it does not need, as 007 does."""
     zeros = pc.and_not(pc.starts_with(texts, "0"), pc.starts_with(texts, "0."))
-    return bool(matches(texts.filter(zeros), r"^0\d").any())
+    return bool(pc.any(zeros).as_py() and matches(texts.filter(zeros), r"^0\d").any())
 
 
 def _under(texts: Any, mark: str) -> Found:

@@ -14,7 +14,6 @@ from qlearn_bridge import InputError
 
 from ..knowledge.columns import Raw, Stored, encode
 from ..knowledge.notation import Notation, Survey
-from ..knowledge.values import spell
 from ..knowledge_base import KnowledgeBase
 from . import dont_care, matching, ranges
 from .cells import TextColumn, action_column, sensor_column
@@ -150,18 +149,21 @@ class ColumnReader:
 
     def check_default_action(self, name: str) -> None:
         """The last column was taken for the actions, though it may be a remark or a date."""
-        column = self.texts[name].stored(self.texts[name].labels()) if name in self.texts else None
-        taken = encode(self.source.columns[name] if column is None else column, name)
-        if not taken.codes.all():
-            place = self.source.place(int(taken.codes.argmin()))
+        if column := self.texts.get(name):
+            gaps, values = column.rows_with([""]), column.texts[:2].to_pylist()
+        else:
+            taken = encode(self.source.columns[name], name)
+            gaps, values = taken.codes == 0, taken.values
+        if gaps.any():
+            place = self.source.place(int(gaps.argmax()))
             raise InputError(
                 f"{place}: the action is missing in the last column, {name!r}; "
                 "if another column has the actions, name it with --action"
             )
-        constant = len(taken.values) == 1 < len(taken.codes) and len(self.source.columns) > 2
+        constant = len(values) == 1 < len(gaps) and len(self.source.columns) > 2
         if constant and self.source.named and name.casefold() != "action":
             raise InputError(
-                f"the last column, {name!r}, has {spell(taken.values[0])} in every row; "
+                f"the last column, {name!r}, has {values[0]} in every row; "
                 "name the column of the actions with --action"
             )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, product
 from typing import Any
@@ -18,7 +18,7 @@ from ..knowledge.columns import Column, Raw, Stored, encode
 from ..knowledge.conditions import condition_text
 from ..knowledge.values import spell
 from .pieces import OTHER, Axis, Pieces
-from .unary_tests import ANY
+from .unary_tests import ANY, Interval
 
 State = tuple[int, ...]
 """A place on each axis."""
@@ -103,9 +103,7 @@ class DecisionTable:
         return self._freedom(row) < self._freedom(general) and all(within)
 
     def _point_out_holes(self, rows_of: Mapping[State, list[int]]) -> None:
-        spaces = [list(_expected_places(axis)) for axis in self.axes.values()]
-        holes = list(islice((s for s in product(*spaces) if s not in rows_of), _SHOWN + 1))
-        if holes:
+        if holes := self._holes(rows_of, fractions=False) or self._holes(rows_of, fractions=True):
             shown = [*map(self._text, holes[:_SHOWN]), *["and more"] * (len(holes) > _SHOWN)]
             warnings.warn(
                 f"the table has holes, where the rules may give any answer: no row covers "
@@ -113,6 +111,11 @@ class DecisionTable:
                 QlearnWarning,
                 stacklevel=2,
             )
+
+    def _holes(self, covered: Container[State], *, fractions: bool) -> list[State]:
+        """The first few. Those between 4 and 5 matter less, as the sensor may only count."""
+        spaces = [list(_expected_places(axis, fractions)) for axis in self.axes.values()]
+        return list(islice((s for s in product(*spaces) if s not in covered), _SHOWN + 1))
 
     def _text(self, state: Sequence[int]) -> str:
         return " & ".join(
@@ -125,10 +128,18 @@ def _meaning(axis: Axis, place: int) -> Any:
     return axis.intervals[place].condition() if len(axis.intervals) > 1 else axis.values[place]
 
 
-def _expected_places(axis: Axis) -> Iterator[int]:
+def _expected_places(axis: Axis, fractions: bool) -> Iterator[int]:
     """A column that only lists values is not expected to cover any others."""
     listed = not any(cell.has_range for cell in axis.cells)
     for place, value in enumerate(axis.values):
-        interval = axis.intervals[place] if axis.intervals else None
-        if value != OTHER and not (listed and interval and interval.low != interval.high):
+        piece = axis.intervals[place] if axis.intervals else None
+        if piece is None or piece.low == piece.high:
+            if value != OTHER:
+                yield place
+        elif not listed and (fractions or not _is_between_neighbours(piece)):
             yield place
+
+
+def _is_between_neighbours(piece: Interval) -> bool:
+    is_open = not (piece.includes_low or piece.includes_high)
+    return is_open and isinstance(piece.low, int) and piece.high == piece.low + 1

@@ -8,6 +8,7 @@ import warnings
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 from qlearn_bridge import InputError, QlearnWarning
 
@@ -58,9 +59,10 @@ class _Column:
 
     @property
     def is_measurement(self) -> bool:
-        """Mostly different numbers, if some are only known to lie below a limit."""
-        count = sum(number(text) is not None for text in self.distinct)
-        return count > _FEW_NUMBERS and 2 * count > len(self.rows)
+        """Mostly different numbers; but not the cases 1, 2, 3 and so on beside a test."""
+        numbers = sorted(n for text in self.distinct if (n := number(text)) is not None)
+        cases = len(numbers) < len(self.rows) and all(b - a == 1 for a, b in pairwise(numbers))
+        return len(numbers) > max(_FEW_NUMBERS, len(self.rows) / 2) and not cases
 
     @property
     def overlaps(self) -> bool:

@@ -38,6 +38,11 @@ _BANDS = [
     rf"(?P<low>{_AMOUNT}) *\+",
 ]
 """As often the names of classes, such as the ages 30-39."""
+_UNIT = re.compile(
+    r"(?<=\d) ?(?!(?i:[ap]m|k|bn|mio|million|and)\b|M\b)"
+    r"(°[CF]?|[^\W\d_]+(?:/\w+)?)(?=$|[\[\])]| ?\.\.)"
+)
+"""A word after a number, which does not change it as the K of 50K does."""
 _QUOTED = r'"[^"]*"'
 _ITEM = re.compile(
     rf" *({_QUOTED}|[\[\](][^\[\]()]+[\[\])]|(?:[^,]|(?<=\d),(?=\d{{3}}(?!\d)))+) *(?:,|$)"
@@ -90,7 +95,11 @@ def measured_cells(
     texts: list[str], notation: Notation, place: Callable[[str], str]
 ) -> dict[str, Cell]:
     """Those of ``texts`` that test a number, a date or a time. Their bounds are read together."""
-    spelt = {text: _spelt_cell(text, notation.expects_point) for text in texts}
+    units = {unit for text in texts for unit in _UNIT.findall(text)}
+    bare = {text: _UNIT.sub("", text) if len(units) == 1 else text for text in texts}
+    spelt = {text: _spelt_cell(bare[text], notation.expects_point) for text in texts}
+    if units and not any(cell.has_range for cell in spelt.values()):
+        return {}
     origin = {end: text for text, cell in spelt.items() for end in _ends(cell)}
     survey = notation.survey(stripped(list(origin)))
     if survey is None:

@@ -121,7 +121,7 @@ def _check_calculated(file: BinaryIO, name: str) -> None:
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
     content = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
-    if re.search(_TAG + rb"f\b", content) and (found := _UNCALCULATED.search(content)):
+    if (b"f>" in content or b"f " in content) and (found := _UNCALCULATED.search(content)):
         raise InputError(
             f"cell {found[1].decode()} has a formula but no stored value; open the workbook in a "
             "spreadsheet program and save it"
