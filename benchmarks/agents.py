@@ -14,10 +14,11 @@ from report import duration, publish, timed
 
 import qlearn
 from qlearn.experiments.judge import Judge
+from qlearn.experiments.runs import RunCost, RunSpec, new_learner, until_stable
 from qlearn.experiments.summary import Row
-from qlearn.experiments.trial import Outcome, Trial, new_learner, until_stable
-from qlearn.learning.learner import Learner, Settings
+from qlearn.learning.learner import Learner
 from qlearn.learning.planning.agent import PlanningAgent
+from qlearn.learning.settings import Settings
 from qlearn.worlds import World, scenario
 
 
@@ -54,28 +55,28 @@ def from_scratch() -> Iterator[list[str]]:
 
 def after_change(
     agent: str, seed: int, before: qlearn.GridWorld, after: qlearn.GridWorld
-) -> Outcome | None:
+) -> RunCost | None:
     """None if the agent's policy is still optimal, so that there is nothing to learn."""
     alpha = 1.0 if agent == "q" else None  # the best without chance
-    trial, world = (
-        Trial(agent, seed, alpha, max_steps=200_000),
+    spec, world = (
+        RunSpec(agent, seed, alpha, max_steps=200_000),
         World(qlearn.GridWorld(before.rows)),
     )
-    learner = new_learner(world, trial)
-    until_stable(learner, Judge(world), trial)
+    learner = new_learner(world, spec)
+    until_stable(learner, Judge(world), spec)
     world.core.redraw(after.rows)
     judge = Judge(world)
-    return None if judge.accepts(learner) else until_stable(learner, judge, trial)
+    return None if judge.accepts(learner) else until_stable(learner, judge, spec)
 
 
-def with_prior(prior: qlearn.KnowledgeBase | None, seed: int) -> Outcome:
+def with_prior(prior: qlearn.KnowledgeBase | None, seed: int) -> RunCost:
     learner = Learner(world := World("scenario2"), Settings(), seed)
     learner.agent = PlanningAgent(learner, "compact", prior)
-    return until_stable(learner, Judge(world), Trial("rules", seed))
+    return until_stable(learner, Judge(world), RunSpec("rules", seed))
 
 
 def contrast(
-    name: str, baseline: str, pairs: Sequence[tuple[Outcome | None, Outcome | None]]
+    name: str, baseline: str, pairs: Sequence[tuple[RunCost | None, RunCost | None]]
 ) -> list[str]:
     both = [(a, b) for a, b in pairs if a and b]
     means = [fmean(pair[side].steps for pair in both) for side in (0, 1)]
@@ -145,8 +146,8 @@ class Recording(gym.Wrapper[Any, Any, Any, Any]):
         self.reset, self.step = lambda **_: next(resets), lambda _: next(steps)  # type: ignore[method-assign,assignment]
 
 
-def own_loop(env: gym.Env[Any, Any], agent: str, count: int) -> int:
-    learner = new_learner(World(env), Trial(agent, 0))
+def our_loop(env: gym.Env[Any, Any], agent: str, count: int) -> int:
+    learner = new_learner(World(env), RunSpec(agent, 0))
     while learner.steps < count:
         learner.episode()
     return learner.steps
@@ -165,7 +166,7 @@ def step_costs() -> Iterator[list[str]]:
                 return (
                     tutorial_loop(env, shape, 200_000)
                     if agent == "tutorial"
-                    else own_loop(env, agent, 200_000)
+                    else our_loop(env, agent, 200_000)
                 )
 
             loop()

@@ -12,7 +12,7 @@ from worlds import go_to_goal
 
 import qlearn
 from qlearn.experiments.judge import MARGIN, Judge
-from qlearn.experiments.trial import Trial, new_learner, run_trials
+from qlearn.experiments.runs import RunSpec, new_learner, run_all
 from qlearn.worlds import World, make_env
 
 SEEDS, ABLATION_SEEDS = range(100, 110), range(100, 103)
@@ -35,13 +35,13 @@ def optimal_everywhere(kb: qlearn.KnowledgeBase) -> bool:
 
 
 def steps_until_good(env: Any, judge: Judge) -> float:
-    trials = [Trial("rules", seed) for seed in SEEDS]
-    return fmean(outcome.good_steps for _, outcome in run_trials(env, judge, trials))
+    specs = [RunSpec("rules", seed) for seed in SEEDS]
+    return fmean(cost.good_steps for _, cost in run_all(env, judge, specs))
 
 
 def steps_without_rules(env: Any, judge: Judge, seed: int) -> int:
     """At the last look that found its policy not yet good. Looks are slow here, so they are few."""
-    learner, steps = new_learner(World(env), Trial("path", seed)), 0
+    learner, steps = new_learner(World(env), RunSpec("path", seed)), 0
     while steps < MOST_STEPS:
         while learner.steps <= LOOK_GROWTH * steps:
             learner.episode()

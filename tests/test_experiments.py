@@ -9,7 +9,7 @@ from distributed import LocalCluster
 import qlearn
 from qlearn.experiments import sweep
 from qlearn.experiments.judge import Judge, runs_for_stability
-from qlearn.experiments.trial import Trial, run_trials
+from qlearn.experiments.runs import RunSpec, run_all
 from qlearn.worlds import World
 
 
@@ -31,8 +31,8 @@ def test_the_judge_knows_the_optimum(env, optimum):
 
 @pytest.mark.parametrize(("env", "episodes"), [("scenario1", 196), ("scenario2", 219)])
 def test_table_1(env, episodes):
-    outcomes = run_trials(env, Judge(World(env)), [Trial("q", seed) for seed in range(40)])
-    assert fmean(outcome.episodes for _, outcome in outcomes) == pytest.approx(episodes, abs=5)
+    costs = run_all(env, Judge(World(env)), [RunSpec("q", seed) for seed in range(40)])
+    assert fmean(cost.episodes for _, cost in costs) == pytest.approx(episodes, abs=5)
 
 
 def test_baselines_are_tuned_and_the_rule_agent_still_gains():
@@ -59,15 +59,15 @@ def test_workers_and_a_cluster_change_nothing():
 
 
 def test_an_interrupted_sweep_resumes(tmp_path, monkeypatch):
-    ran, real = [], sweep.run_trials
+    ran, real = [], sweep.run_all
 
-    def counted(env, judge, trials):
+    def counted(env, judge, specs):
         if len(ran) == 3 and interrupted:
             raise KeyboardInterrupt
-        ran.extend(trials)
-        return real(env, judge, trials)
+        ran.extend(specs)
+        return real(env, judge, specs)
 
-    monkeypatch.setattr(sweep, "run_trials", counted)
+    monkeypatch.setattr(sweep, "run_all", counted)
     interrupted = True
     with pytest.raises(KeyboardInterrupt):
         qlearn.compare("scenario1", ["path"], runs=5, jobs=1, folder=tmp_path)
@@ -75,7 +75,7 @@ def test_an_interrupted_sweep_resumes(tmp_path, monkeypatch):
         journal.write('\n["cut sho')
     interrupted = False
     resumed = qlearn.compare("scenario1", ["path"], runs=5, jobs=1, folder=tmp_path)
-    assert [trial.seed for trial in ran] == [0, 1, 2, 3, 4]
+    assert [spec.seed for spec in ran] == [0, 1, 2, 3, 4]
     assert counts(resumed) == counts(qlearn.compare("scenario1", ["path"], runs=5, jobs=1))
     assert counts(qlearn.compare("scenario2", ["path"], runs=5, jobs=1, folder=tmp_path)) != counts(
         resumed

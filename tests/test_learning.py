@@ -1,5 +1,8 @@
 """Learning: the update, Gymnasium's conventions, and the rules that come out."""
 
+import random
+from collections import defaultdict
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -57,6 +60,49 @@ def test_equation_1_by_hand():
     run = qlearn.learn(SelfLoop(), episodes=2, switch="never")
     assert run.q[(5,)][-1] == pytest.approx(0.1 + 0.1 * (1 + 0.9 * 0.1 - 0.1))
     assert (run.episodes, run.steps, run.settled) == (2, 2, None)
+
+
+def textbook_q_learning(env, episodes, seed):
+    """With the paper's settings. It draws its random numbers in the learner's order."""
+    q, chance = defaultdict(lambda: [0.0] * 4), random.Random(seed).random
+    for _ in range(episodes):
+        state, over = tuple(env.reset()[0]), False
+        while not over:
+            explores = chance() < 0.1
+            options = [a for a in range(4) if explores or q[state][a] == max(q[state])]
+            action = options[int(chance() * len(options))] if options[1:] else options[0]
+            after, reward, over, _, _ = env.step(action)
+            target = reward + (0 if over else 0.9 * max(q[tuple(after)]))
+            q[state][action] = 0.9 * q[state][action] + 0.1 * target
+            state = tuple(after)
+    return q
+
+
+def test_without_planning_the_agent_is_the_textbooks_and_gets_there_later():
+    plain = qlearn.learn("scenario2", episodes=300, switch="never")
+    table = {state: list(row.values()) for state, row in plain.q.items()}
+    assert table == textbook_q_learning(scenario(2), 300, 0)
+    assert qlearn.evaluate(plain.kb, "scenario2", 1).mean == -8
+    early = [qlearn.learn("scenario2", steps=150, switch=switch) for switch in ("never", "auto")]
+    returns = [qlearn.evaluate(run.kb, "scenario2", 1, max_steps=50).mean for run in early]
+    assert returns[0] < returns[1] == -8
+
+
+@pytest.mark.filterwarnings("ignore::qlearn.QlearnWarning")
+@pytest.mark.parametrize(("env", "least"), [("scenario2", -8), ("FrozenLake-v1", 0.3)])
+def test_planning_is_no_substitute_for_the_update_on_real_steps(env, least, monkeypatch):
+    def earned():
+        kb = qlearn.learn(env, steps=2000, effort="quick").kb
+        return qlearn.evaluate(kb, env, 50, max_steps=100).mean
+
+    assert earned() >= least
+    monkeypatch.setattr("qlearn.learning.learner.updated", lambda value, *_: value)
+    assert earned() < least
+
+
+def test_planning_keeps_small_rewards_apart_beside_a_huge_one():
+    run = qlearn.learn(SelfLoop((-1e6, -0.02, -0.01, -0.01), terminated=True), episodes=20)
+    assert list(run.q[(5,)].values()) == [-1e6, -0.02, -0.01, -0.01]
 
 
 @pytest.mark.parametrize("agent", AGENTS)

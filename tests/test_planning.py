@@ -7,16 +7,17 @@ import numpy as np
 import pytest
 
 import qlearn
-from qlearn.learning.learner import Learner, Settings
+from qlearn.learning.learner import Learner
 from qlearn.learning.mdp import Mdp
 from qlearn.learning.memory import END, Memory
-from qlearn.learning.planning import chance
+from qlearn.learning.planning import uncertainty
 from qlearn.learning.planning.agent import PlanningAgent
-from qlearn.learning.planning.change import Watch
-from qlearn.learning.planning.effects import EffectRules, Step
-from qlearn.learning.planning.novelty import FAMILIAR, Novelty
-from qlearn.learning.planning.plans import Plan, Prospect
+from qlearn.learning.planning.change import ChangeDetector
+from qlearn.learning.planning.effects import EffectRules, Transition
+from qlearn.learning.planning.novelty import FAMILIAR, NoveltyRanks
+from qlearn.learning.planning.plans import Plan, Problem
 from qlearn.learning.planning.slips import slips
+from qlearn.learning.settings import Settings
 from qlearn.learning.update import updated
 from qlearn.worlds import GoToGoal, World, scenario
 
@@ -34,7 +35,7 @@ def arms(*outcomes):
     edges = [(0, a, END, n, n * mean) for a, (n, mean, _) in enumerate(outcomes)]
     noise = {(0, a): n * variance for a, (n, _, variance) in enumerate(outcomes)}
     mdp = Mdp.of_edges(1, len(outcomes), edges, noise)
-    return Plan(Prospect({(0,): 0}, mdp, np.ones(1), mdp.known, ~mdp.known, 1), 0.9, mdp.solve(0.9))
+    return Plan(Problem({(0,): 0}, mdp, np.ones(1), mdp.known, ~mdp.known, 1), 0.9, mdp.solve(0.9))
 
 
 def test_equation_1():
@@ -65,7 +66,7 @@ def test_returns_count_only_the_steps_that_are_left():
 def test_effect_rules_carry_over_to_steps_never_taken():
     world, dice = World(GoToGoal(6)), np.random.default_rng(0)
     rules, places = EffectRules(world.sensing.domains, world.actions), world.core.starts
-    steps = [Step(p, a, *world.core.outcomes(p, a)[0][1:]) for p in places for a in range(4)]
+    steps = [Transition(p, a, *world.core.outcomes(p, a)[0][1:]) for p in places for a in range(4)]
     for number in dice.choice(len(steps), 400):
         rules.add_step(steps[number])
     rules.renew(at_once=True)
@@ -78,7 +79,7 @@ def rules_under_chance(outcome):
     """From 2,500 random steps towards a goal, each as ``outcome`` changes it."""
     world, dice = World(GoToGoal(6)), np.random.default_rng(0)
     rules, places = EffectRules(world.sensing.domains, world.actions), world.core.starts
-    steps = [Step(p, a, *world.core.outcomes(p, a)[0][1:]) for p in places for a in range(4)]
+    steps = [Transition(p, a, *world.core.outcomes(p, a)[0][1:]) for p in places for a in range(4)]
     rules.chance = True
     for number in dice.choice(len(steps), 2500):
         rules.add_step(outcome(steps[number], dice))
@@ -132,7 +133,7 @@ def test_memory_beats_rules_and_the_ablation_imagines_nothing():
 
 
 def test_novelty_prefers_the_simplest_untested_rule():
-    novelty = Novelty(dict.fromkeys(("x", "y"), tuple(range(9))))
+    novelty = NoveltyRanks(dict.fromkeys(("x", "y"), tuple(range(9))))
     for x, y in [(1, 5), (2, 6), (1, 6)]:
         novelty.add((x - 1, y - 1), 0, (x, y))
     ranks = [novelty.rank((0, 0), 0, reached) for reached in [(3, 5), (2, 5), (1, 5)]]
@@ -162,15 +163,15 @@ def watched(*runs):
     """Whether each run of one successor showed a change, and whether chance is left."""
     memory = Memory(1)
     memory.add_state((0,))
-    watch, changes = Watch(memory), []
+    detector, changes = ChangeDetector(memory), []
     for successors in runs:
         changes.append(False)
         for successor in successors:
-            if watch.has_changed(0, 0, -1, successor):
+            if detector.has_changed(0, 0, -1, successor):
                 changes[-1] = True
                 memory.forget()
             memory.add(0, 0, -1, successor)
-    return changes, watch.chance
+    return changes, detector.chance
 
 
 def test_change_is_told_from_chance():
@@ -182,16 +183,16 @@ def test_change_is_told_from_chance():
 
 
 def test_optimism_wears_off():
-    assert chance.optimistic(arms((1000, 1, 1), (5, -3, 1))).argmax() == 1
-    assert chance.optimistic(arms((1000, 1, 1), (40, 0.9, 1))).argmax() == 1
-    assert chance.optimistic(arms((1000, 1, 1), (1000, 0.9, 1))).argmax() == 0
+    assert uncertainty.optimistic(arms((1000, 1, 1), (5, -3, 1))).argmax() == 1
+    assert uncertainty.optimistic(arms((1000, 1, 1), (40, 0.9, 1))).argmax() == 1
+    assert uncertainty.optimistic(arms((1000, 1, 1), (1000, 0.9, 1))).argmax() == 0
 
 
 def test_ties_and_regret_follow_the_evidence():
     few, many = arms((40, 1, 1), (40, 0.9, 1)), arms((40_000, 1, 1), (40_000, 0.9, 1))
-    assert [chance.equally_good(plan).sum() for plan in (few, many)] == [2, 1]
-    assert chance.regret(few) > chance.regret(many) == 0
-    assert chance.safely_tied(few, 0.95).sum() == 1
+    assert [uncertainty.equally_good(plan).sum() for plan in (few, many)] == [2, 1]
+    assert uncertainty.regret(few) > uncertainty.regret(many) == 0
+    assert uncertainty.safely_tied(few, 0.95).sum() == 1
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,10 @@ from small_worlds import Small, Trapdoor, bandit, chain, look_alike_corridor, ri
 
 import qlearn
 from qlearn.experiments.judge import Judge
+from qlearn.learning.learner import Learner
+from qlearn.learning.planning.agent import PlanningAgent
+from qlearn.learning.planning.trial import run_trial
+from qlearn.learning.settings import Settings
 from qlearn.worlds import GoToGoal, World, make_env
 
 
@@ -57,8 +61,8 @@ def test_a_fixed_number_of_episodes_still_says_that_no_reward_was_met():
 
 
 def test_a_large_world_settles_on_rules_and_says_so(monkeypatch):
-    monkeypatch.setattr("qlearn.learning.planning.conclusion.SMALL", 8000)
-    monkeypatch.setattr("qlearn.learning.planning.confirmation.LARGE_SAMPLE", 1000)
+    monkeypatch.setattr("qlearn.learning.planning.final_rules.SMALL", 8000)
+    monkeypatch.setattr("qlearn.learning.planning.settling.LARGE_SAMPLE", 1000)
     run = qlearn.learn("goal:9")
     assert run.settled
     assert "may miss a shortcut" in run.basis
@@ -70,8 +74,8 @@ def test_a_large_world_does_not_settle_while_some_starts_find_no_end(monkeypatch
         def is_goal(self, place):
             return super().is_goal(place) and place[2] > 0
 
-    monkeypatch.setattr("qlearn.learning.planning.conclusion.SMALL", 2000)
-    monkeypatch.setattr("qlearn.learning.planning.confirmation.LARGE_SAMPLE", 1000)
+    monkeypatch.setattr("qlearn.learning.planning.final_rules.SMALL", 2000)
+    monkeypatch.setattr("qlearn.learning.planning.settling.LARGE_SAMPLE", 1000)
     with pytest.warns(qlearn.QlearnWarning, match="from some starts no way to an end"):
         assert qlearn.learn(TimeLimit(Sealed(6), 30), effort="quick").settled is False
 
@@ -96,6 +100,47 @@ def test_settled_means_near_the_best(env, least):
     run = qlearn.learn(env, effort="quick")
     assert run.settled
     assert qlearn.evaluate(run.kb, env, 300).mean >= least
+
+
+class Recorded(gym.Wrapper):
+    """Notes each observation and its ``info``, with the action taken there."""
+
+    def __init__(self, env):
+        super().__init__(env)
+        self.choices = []
+
+    def reset(self, **options):
+        self.shown = self.env.reset(**options)
+        return self.shown
+
+    def step(self, action):
+        self.choices.append((*self.shown, action))
+        result = self.env.step(action)
+        self.shown = result[0], result[4]
+        return result
+
+
+class SometimesBarred(Small):
+    """Of three arms, a later one pays more. The best is barred in every other episode."""
+
+    def reset(self, **options):
+        return super().reset(**options)[0], {"action_mask": [1, 1, self.calls % 2]}
+
+
+def test_the_trial_plays_the_policy_that_users_get():
+    env = Recorded(SometimesBarred(1, 3, lambda _, arm, dice: (0, dice.normal(arm, 0.1), True)))
+    rules = [qlearn.Rule(qlearn.Premise(), 1), qlearn.Rule(qlearn.Premise({"state": 0}), 2)]
+    kb = qlearn.KnowledgeBase.from_rules(rules)
+    run_trial(PlanningAgent(Learner(World(env), Settings(), 0)), kb)
+    act = qlearn.policy(kb, env)
+    assert all(act(observation, info) == action for observation, info, action in env.choices)
+    assert {action for _, _, action in env.choices} == {1, 2}
+
+
+def test_rules_that_a_budget_spoils_have_not_settled():
+    env = gym.make("FrozenLake-v1", desc=["SF", "HG"], success_rate=0.9)
+    with pytest.warns(qlearn.QlearnWarning, match="not the planned .* a worse action in 1 of"):
+        assert qlearn.learn(env, max_rules=1, effort="quick").settled is False
 
 
 def test_a_loop_is_worth_only_what_the_time_limit_leaves():

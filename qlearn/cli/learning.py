@@ -154,7 +154,7 @@ def _data(run: qlearn.Run, scores: dict[str, Returns], *, model: bool) -> dict[s
         "basis": run.basis,
         "gamma": run.gamma,
         "coverage": run.coverage._asdict(),
-        **{f"{name}_return": own.data() for name, own in scores.items()},
+        **{f"{name}_return": returns.data() for name, returns in scores.items()},
         "q_size": run.q.size,
         "history": run.history,
         **({"model": {title: kb.rules for title, kb in topics}} if model else {}),

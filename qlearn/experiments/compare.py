@@ -19,9 +19,9 @@ from ..worlds.grid import GridWorld
 from ..worlds.making import EnvLike
 from ..worlds.world import World
 from .judge import Judge
+from .runs import RunSpec
 from .summary import Row, figure_text, summarise, table_text, write_json, write_rows
 from .sweep import Runner, keeping_result
-from .trial import Trial
 
 ALPHAS, GAMMAS = (0.5, 1.0, 0.1), (0.9, 0.99)
 """Each baseline gets the best pair of these."""
@@ -143,15 +143,11 @@ def compare(
     judge = Judge(world)
     rows = []
     for agent in dict.fromkeys(agents):
-        trial = Trial(agent, 0, max_steps=whole("max_steps", max_steps, 1))
+        spec = RunSpec(agent, 0, max_steps=whole("max_steps", max_steps, 1))
         if AGENTS[agent].tuned:
-            trial = _tuned(trial, env, judge, runner)
-        outcomes = runner.run(
-            AGENTS[agent].label, env, judge, [replace(trial, seed=s) for s in seeds]
-        )
-        rows.append(
-            {"agent": agent, "alpha": trial.alpha, "gamma": trial.gamma, **summarise(outcomes)}
-        )
+            spec = _tuned(spec, env, judge, runner)
+        costs = runner.run(AGENTS[agent].label, env, judge, [replace(spec, seed=s) for s in seeds])
+        rows.append({"agent": agent, "alpha": spec.alpha, "gamma": spec.gamma, **summarise(costs)})
     criterion = (
         f"the optimal greedy return, {judge.optimum:.4g}, after {judge.streak} episodes in a row"
         if judge.exact
@@ -168,14 +164,14 @@ def compare(
     return result
 
 
-def _tuned(trial: Trial, env: EnvLike, judge: Judge, runner: Runner) -> Trial:
+def _tuned(spec: RunSpec, env: EnvLike, judge: Judge, runner: Runner) -> RunSpec:
     """The settings that need the fewest steps, on seeds that the comparison does not use."""
-    best, fewest = trial, len(_TUNING_SEEDS) * trial.max_steps + 1
+    best, fewest = spec, len(_TUNING_SEEDS) * spec.max_steps + 1
     for alpha, gamma in product(ALPHAS, GAMMAS):
-        candidate = replace(trial, alpha=alpha, gamma=gamma)
-        limit = min(trial.max_steps, fewest)  # a longer run has lost already
-        trials = [replace(candidate, seed=seed, max_steps=limit) for seed in _TUNING_SEEDS]
-        outcomes = runner.run(f"tuning {AGENTS[trial.agent].label}", env, judge, trials)
-        if (steps := sum(min(outcome.steps, limit) for outcome in outcomes)) < fewest:
+        candidate = replace(spec, alpha=alpha, gamma=gamma)
+        limit = min(spec.max_steps, fewest)  # a longer run has lost already
+        specs = [replace(candidate, seed=seed, max_steps=limit) for seed in _TUNING_SEEDS]
+        costs = runner.run(f"tuning {AGENTS[spec.agent].label}", env, judge, specs)
+        if (steps := sum(min(cost.steps, limit) for cost in costs)) < fewest:
             best, fewest = candidate, steps
     return best

@@ -17,9 +17,9 @@ from ..worlds.grid import scenario
 from ..worlds.policy_map import draw_cell, draw_policy_map, label_grid
 from ..worlds.world import World
 from .judge import Judge
+from .runs import RunSpec
 from .summary import Row, figure_text, summarise, table_text, write_json, write_rows
 from .sweep import Runner, keeping_result
-from .trial import Trial
 
 PAPER = {"scenario1": (6, 196), "scenario2": (7, 219)}
 """Table 1 of the paper: k, and the mean episodes to a stable policy."""
@@ -55,8 +55,8 @@ class Reproduction:
         sweep: list[list[object]] = [["episodes, switching at", *(f"{p:g}%" for p in PERCENTS)]]
         for name in PAPER:
             for reading in READINGS:
-                own = _curve(self.sweep, name, reading)
-                sweep.append([f"{name}, {reading}", *(f"{row['episodes']:.0f}" for row in own)])
+                curve = _curve(self.sweep, name, reading)
+                sweep.append([f"{name}, {reading}", *(f"{row['episodes']:.0f}" for row in curve)])
         note = f"0% is after episode 1. A run that is never stable counts {MAX_EPISODES}."
         rules = [f"{name}\n{text}" for name, text in self.knowledge_bases.items()]
         return "\n\n".join([table_text(table), *rules, f"{table_text(sweep)}\n{note}"])
@@ -84,19 +84,19 @@ def reproduce(
     for name, (paper_k, paper_episodes) in PAPER.items():
         judge = Judge(World(name))
         plain = summarise(
-            runner.run(f"{name}: Table 1", name, judge, [Trial("q", s) for s in seeds]), _COUNTS
+            runner.run(f"{name}: Table 1", name, judge, [RunSpec("q", s) for s in seeds]), _COUNTS
         )
         row = {"scenario": name, "l": judge.length, "k": judge.streak, "paper_k": paper_k}
         result.table1.append({**row, "paper_episodes": paper_episodes, **plain})
         result.knowledge_bases[name] = _write_rules(name, round(plain["episodes"]), seed, out)
         points = {percent: max(1, round(percent / 100 * plain["episodes"])) for percent in PERCENTS}
         for reading in READINGS:
-            trials = [
-                Trial(reading, s, switch=at, max_episodes=MAX_EPISODES)
+            specs = [
+                RunSpec(reading, s, switch=at, max_episodes=MAX_EPISODES)
                 for at in points.values()
                 for s in seeds
             ]
-            outcomes = runner.run(f"{name}: {reading} reading", name, judge, trials)
+            costs = runner.run(f"{name}: {reading} reading", name, judge, specs)
             for i, (percent, episode) in enumerate(points.items()):
                 point = {
                     "scenario": name,
@@ -105,7 +105,7 @@ def reproduce(
                     "switch": episode,
                 }
                 result.sweep.append(
-                    point | summarise(outcomes[i * runs : (i + 1) * runs], _COUNTS[:1])
+                    point | summarise(costs[i * runs : (i + 1) * runs], _COUNTS[:1])
                 )
     with keeping_result():
         write_rows(out / "table1.csv", result.table1)

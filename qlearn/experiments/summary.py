@@ -1,4 +1,4 @@
-"""Outcomes as means with intervals, and as files."""
+"""The costs of runs as means with intervals, and as files."""
 
 from __future__ import annotations
 
@@ -10,19 +10,19 @@ from typing import Any
 from ..files import write_atomically
 from ..formats.tables import csv_text
 from ..worlds.rollouts import Returns
-from .trial import Outcome
+from .runs import RunCost
 
 Row = dict[str, Any]
 
 MEASURES = ("episodes", "good_steps", "steps", "seconds", "final_return")
 
 
-def summarise(outcomes: Sequence[Outcome], measures: Sequence[str] = MEASURES) -> Row:
+def summarise(costs: Sequence[RunCost], measures: Sequence[str] = MEASURES) -> Row:
     """Means with their 95% margins. A run that never got there counts at its limit."""
-    row: Row = {"runs": len(outcomes), "never_stable": sum(not o.stable for o in outcomes)}
-    row["cut_episodes"] = sum(outcome.cut_episodes for outcome in outcomes)
+    row: Row = {"runs": len(costs), "never_stable": sum(not o.stable for o in costs)}
+    row["cut_episodes"] = sum(cost.cut_episodes for cost in costs)
     for measure in measures:
-        sample = Returns(tuple(getattr(outcome, measure) for outcome in outcomes))
+        sample = Returns(tuple(getattr(cost, measure) for cost in costs))
         row[measure], row[f"{measure}_margin"] = sample.mean, sample.margin
     return row
 

@@ -1,4 +1,4 @@
-"""Many trials in parallel, kept in a journal so that an interrupted sweep resumes."""
+"""Many runs in parallel, kept in a journal so that an interrupted sweep resumes."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from ..files import PathLike, check_writable
 from ..version import __version__
 from ..worlds.making import EnvLike
 from .judge import Judge
-from .trial import Outcome, Trial, run_trials
+from .runs import RunCost, RunSpec, run_all
 
 _JOURNAL = "runs.jsonl"
 
@@ -56,24 +56,26 @@ class Runner:
         for name in () if self.folder is None else (_JOURNAL, *names):
             check_writable(Path(self.folder or "") / name)
 
-    def run(self, stage: str, env: EnvLike, judge: Judge, trials: Sequence[Trial]) -> list[Outcome]:
-        """Each trial's outcome. It depends on the trial alone, not on who ran it."""
+    def run(
+        self, stage: str, env: EnvLike, judge: Judge, specs: Sequence[RunSpec]
+    ) -> list[RunCost]:
+        """Each run's cost. It depends on its spec alone, not on who ran it."""
         world = joblib.hash((__version__, judge.fingerprint()))
         journal = None if self.folder is None else Path(self.folder) / _JOURNAL
         done = _read(journal, world)
-        pending = [trial for trial in dict.fromkeys(trials) if trial not in done]
+        pending = [spec for spec in dict.fromkeys(specs) if spec not in done]
         size = max(1, min(20, len(pending) // 100))
         batches = [pending[i : i + size] for i in range(0, len(pending), size)]
         if batches:
             with self._backend():
                 parallel = joblib.Parallel(self.jobs, return_as="generator_unordered", batch_size=1)
-                tasks = (joblib.delayed(run_trials)(env, judge, batch) for batch in batches)
+                tasks = (joblib.delayed(run_all)(env, judge, batch) for batch in batches)
                 for count, results in enumerate(parallel(tasks), 1):
                     done.update(results)
                     _append(journal, world, results)
                     if self.progress:
                         self.progress(stage, count / len(batches))
-        return [done[trial] for trial in trials]
+        return [done[spec] for spec in specs]
 
     @contextmanager
     def _backend(self) -> Iterator[None]:
@@ -89,17 +91,17 @@ class Runner:
             yield
 
 
-def _read(journal: Path | None, world: str) -> dict[Trial, Outcome]:
+def _read(journal: Path | None, world: str) -> dict[RunSpec, RunCost]:
     done = {}
     for line in journal.read_bytes().splitlines() if journal and journal.exists() else []:
         with suppress(ValueError, TypeError):  # a line that an interruption cut short is run again
-            own, trial, outcome = json.loads(line)
-            if own == world:
-                done[Trial(*trial)] = Outcome(*outcome)
+            judged, spec, cost = json.loads(line)
+            if judged == world:
+                done[RunSpec(*spec)] = RunCost(*cost)
     return done
 
 
-def _append(journal: Path | None, world: str, results: list[tuple[Trial, Outcome]]) -> None:
+def _append(journal: Path | None, world: str, results: list[tuple[RunSpec, RunCost]]) -> None:
     if journal:
         with keeping_result(), journal.open("a") as file:
             file.writelines("\n" + json.dumps([world, astuple(t), astuple(o)]) for t, o in results)

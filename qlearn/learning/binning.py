@@ -1,4 +1,4 @@
-"""Learning on real-valued sensors: bins going in, the sensors' own units coming out."""
+"""Learning on real-valued sensors: bins going in, the sensors' units coming out."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..knowledge.conditions import Missing, Range
+from ..knowledge.conditions import Missing, Present, Range
 from ..knowledge.rules import Premise, Rule
 from ..worlds.sensing import Bins, State, round_edges
 from ..worlds.world import World
@@ -69,10 +69,12 @@ def choose_bins(world: World, states: list[State], count: int | None) -> Bins:
     return Bins(edges)
 
 
-def in_own_units(rule: Rule, edges: dict[Any, list[float]]) -> Rule:
+def in_sensor_units(rule: Rule, edges: dict[Any, list[float]]) -> Rule:
     """``rule``, with each condition on bin numbers as the range that those bins cover."""
     premise = {
-        s: _range(test, edges[s]) if s in edges and not isinstance(test, Missing) else test
+        s: _range(test, edges[s])
+        if s in edges and not isinstance(test, Missing | Present)
+        else test
         for s, test in rule.premise.items()
     }
     return replace(rule, premise=Premise(premise))

@@ -1,4 +1,4 @@
-"""Tabular Q-learning and SARSA, on a sparse table."""
+"""Tabular Q-learning and SARSA, on a sparse table. Every agent runs ``Learner.episode``."""
 
 from __future__ import annotations
 
@@ -6,46 +6,32 @@ import math
 import random
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from numbers import Real
+from functools import lru_cache
+from operator import itemgetter
+from statistics import fmean
 from time import monotonic
 from typing import Any
 
-from qlearn_bridge import InputError, LimitError
+from qlearn_bridge import LimitError
 
-from ..knowledge.values import unknown
+from ..worlds.episodes import Chooser, Episode
+from ..worlds.masks import Legal
 from ..worlds.sensing import Bins, State
-from ..worlds.world import World, check_reward
+from ..worlds.world import World
 from .history import Event
 from .memory import END, Memory
+from .settings import Settings
 from .update import updated
 
-ALGORITHMS = ("q", "sarsa")
 MAX_STATES = 500_000
 PAPER_ALPHA, PAPER_GAMMA = 0.1, 0.9
 _SECONDS_PER_REPORT = 0.2
 
 
 @dataclass(frozen=True)
-class Settings:
-    """Where ``alpha`` or ``gamma`` is None, the agent chooses it."""
+class Trajectory:
+    """An episode as it was played: each state with its action, and the return."""
 
-    alpha: float | None = None
-    gamma: float | None = None
-    epsilon: float = 0.1
-    algorithm: str = "q"
-
-    def __post_init__(self) -> None:
-        for name in ("alpha", "gamma", "epsilon"):
-            if (value := getattr(self, name)) is None and name != "epsilon":
-                continue
-            if not isinstance(value, Real) or not 0 <= float(value) <= 1:
-                raise InputError(f"{name} must be between 0 and 1, not {value!r}")
-        if self.algorithm not in ALGORITHMS:
-            raise unknown("algorithm", self.algorithm, ALGORITHMS)
-
-
-@dataclass(frozen=True)
-class Episode:
     pairs: list[tuple[int, int]]
     total: float
     terminated: bool
@@ -56,8 +42,10 @@ Policy = Callable[[State], int | None]
 
 
 class Agent:
-    """Whatever chooses actions in place of the Q-table. This one leaves them to it."""
+    """What speeds Q-learning up, by choosing actions or by planning. This one does neither."""
 
+    plans = False
+    """Whether choosing an action may change the Q-table."""
     keeps_q = True
     """Whether the Q-table ranks the actions as the agent does."""
 
@@ -68,15 +56,16 @@ class Agent:
         self.epsilon = settings.epsilon
         """The share of random actions that the learner mixes in."""
 
-    def choose(self, state: int, legal: tuple[int, ...]) -> int | None:
+    def choose(self, state: int, legal: Legal) -> int | None:
+        """None leaves the choice to the Q-table."""
         return None
 
     def observe(
-        self, state: int, action: int, reward: float, successor: int, observation: Any
+        self, state: int, action: int, reward: float, successor: int, ahead: float, observation: Any
     ) -> None:
-        """Called before the step is put into the Q-table and the memory."""
+        """Called before the step is learned from. ``ahead`` is what its successor is worth."""
 
-    def review(self, episode: Episode) -> None:
+    def review(self, episode: Trajectory) -> None:
         """Called after each episode."""
 
     def greedy(self, state: int) -> Sequence[int]:
@@ -102,7 +91,6 @@ class Learner:
         self.random = random.Random(seed)
         self.states: list[State] = []
         self.numbers: dict[State, int] = {}
-        self.keys: list[Hashable] = []
         self._by_key: dict[Hashable, int] = {}
         self.table: dict[State, list[float]] = {}
         """The Q-table. Planning may add states that were only imagined."""
@@ -113,7 +101,7 @@ class Learner:
         self.history: list[Event] = []
         self.returns: list[float] = []
         self.steps = 0
-        self.budget: float = math.inf
+        self.budget: float = settings.steps or math.inf
         """No step is taken beyond so many."""
         self.report: Callable[[int], None] | None = None
         """Told the number of steps a few times a second."""
@@ -121,9 +109,117 @@ class Learner:
         """The most steps in an episode. An environment that cuts them itself shows it so."""
         self.cut_episodes = 0
         """Those that the environment had not ended by ``world.max_steps``."""
-        self.best: Episode | None = None
+        self.best: Trajectory | None = None
         self._seed: int | None = seed
         self._longest, self._report_at = 0, monotonic() + _SECONDS_PER_REPORT
+
+    def episode(self, policy: Chooser | None = None) -> Trajectory:
+        """Play one episode and learn from each step. A ``policy`` acts in place of the agent.
+
+        Only termination stops the bootstrap; truncation does not.
+        """
+        agent, q, everything = self.agent, self.q, self.world.everything
+        numbers, key_of, memory = self._by_key, self.key_of, self.memory
+        chance, epsilon, report = self.random.random, agent.epsilon, self.report
+        assisted, sarsa = type(agent) is not Agent, self.settings.algorithm == "sarsa"
+        episode, state = self.reset()
+        promised: int | None = None
+
+        def choose(observation: Any, legal: Legal) -> int:
+            """Epsilon-greedy, unless the agent has a choice. Ties are broken at random."""
+            if promised is not None:
+                return promised
+            if chance() < epsilon:
+                return legal[int(chance() * len(legal))]
+            if assisted and (action := agent.choose(state, legal)) is not None:
+                return action
+            row = q[state]
+            values = row if legal is everything else _picker(legal)(row)
+            if values.count(best := max(values)) == 1:
+                return legal[values.index(best)]
+            tied = [action for action in legal if row[action] == best]
+            return tied[int(chance() * len(tied))]
+
+        steps = episode.steps(policy or choose, min(self.world.max_steps, self.budget - self.steps))
+        pairs: list[tuple[int, int]] = []
+        total, terminated, truncated = 0.0, False, False
+        for action, reward, observation, legal, terminated, truncated in steps:  # noqa: B007
+            before, promised = state, None
+
+            # Where the step led, and what that state is worth.
+            if terminated:
+                state, ahead = END, 0.0
+            else:
+                if (known := numbers.get(key := key_of(observation))) is None:
+                    known = self._add_state(key, legal)
+                state = known
+                memory.legal[state] = legal
+                if not sarsa:
+                    ahead = max(q[state] if legal is everything else _picker(legal)(q[state]))
+                elif agent.plans:  # a plan needs this update, so the next choice must wait for it
+                    ahead = self._expected_value(state)
+                else:
+                    promised = choose(observation, legal)
+                    ahead = q[state][promised]
+
+            # Equation 1.
+            if assisted:
+                agent.observe(before, action, reward, state, ahead, observation)
+            row = q[before]
+            row[action] = updated(row[action], reward, ahead, agent.alpha, agent.gamma)
+
+            memory.add(before, action, reward, state)
+            pairs.append((before, action))
+            total += reward
+            if report and monotonic() > self._report_at:
+                report(self.steps + len(pairs))
+                self._report_at = monotonic() + _SECONDS_PER_REPORT
+        return self._close(Trajectory(pairs, total, terminated), truncated=truncated)
+
+    def reset(self) -> tuple[Episode, int]:
+        """A new episode, and its first state."""
+        episode, self._seed = self.world.reset(self._seed), None
+        if (state := self._by_key.get(key := self.key_of(episode.observation))) is None:
+            state = self._add_state(key, episode.legal)
+        self.memory.legal[state] = episode.legal
+        self.memory.starts[state] += 1
+        return episode, state
+
+    def _add_state(self, key: Hashable, legal: Legal) -> int:
+        if (number := len(self.states)) == MAX_STATES:
+            raise LimitError(
+                f"the agent has met {MAX_STATES:,} states, too many for a table; "
+                "use fewer sensors or bins, or train a network and distil it"
+            )
+        state = self.world.sensing.state(key)
+        self._by_key[key] = self.numbers[state] = number
+        self.states.append(state)
+        self.q.append(self.table.setdefault(state, [0.0] * len(self.world.moves)))
+        self.memory.add_state(legal)
+        return number
+
+    def _expected_value(self, state: int) -> float:
+        """What the epsilon-greedy choice is worth on average, as in Expected SARSA."""
+        values = [self.q[state][action] for action in self.memory.legal[state]]
+        return max(values) + self.settings.epsilon * (fmean(values) - max(values))
+
+    def _close(self, episode: Trajectory, *, truncated: bool) -> Trajectory:
+        length = len(episode.pairs)
+        self.steps += length
+        self.returns.append(episode.total)
+        self._longest = max(self._longest, length)
+        if truncated:
+            self.horizon = self._longest
+        elif not episode.terminated and length == self.world.max_steps:
+            self.cut_episodes += 1
+        if episode.terminated or self.steps < self.budget:
+            self.keep_if_best(episode)
+        self.agent.review(episode)
+        return episode
+
+    def keep_if_best(self, episode: Trajectory) -> None:
+        if self.best is None or _quality(episode) > _quality(self.best):
+            self.best = episode
 
     def best_actions(self, state: int) -> list[int]:
         row, legal = self.q[state], self.memory.legal[state]
@@ -133,116 +229,14 @@ class Learner:
     def record(self, kind: str, reason: str, *, running: bool = False) -> None:
         self.history.append(Event(len(self.returns) + running, kind, reason))
 
-    def _add_state(self, key: Hashable, legal: tuple[int, ...]) -> int:
-        if (number := len(self.keys)) == MAX_STATES:
-            raise LimitError(
-                f"the agent has met {MAX_STATES:,} states, too many for a table; "
-                "use fewer sensors or bins, or train a network and distil it"
-            )
-        state = self.world.sensing.state(key)
-        self._by_key[key] = self.numbers[state] = number
-        self.keys.append(key)
-        self.states.append(state)
-        self.q.append(self.table.setdefault(state, [0.0] * len(self.world.moves)))
-        self.memory.add_state(legal)
-        return number
 
-    def reset(self) -> tuple[int, tuple[int, ...]]:
-        """A start, and the legal actions there."""
-        observation, info = self.world.env.reset(seed=self._seed)
-        self._seed, legal = None, self.world.legal(observation, info)
-        if (state := self._by_key.get(key := self.key_of(observation))) is None:
-            state = self._add_state(key, legal)
-        self.memory.legal[state] = legal
-        self.memory.starts[state] += 1
-        return state, legal
-
-    def episode(self) -> Episode:
-        """Run one episode. Only termination stops the bootstrap; truncation does not."""
-        world, q, numbers, agent = self.world, self.q, self._by_key, self.agent
-        step, key_of, moves, everything = world.env.step, self.key_of, world.moves, world.everything
-        alpha, gamma, epsilon = agent.alpha, agent.gamma, agent.epsilon
-        remember, last_legal, chance = self.memory.add, self.memory.legal, self.random.random
-        steered = type(agent) is not Agent
-        sarsa = self.settings.algorithm == "sarsa"
-        masked, pickers, report = world.own_mask, world.pickers, self.report
-
-        state, legal = self.reset()
-        pairs: list[tuple[int, int]] = []
-        left = min(world.max_steps, self.budget - self.steps)
-        total, reward, terminated, truncated = 0.0, 0.0, False, False
-
-        while left or sarsa:
-            row = q[state]
-            if chance() < epsilon:
-                action = legal[int(chance() * len(legal))]
-            elif steered and (inferred := agent.choose(state, legal)) is not None:
-                action = inferred
-            else:
-                values = row if legal is everything else pickers[legal](row)
-                if values.count(best := max(values)) == 1:
-                    action = legal[values.index(best)]
-                else:
-                    tied = [a for a in legal if row[a] == best]
-                    action = tied[int(chance() * len(tied))]
-            if sarsa and pairs:
-                before, taken = pairs[-1]
-                q[before][taken] = updated(q[before][taken], reward, row[action], alpha, gamma)
-                if not left:
-                    break
-
-            observation, paid, terminated, truncated, info = step(moves[action])
-            total += (reward := float(paid))
-            if total - total:  # only NaN and infinity leave something
-                check_reward(total)
-            pairs.append((state, action))
-            left = 0 if truncated else left - 1
-            if terminated:
-                successor, best = END, 0.0
-            else:
-                legal = (
-                    world.legal(observation, info)
-                    if masked or "action_mask" in info
-                    else everything
-                )
-                if (known := numbers.get(key := key_of(observation))) is None:
-                    known = self._add_state(key, legal)
-                last_legal[successor := known] = legal
-                best = max(q[successor] if legal is everything else pickers[legal](q[successor]))
-
-            if steered:
-                agent.observe(state, action, reward, successor, observation)
-                alpha = agent.alpha
-            if terminated or not sarsa:
-                row[action] = updated(row[action], reward, best, alpha, gamma)
-            remember(state, action, reward, successor)
-            if report and monotonic() > self._report_at:
-                report(self.steps + len(pairs))
-                self._report_at = monotonic() + _SECONDS_PER_REPORT
-            if terminated:
-                break
-            state = successor
-
-        self._longest = max(self._longest, len(pairs))
-        if truncated:
-            self.horizon = self._longest
-        self.cut_episodes += not (terminated or truncated) and len(pairs) == world.max_steps
-        return self._close(Episode(pairs, total, bool(terminated)))
-
-    def _close(self, episode: Episode) -> Episode:
-        self.steps += len(episode.pairs)
-        self.returns.append(episode.total)
-        if episode.terminated or self.steps < self.budget:
-            self.keep_if_best(episode)
-        self.agent.review(episode)
-        return episode
-
-    def keep_if_best(self, episode: Episode) -> None:
-        if self.best is None or _quality(episode) > _quality(self.best):
-            self.best = episode
+@lru_cache(10_000)
+def _picker(legal: Legal) -> Callable[[list[float]], Sequence[float]]:
+    """What takes the legal actions' values from a row."""
+    return itemgetter(*legal) if len(legal) > 1 else itemgetter(slice(legal[0], legal[0] + 1))
 
 
-def _quality(episode: Episode) -> tuple[float, int]:
+def _quality(episode: Trajectory) -> tuple[float, int]:
     return episode.total, -len(episode.pairs)
 
 

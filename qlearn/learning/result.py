@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..extraction.facts import Facts
 from ..knowledge_base import KnowledgeBase
 from ..worlds.sensing import State
-from .export import Choices, rule_choices
+from .facts import BestActions, inferred_actions
 from .learner import Learner
 from .mdp import Mask, Mdp, first
 
@@ -18,7 +18,7 @@ MARGIN = 0.05
 _FAR_SIGHTED = 20
 """Horizons that a discount must look ahead to lose less than the margin."""
 
-Extract = Callable[[Choices], tuple[Facts, KnowledgeBase]]
+Extract = Callable[[BestActions], tuple[Facts, KnowledgeBase]]
 
 
 class Coverage(NamedTuple):
@@ -42,10 +42,10 @@ class Result:
 
 
 def coverage(
-    learner: Learner, kb: KnowledgeBase, states: Sequence[State], mdp: Mdp, best: Mask
+    learner: Learner, kb: KnowledgeBase, states: Sequence[State], mdp: Mdp, legal: Mask, best: Mask
 ) -> Coverage:
     gamma = 1 - 1 / (_FAR_SIGHTED * learner.horizon)
-    rules = mdp.worth(first(rule_choices(learner, kb, states) & mdp.known), gamma)
+    rules = mdp.worth(first(inferred_actions(learner, kb, states, legal) & mdp.known), gamma)
     table = mdp.worth(first(best), gamma)
     known = mdp.known.any(axis=1)
     well = rules >= table - MARGIN * abs(table) - 1e-9

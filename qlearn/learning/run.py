@@ -16,7 +16,7 @@ from qlearn_bridge.engine import Progress
 from ..extraction.facts import Facts
 from ..extraction.search import Related, Search, read_background, related_groups
 from ..files import PathLike, write_atomically
-from ..knowledge.values import Value, unknown, whole
+from ..knowledge.values import Value, whole
 from ..knowledge_base import KnowledgeBase, load
 from ..tables.sensors import Categorical, categorical_sensors
 from ..worlds.interrupts import interruptibly
@@ -26,20 +26,20 @@ from ..worlds.sensing import Bins, State
 from ..worlds.world import World
 from .agents.fixed_switch import FixedSwitch
 from .binning import choose_bins, needs_bins, wander
-from .export import Choices, one_sequence_tells_all, weighted_facts, world_rules
+from .facts import BestActions, one_sequence_tells_all, weighted_facts, world_rules
 from .history import Event
-from .learner import Agent, Learner, Settings
+from .learner import Agent, Learner
 from .planning.agent import PlanningAgent
-from .planning.confirmation import Confirmation
 from .planning.effects import EffectRules
-from .result import Coverage
+from .planning.settling import PlannedSettling
+from .result import Coverage, Result
+from .settings import Settings
 from .settling import Settling
 
 MAX_EPISODES = 1_000_000
 MAX_STEPS = 2_000_000
 _EXPLORING_CUTS = 0.1
 """Up to this share of the episodes may run long because the planning agent explores."""
-COVERS = ("reached", "all")
 
 
 class QTable(Mapping[State, dict[Value, float]]):
@@ -66,7 +66,7 @@ class QTable(Mapping[State, dict[Value, float]]):
         return sum(map(len, self._rows.values()))
 
     def at(self, state: State) -> dict[Value, float]:
-        """The values in a state given in the sensors' own units; empty if it was never met."""
+        """The values in a state given in the sensors' units; empty if it was never met."""
         return self._rows.get(self.bins.of(state), {})
 
     def evaluate(
@@ -171,11 +171,7 @@ def learn(
     is roughly how many a real-valued sensor gets, and the ``categorical`` sensors get no ranges.
     ``plain``, ``background`` and ``related`` are as for :func:`qlearn.extract`.
     """
-    settings = Settings(alpha, gamma, epsilon, algorithm)
-    episodes = None if episodes is None else whole("episodes", episodes, 1)
-    steps = None if steps is None else whole("steps", steps, 1)
-    if cover not in COVERS:
-        raise unknown("cover", cover, COVERS)
+    settings = Settings(alpha, gamma, epsilon, algorithm, episodes, steps, cover)
     world = World(env, max_steps)
     source = read_background(background)
     search = Search(
@@ -190,7 +186,7 @@ def learn(
     )
     if prior is not None and not isinstance(prior, KnowledgeBase):
         prior = load(prior)
-    binned, binning_steps = _binning(world, bins, seed, steps)
+    binned, binning_steps = _binning(world, bins, seed, settings.steps)
     if source and binned:
         raise InputError(
             f"learning puts {world.sensing.real[0]!r} into bins, so background knowledge would "
@@ -199,28 +195,18 @@ def learn(
     search = replace(search, binned=world.sensing.real)
     learner = Learner(world, settings, int(seed), binned)
     learner.agent = make_agent(learner, switch, method, prior)
-    learner.budget = steps - binning_steps if steps else learner.budget
+    learner.budget -= binning_steps
     extract, agent = partial(_rules, learner, search, progress), learner.agent
-    judge = (
-        Confirmation(agent, extract, cover_all=cover == "all")
+    settling = (
+        PlannedSettling(agent, extract)
         if isinstance(agent, PlanningAgent)
-        else Settling(learner, extract, cover_all=cover == "all")
+        else Settling(learner, extract)
     )
-    over = _train(learner, judge, episodes, progress)
-    result = judge.result()
-    if not (over or episodes or steps or result.fault):
-        done = len(learner.returns)
-        _warn(
-            f"the policy had not settled after {done:,} episodes; the rules describe it as it stood"
-        )
-    if result.fault:
-        _warn(result.fault)
-    if (wrong := result.kb.about["wrong"]) and not search.budgeted:
-        _warn(
-            f"the paper method's rules get {wrong} of the {result.facts.size} states wrong; "
-            "the compact method gets all right"
-        )
-    excused = _EXPLORING_CUTS if isinstance(agent, PlanningAgent) else 0
+    over = _train(learner, settling, progress)
+    result = settling.result()
+    for doubt in _doubts(learner, result, search, over=over):
+        warnings.warn(doubt, QlearnWarning, stacklevel=2)
+    excused = _EXPLORING_CUTS if agent.plans else 0
     if learner.cut_episodes > excused * len(learner.returns):
         world.warn_of_cuts(
             learner.cut_episodes, len(learner.returns), world.max_steps, "the learner's"
@@ -261,12 +247,10 @@ def _binning(
 
 
 def _train(
-    learner: Learner,
-    judge: Confirmation | Settling,
-    episodes: int | None,
-    progress: Progress | None,
+    learner: Learner, settling: PlannedSettling | Settling, progress: Progress | None
 ) -> bool:
-    """Whether the judge ended it."""
+    """Whether it ended because there was nothing more to learn."""
+    episodes = learner.settings.episodes
     most = learner.budget if episodes or learner.budget < math.inf else MAX_STEPS
     if progress:
         learner.report = lambda steps: progress(
@@ -277,13 +261,13 @@ def _train(
         if len(learner.returns) >= (episodes or MAX_EPISODES) or learner.steps >= most:
             break
         learner.episode()
-        if episodes is None and judge.is_over():
+        if episodes is None and settling.is_over():
             return True
     return False
 
 
 def _rules(
-    learner: Learner, search: Search, progress: Progress | None, choices: Choices
+    learner: Learner, search: Search, progress: Progress | None, choices: BestActions
 ) -> tuple[Facts, KnowledgeBase]:
     facts = weighted_facts(learner, choices)
     if one_sequence_tells_all(learner) and not search.related:
@@ -291,5 +275,16 @@ def _rules(
     return facts, world_rules(learner, facts, search, progress)
 
 
-def _warn(message: str) -> None:
-    warnings.warn(message, QlearnWarning, stacklevel=3)
+def _doubts(learner: Learner, result: Result, search: Search, *, over: bool) -> Iterator[str]:
+    if result.fault:
+        yield result.fault
+    elif not (over or learner.settings.episodes or learner.settings.steps):
+        yield (
+            f"the policy had not settled after {len(learner.returns):,} episodes; "
+            "the rules describe it as it stood"
+        )
+    if (wrong := result.kb.about["wrong"]) and not search.budgeted:
+        yield (
+            f"the paper method's rules get {wrong} of the {result.facts.size} states wrong; "
+            "the compact method gets all right"
+        )

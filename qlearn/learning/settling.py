@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from .export import behaviour, best_sequence, whole_table
+from .facts import behaviour, best_sequence, legal_mask, whole_table
 from .learner import Learner
 from .mdp import Mask, Mdp
 from .memory import END
@@ -37,8 +37,8 @@ class Settling:
     no better one. SARSA's cautious policy also has once it has not changed for six looks.
     """
 
-    def __init__(self, learner: Learner, extract: Extract, *, cover_all: bool) -> None:
-        self.learner, self._extract, self._cover_all = learner, extract, cover_all
+    def __init__(self, learner: Learner, extract: Extract) -> None:
+        self.learner, self._extract = learner, extract
         self._policy: list[int] = []
         self._good = self._same = 0
         self._next = len(learner.returns) + FIRST_LOOK
@@ -77,24 +77,25 @@ class Settling:
         gamma, starts = self.learner.agent.gamma, self.learner.memory.starts
         states, shares = list(starts), list(starts.values())
         best = model.solve(gamma).max(axis=1)[states]
-        own = model.solve(gamma, among=_taking(model, policy))[np.arange(len(policy)), policy][
-            states
-        ]
+        q = model.solve(gamma, among=_taking(model, policy))
+        earned = q[np.arange(len(policy)), policy][states]
         if model.branches:
             scale = np.average(np.abs(best), weights=shares)
-            return bool(np.average(best - own, weights=shares) <= STOCHASTIC_TOLERANCE * scale)
-        return bool((own >= best - 1e-12 * np.abs(best)).all())
+            return bool(np.average(best - earned, weights=shares) <= STOCHASTIC_TOLERANCE * scale)
+        return bool((earned >= best - 1e-12 * np.abs(best)).all())
 
     def result(self) -> Result:
         learner, table = self.learner, whole_table(self.learner)
         mdp = Mdp.of_memory(learner.memory)
-        facts, kb = self._extract(table if self._cover_all else behaviour(learner))
+        covers_all = learner.settings.cover == "all"
+        facts, kb = self._extract(table if covers_all else behaviour(learner))
+        legal = legal_mask(learner, range(len(learner.q)))
         return Result(
             facts,
             kb,
             [(learner.states[state], action) for state, action in best_sequence(learner).items()],
             learner.agent.gamma,
-            coverage(learner, kb, learner.states, mdp, table.best),
+            coverage(learner, kb, learner.states, mdp, legal, table.best),
             f"the Q-values of {int(mdp.known.sum()):,} state-action pairs",
             nothing_to_seek(learner, mdp),
         )

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from ..extraction.search import Search
 from ..knowledge_base import KnowledgeBase
-from ..worlds.rollouts import rule_actions
+from ..worlds.masks import Legal
+from ..worlds.rule_policy import RulePolicy
 from ..worlds.sensing import State
-from .export import Choices, weighted_facts, world_rules
+from .facts import BestActions, weighted_facts, world_rules
 from .learner import Learner
 
 
@@ -19,19 +20,19 @@ class Switch:
         self._learner, self._search = learner, search
         self.kb: KnowledgeBase | None = None
         self.extracted_at = 0
-        self._inferred: dict[State, Sequence[int]] = {}
+        self._inferred: dict[tuple[State, Legal], Sequence[int]] = {}
         self._failures: set[str] = set()
         if prior is not None:
             self.adopt(prior, "rules given as a prior")
 
     def adopt(self, kb: KnowledgeBase, reason: str) -> None:
         self._learner.record("switch" if self.kb is None else "extract", reason)
-        self.kb, self._infer = kb, rule_actions(kb, self._learner.world)
+        self.kb, self._policy = kb, RulePolicy(kb, self._learner.world)
         self.extracted_at = self._learner.steps
         self._inferred.clear()
         self._failures.clear()
 
-    def extract(self, choices: Choices, reason: str) -> None:
+    def extract(self, choices: BestActions, reason: str) -> None:
         kb = world_rules(self._learner, weighted_facts(self._learner, choices), self._search)
         self.adopt(kb, f"{reason}; {len(kb)} rule{'s' * (len(kb) != 1)}")
 
@@ -41,16 +42,16 @@ class Switch:
             self._failures.add(reason)
             self._learner.record("give up", reason, running=True)
 
-    def inferred(self, state: State, legal: Sequence[int]) -> Sequence[int]:
-        """The legal actions that the rules infer."""
+    def inferred(self, state: State, legal: Legal) -> Sequence[int]:
+        """The legal actions that the rules give."""
         if self.kb is None:
             return ()
-        if (actions := self._inferred.get(state)) is None:
-            actions = self._inferred[state] = self._infer(self._learner.bins.inside(state))
-        everything = self._learner.world.everything
-        return actions if legal is everything else [a for a in actions if a in legal]
+        if (actions := self._inferred.get((state, legal))) is None:
+            actions = self._policy.actions(self._learner.bins.inside(state), legal)
+            self._inferred[state, legal] = actions
+        return actions
 
-    def mistakes(self, choices: Choices) -> int:
+    def mistakes(self, choices: BestActions) -> int:
         """In how many of the states the rules infer no action, or one that is not right."""
         inferred = (
             self.inferred(state, self._learner.world.everything) for state in choices.states

@@ -1,6 +1,6 @@
 """The agents that choose actions on top of the Q-table.
 
-A new one extends ``learner.Agent`` in a module of its own, and gets a row in ``AGENTS``.
+A new one extends ``learner.Agent`` in a new module, and gets a row in ``AGENTS``.
 """
 
 from __future__ import annotations
@@ -15,19 +15,19 @@ from .dyna import Dyna
 
 
 @dataclass(frozen=True)
-class Kind:
+class AgentKind:
     label: str
     make: Callable[[Learner], Agent]
     algorithm: str = "q"
     tuned: bool = True
-    """Whether ``compare`` looks for its best settings. Our own agents keep their defaults."""
+    """Whether ``compare`` looks for its best settings. Our agents keep their defaults."""
 
 
 AGENTS = {
-    "q": Kind("Q-learning", Agent),
-    "sarsa": Kind("SARSA", Agent, "sarsa"),
-    "dyna": Kind("Dyna-Q", Dyna),
-    "rules": Kind("rule agent", PlanningAgent, tuned=False),
-    "path": Kind("planning, no rules", partial(PlanningAgent, generalise=False), tuned=False),
+    "q": AgentKind("Q-learning", Agent),
+    "sarsa": AgentKind("SARSA", Agent, "sarsa"),
+    "dyna": AgentKind("Dyna-Q", Dyna),
+    "rules": AgentKind("rule agent", PlanningAgent, tuned=False),
+    "path": AgentKind("planning, no rules", partial(PlanningAgent, generalise=False), tuned=False),
 }
 """By the names that ``compare`` knows them by."""

@@ -21,7 +21,7 @@ class Dyna(Agent):
         self._tried: list[tuple[list[float], int, list[tuple[float, int]]]] = []
 
     def observe(
-        self, state: int, action: int, reward: float, successor: int, observation: Any
+        self, state: int, action: int, reward: float, successor: int, ahead: float, observation: Any
     ) -> None:
         learner, tried = self.learner, self._tried
         q, legal, everything = learner.q, learner.memory.legal, learner.world.everything
@@ -35,6 +35,6 @@ class Dyna(Agent):
             reward, successor = outcomes[int(chance() * len(outcomes))]
             best = 0.0
             if successor != END:
-                ahead, allowed = q[successor], legal[successor]
-                best = max(ahead if allowed is everything else [ahead[a] for a in allowed])
+                values, allowed = q[successor], legal[successor]
+                best = max(values if allowed is everything else [values[a] for a in allowed])
             row[action] = updated(row[action], reward, best, alpha, gamma)

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from ...extraction.search import Search
 from ...knowledge_base import KnowledgeBase
-from ..export import Choices, behaviour, one_sequence_tells_all, table_choices
-from ..learner import Agent, Episode, Learner, without_loops
+from ..facts import BestActions, behaviour, from_table, one_sequence_tells_all
+from ..learner import Agent, Learner, Trajectory, without_loops
 from ..switch import Switch
 
 
 @dataclass(frozen=True)
-class Reading:
+class PaperReading:
     """One way to read the paper's "act on the extracted rules"."""
 
     renews: bool = True
@@ -24,9 +24,9 @@ class Reading:
 
 
 READINGS = {
-    "literal": Reading(renews=False, cuts_loops=False, guards=False),
-    "loop-free": Reading(guards=False),
-    "guarded": Reading(),
+    "literal": PaperReading(renews=False, cuts_loops=False, guards=False),
+    "loop-free": PaperReading(guards=False),
+    "guarded": PaperReading(),
 }
 
 
@@ -41,13 +41,13 @@ class FixedSwitch(Agent):
         learner: Learner,
         episode: int,
         method: str,
-        reading: Reading = READINGS["guarded"],
+        reading: PaperReading = READINGS["guarded"],
         prior: KnowledgeBase | None = None,
     ) -> None:
         super().__init__(learner)
         self.switch = Switch(learner, Search(method, "quick", plain=True), prior)
         self.episode, self.reading = episode, reading
-        self._source: Episode | None = None
+        self._source: Trajectory | None = None
         self._described: object = None
         self._visited: set[int] = set()
 
@@ -71,7 +71,7 @@ class FixedSwitch(Agent):
     def _inferred(self, state: int) -> Sequence[int]:
         return self.switch.inferred(self.learner.states[state], self.learner.memory.legal[state])
 
-    def review(self, episode: Episode) -> None:
+    def review(self, episode: Trajectory) -> None:
         self._visited.clear()
         learner = self.learner
         if self.reading.cuts_loops and episode.terminated:
@@ -95,12 +95,12 @@ class FixedSwitch(Agent):
             self.switch.extract(choices, reason)
         self.switch.extracted_at = learner.steps
 
-    def _without_loops(self, episode: Episode) -> Episode:
+    def _without_loops(self, episode: Trajectory) -> Trajectory:
         pairs, seen = list(without_loops(episode.pairs).items()), self.learner.memory.seen
         tallies = (next(iter(seen[state][action].values())) for state, action in pairs)
-        return Episode(pairs, sum(paid / count for count, paid in tallies), True)
+        return Trajectory(pairs, sum(paid / count for count, paid in tallies), True)
 
-    def _choices(self, best: Episode) -> Choices:
+    def _choices(self, best: Trajectory) -> BestActions:
         learner = self.learner
         if not one_sequence_tells_all(learner):
             return behaviour(learner)
@@ -108,4 +108,4 @@ class FixedSwitch(Agent):
         choices: dict[int, list[int]] = {}
         for state, action in dict.fromkeys(pairs):
             choices.setdefault(state, []).append(action)
-        return table_choices(learner, choices)
+        return from_table(learner, choices)

@@ -1,18 +1,20 @@
-"""The default agent: Q-learning with planning.
+"""The default agent: Q-learning, sped up by planning.
 
-In each state it does the first of these that applies.
+The learner updates the Q-table on each real step. Whenever the model has been surprised, planning
+passes those values back along remembered steps and along steps that rules imagine (backups.py).
+
+In each state the agent does the first of these that applies.
 
 1. Where the table knows no way to an end, it acts on the policy's rules, until they lead nowhere.
 2. While the episode's allowance lasts, it goes to try the pair that it knows least about.
 3. It takes the best action in the table, or with the chance epsilon any action.
 
-The table is swept with equation 1 whenever the model has been surprised. Under chance its values
-are optimistic, so that acting on them goes on exploring.
+Under chance the planned values are optimistic, so that acting on them goes on exploring.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -21,16 +23,18 @@ from qlearn_bridge import InputError, LimitError
 
 from ...extraction.search import Search
 from ...knowledge_base import KnowledgeBase
+from ...worlds.masks import Legal
 from ...worlds.sensing import State
-from ..export import Choices
-from ..learner import Agent, Episode, Learner, Policy
+from ..facts import BestActions
+from ..learner import Agent, Learner, Policy, Trajectory
+from ..mdp import Floats
 from ..memory import END
 from ..switch import Switch
-from .chance import equally_good, optimistic
-from .effects import Step
+from .effects import Transition
 from .exploration import Explorer, Route
 from .model import Model
 from .plans import Plan, Planner
+from .uncertainty import equally_good, optimistic
 
 ALLOWANCE, ALLOWANCE_PER_PAIR = 10, 0.04
 """Once a way to an end is known, an episode explores for so many steps, and more per pair tried."""
@@ -48,6 +52,8 @@ COUNTING_AFTER = 10
 
 class PlanningAgent(Agent):
     """With ``generalise`` off it has no rules of either kind."""
+
+    plans = True
 
     def __init__(
         self,
@@ -69,8 +75,8 @@ class PlanningAgent(Agent):
         """Episodes in a row in which there was nothing to try."""
         self.states_in_sight = 0
         """The most that were ever met or imagined at one time."""
-        self.on_trial: Callable[[State, Sequence[int]], int] | None = None
-        """A policy to follow in place of its own."""
+        self.on_trial = False
+        """Whether episodes are played by the final rules, and so say nothing of what is left."""
         self._generalise = generalise
         self._ending: dict[State, bool] = {}
         """For each state whose row is up to date, whether a way to an end is known."""
@@ -92,12 +98,10 @@ class PlanningAgent(Agent):
     @property
     def counting(self) -> bool:
         """Whether it explores by optimistic values."""
-        return self.model.watch.chance and (not self.model.imagines or self.calm >= COUNTING_AFTER)
+        return self.model.has_chance and (not self.model.imagines or self.calm >= COUNTING_AFTER)
 
-    def choose(self, state: int, legal: tuple[int, ...]) -> int | None:
+    def choose(self, state: int, legal: Legal) -> int | None:
         here, dice = self.learner.states[state], self.learner.random
-        if self.on_trial:
-            return self.on_trial(here, legal)
         self.model.renew()
         if self._leading and (action := self._by_rules(here, legal)) is not None:
             return action
@@ -108,7 +112,7 @@ class PlanningAgent(Agent):
             return dice.choice(legal)
         return None
 
-    def _by_rules(self, state: State, legal: tuple[int, ...]) -> int | None:
+    def _by_rules(self, state: State, legal: Legal) -> int | None:
         self._leading = False
         if self.counting or not (inferred := self.switch.inferred(state, legal)):
             return None
@@ -139,7 +143,7 @@ class PlanningAgent(Agent):
         """Whether a way to an end is known, once the table is up to date from ``state`` on."""
         learner, (steps, surprises) = self.learner, self._planned_at
         now = learner.steps + self._time
-        aged = self.model.watch.chance and now > PLAN_GROWTH * steps + 10
+        aged = self.model.has_chance and now > PLAN_GROWTH * steps + 10
         if aged or surprises != self.model.surprises:
             self._ending.clear()
             self._planned_at = now, self.model.surprises
@@ -147,45 +151,44 @@ class PlanningAgent(Agent):
             if self.counting and self._ending:  # a new state waits for the next plan
                 return self._ending.setdefault(state, False)
             starts = dict.fromkeys(learner.states if self.counting else [state], 1)
-            plan = self.planner.plan(self.planner.prospect(starts))
-            self._write(plan, self._rows(plan))
+            plan = self.planner.plan(self.planner.problem(starts))
+            self._write(plan, self._exploring_values(plan))
             ending = self._ending[state]
         return ending
 
-    def _rows(self, plan: Plan) -> list[list[float]]:
+    def _exploring_values(self, plan: Plan) -> Floats:
         """What follows a bin depends on the policy that leads there. So with bins, every other
         plan is followed as it is, once there is something to seek.
         """
         self._sober = bool(self.learner.bins.edges) and not (
-            self._sober or plan.prospect.mdp.is_flat
+            self._sober or plan.problem.mdp.is_flat
         )
         if self._sober or not self.counting:
-            return plan.rows()
-        return np.nan_to_num(optimistic(plan), neginf=0).tolist()  # type: ignore[no-any-return]
+            return plan.table_values()
+        return np.nan_to_num(optimistic(plan), neginf=0)
 
     def adopt(self, plan: Plan) -> None:
-        """Put the plan's own values into the table, until it acts again."""
-        self._write(plan, plan.rows())
+        """Put the plan's values, without optimism, into the table, until it acts again."""
+        self._write(plan, plan.table_values())
         self._ending.clear()
 
-    def _write(self, plan: Plan, rows: list[list[float]]) -> None:
-        prospect, table, self.gamma = plan.prospect, self.learner.table, plan.gamma
-        ending = np.isfinite(prospect.mdp.steps_to_end(prospect.mdp.known).min(axis=1))
-        for state, row in zip(prospect.states, rows, strict=True):
-            table.setdefault(state, row)[:] = row
-        self._ending.update(zip(prospect.states, ending.tolist(), strict=True))
+    def _write(self, plan: Plan, values: Floats) -> None:
+        problem, self.gamma = plan.problem, plan.gamma
+        self.planner.backups.write(problem.states, values)
+        ending = np.isfinite(problem.mdp.steps_to_end(problem.mdp.known).min(axis=1))
+        self._ending.update(zip(problem.states, ending.tolist(), strict=True))
 
     def observe(
-        self, state: int, action: int, reward: float, successor: int, observation: Any
+        self, state: int, action: int, reward: float, successor: int, ahead: float, observation: Any
     ) -> None:
-        learner, model, had_chance = self.learner, self.model, self.model.watch.chance
+        learner, model, had_chance = self.learner, self.model, self.model.has_chance
         self._time += 1
         if model.has_changed(state, action, reward, successor):
             learner.record("give up", "the world has changed", running=True)
             self.explorer, self.calm, time = Explorer(learner, model), 0, self._time
             self._begin()
             self._time = time
-        elif model.watch.chance and not had_chance:
+        elif model.has_chance and not had_chance:
             learner.record("give up", "outcomes vary by chance, so they are counted", running=True)
         ends = successor == END
         reached = (
@@ -193,16 +196,18 @@ class PlanningAgent(Agent):
             if ends
             else learner.states[successor]
         )
-        step = Step(learner.states[state], action, reached, reward, ends)
+        step = Transition(learner.states[state], action, reached, reward, ends)
         surprises = model.surprises
         if not (tries := learner.memory.tries[state][action]):
             self.explorer.add(step)
         model.add(state, step)
         if model.surprises != surprises:
             self._route = {}
-        self.alpha = learner.settings.alpha or 1 / (tries + 2)
+        # A first try replaces what was imagined, and later ones are averaged in.
+        self.alpha = min(learner.settings.alpha or 1, 1 / (tries + 1)) if tries else 1
+        self.planner.backups.follow(state, action, ahead, self.alpha, self.gamma)
 
-    def review(self, episode: Episode) -> None:
+    def review(self, episode: Trajectory) -> None:
         learner, switch = self.learner, self.switch
         self.model.renew()
         if not self.on_trial and not self.counting:
@@ -220,10 +225,10 @@ class PlanningAgent(Agent):
     def _renew_rules(self) -> None:
         """Extract the policy's rules again if they disagree with the plan."""
         learner, switch = self.learner, self.switch
-        plan = self.planner.plan(self.planner.prospect(self.starts(), RULE_STATES))
-        best = equally_good(plan) if self.model.watch.chance else plan.best
-        described = plan.prospect.mdp.reached(plan.prospect.starts, best)
-        choices = Choices(plan.prospect.states, best).among(described)
+        plan = self.planner.plan(self.planner.problem(self.starts(), RULE_STATES))
+        best = equally_good(plan) if self.model.has_chance else plan.best
+        described = plan.problem.mdp.reached(plan.problem.starts, best)
+        choices = BestActions(plan.problem.states, best).among(described)
         switch.extracted_at, reason = learner.steps, "a way to an end is known"
         if switch.kb is not None:
             if not (wrong := switch.mistakes(choices)):
@@ -241,13 +246,13 @@ class PlanningAgent(Agent):
         return {self.learner.states[state]: count for state, count in counts}
 
     def policy(self, starts: Sequence[State]) -> Policy:
-        plan = self.planner.best_plan(self.planner.prospect(dict.fromkeys(starts, 1)))
-        knows = plan.prospect.mdp.known.any(axis=1)
+        plan = self.planner.best_plan(self.planner.problem(dict.fromkeys(starts, 1)))
+        knows = plan.problem.mdp.known.any(axis=1)
         actions = np.where(knows, plan.best.argmax(axis=1), -1).tolist()
         everything = self.learner.world.everything
 
         def act(state: State) -> int | None:
-            number = plan.prospect.numbers.get(state)
+            number = plan.problem.numbers.get(state)
             if number is not None and actions[number] >= 0:
                 return int(actions[number])
             return next(iter(self.switch.inferred(state, everything)), None)

@@ -14,7 +14,7 @@ UNLIKELY = 1e-8
 _WATCHED_OUTCOMES = 20
 
 
-class Watch:
+class ChangeDetector:
     """Compares each step with what the same pair did before."""
 
     def __init__(self, memory: Memory, *, binned: bool = False) -> None:
@@ -30,7 +30,7 @@ class Watch:
         self._agreed = self._calm = 0
         self._outcomes: dict[tuple[int, int], dict[tuple[int, float], list[int]]] = {}
         """Under chance, each outcome's count, and the tries before it first came."""
-        self._wavered = False
+        self._varies = False
         """Whether a pair has varied since chance was suspected, which one change cannot explain."""
 
     def has_changed(self, state: int, action: int, reward: float, successor: int) -> bool:
@@ -44,10 +44,10 @@ class Watch:
             return False
         changed = self._is_newly_common(state, action, (successor, reward))
         if not self.chance:
-            self._wavered = (state, action) == self._changed_at
-            changed = self._agreed >= self._calm_needed and not self._wavered
+            self._varies = (state, action) == self._changed_at
+            changed = self._agreed >= self._calm_needed and not self._varies
             self._suspect = state, action
-        elif not self._wavered:
+        elif not self._varies:
             changed = self._calm >= self._calm_needed and self._has_repeated(self._suspect)
         self.chance = not changed
         if changed:
@@ -63,7 +63,7 @@ class Watch:
         outcomes = self._outcomes.setdefault((state, action), {})
         tries = sum([count for count, _ in outcomes.values()])
         if outcome not in outcomes:
-            self._wavered |= tries > 0
+            self._varies |= tries > 0
             if len(outcomes) < _WATCHED_OUTCOMES:
                 outcomes[outcome] = [1, tries]
             return False

@@ -20,8 +20,8 @@ from ...knowledge.values import Value, is_number, spell
 from ...knowledge_base import KnowledgeBase
 from ...worlds.sensing import State
 from .comparisons import comparisons, is_counted
-from .payments import Payment, averages, levels, noise
 from .predictor import Example, Predictor
+from .rewards import Payment, averages, levels, noise
 
 RULES_PER_ERROR = 4
 """A topic with many rules has shown no regularity, so it waits for an error for so many rules."""
@@ -35,7 +35,7 @@ TRUSTED_STEPS = 20
 """Rules need some steps before they foresee any, so each action starts with so many hits."""
 
 
-class Step(NamedTuple):
+class Transition(NamedTuple):
     state: State
     action: int
     reached: State
@@ -43,7 +43,7 @@ class Step(NamedTuple):
     ends: bool
 
 
-class Change(NamedTuple):
+class Effect(NamedTuple):
     """A sensor moves by ``amount``; or it takes ``value``, if the amount is None."""
 
     sensor: str
@@ -72,7 +72,7 @@ class EffectRules(Mapping[str, KnowledgeBase]):
 
     def __init__(self, domains: Mapping[str, Domain], actions: Sequence[Value]) -> None:
         self._domains, self._actions = dict(domains), actions
-        self.steps: list[list[Step]] = [[] for _ in actions]
+        self.steps: list[list[Transition]] = [[] for _ in actions]
         """Those of each action, which the rules are drawn from."""
         self._legal: dict[State, tuple[int, ...]] = {}
         self._predictors: dict[Topic, Predictor] = {}
@@ -104,7 +104,7 @@ class EffectRules(Mapping[str, KnowledgeBase]):
                 if known is None or known(state) != _permission(action in legal):
                     self._errors[topic] += 1
 
-    def add_step(self, step: Step) -> None:
+    def add_step(self, step: Transition) -> None:
         state, action, reached, reward, ends = step
         self.steps[action].append(step)
         after = self._reached(state, action)
@@ -121,7 +121,7 @@ class EffectRules(Mapping[str, KnowledgeBase]):
         ):
             self._errors[PAYS] += 1
 
-    def _is_slip(self, step: Step) -> bool:
+    def _is_slip(self, step: Transition) -> bool:
         """Whether, under chance, an action that is mostly foreseen has moved as another does."""
         state, action, reached = step[:3]
         if not self.chance or reached == state or reached == self._reached(state, action):
@@ -221,15 +221,15 @@ class EffectRules(Mapping[str, KnowledgeBase]):
             pays.rename(averages(list(map(pays, cases)), paid, deviation))
         return pays
 
-    def _change_examples(self, steps: list[Step], place: int) -> list[Example]:
+    def _change_examples(self, steps: list[Transition], place: int) -> list[Example]:
         """A number moves by a step, and a label takes a new value. A jump may be either."""
         sensor, domain = list(self._domains.items())[place]
         pairs: set[tuple[Any, Any]] = {(s.state[place], s.reached[place]) for s in steps}
         counts = is_counted(domain) and all(map(is_number, (v for pair in pairs for v in pair)))
         targets = {b for a, b in pairs if a != b and not (counts and abs(b - a) == 1)}
         fitting = {
-            (a, b): [Change(sensor, b - a if counts else 0)] * (counts or a == b)
-            + [Change(sensor, None, b)] * (b in targets)
+            (a, b): [Effect(sensor, b - a if counts else 0)] * (counts or a == b)
+            + [Effect(sensor, None, b)] * (b in targets)
             for a, b in pairs
         }
         return [(s.state, fitting[s.state[place], s.reached[place]]) for s in steps]
@@ -244,14 +244,14 @@ class EffectRules(Mapping[str, KnowledgeBase]):
         allowed = [action for action, own in enumerate(self._masks) if own(state) == "allowed"]
         return allowed or range(len(self._actions))
 
-    def predict(self, state: State, action: int) -> Step | None:
+    def predict(self, state: State, action: int) -> Transition | None:
         """None for an action that was never tried. No sensor leaves its domain."""
         if (reached := self._reached(state, action)) is None or PAYS not in self._predictors:
             return None
         for place, _ in self._changes[action] or ():
             if (possible := self._possible[place]) and reached[place] not in possible:
                 reached = state
-        return Step(state, action, reached, *self._payment(state, action, reached))
+        return Transition(state, action, reached, *self._payment(state, action, reached))
 
     def effects(self, state: State) -> list[State | None]:
         """Where each action leads."""
@@ -270,7 +270,7 @@ class EffectRules(Mapping[str, KnowledgeBase]):
         case = reached if pays.width == len(state) else self._with_action(state, action, reached)
         return pays(case)  # type: ignore[no-any-return]
 
-    # Reading
+    # PaperReading
 
     def _title(self, topic: Topic) -> str:
         kind, action, place = topic

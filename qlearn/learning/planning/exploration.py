@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from ...worlds.sensing import State
 from ..learner import Learner
-from .effects import Step
+from .effects import Transition
 from .model import Model
-from .novelty import FAMILIAR, Novelty
+from .novelty import FAMILIAR, NoveltyRanks
 
 SEARCHED_STATES = 20_000
 """Once it has found something to try, a search for something better goes no further."""
@@ -20,7 +20,7 @@ Route = dict[State, int]
 class Explorer:
     def __init__(self, learner: Learner, model: Model) -> None:
         self._learner, self._model = learner, model
-        self._novelty = Novelty(learner.world.sensing.domains)
+        self._novelty = NoveltyRanks(learner.world.sensing.domains)
         self._exhausted: set[State] = set()
         """The states from which nothing can be reached that wants a try."""
         self._best_rank = 0
@@ -33,7 +33,7 @@ class Explorer:
         self.repeats = tries
         self._exhausted.clear()
 
-    def add(self, step: Step) -> None:
+    def add(self, step: Transition) -> None:
         """Called before the model learns of the step."""
         if self._model.imagines:
             expected = self._model.usual(step.state, step.action).reached
@@ -49,7 +49,7 @@ class Explorer:
     def route(self, origin: State, steps: int) -> Route:
         """The shortest way, of at most ``steps``, to a pair of the lowest rank and through it."""
         model, memory, numbers = self._model, self._learner.memory, self._learner.numbers
-        repeats = 1 if model.watch.chance else self.repeats
+        repeats = 1 if model.has_chance else self.repeats
         if not model.imagines:
             self._best_rank = max(self._best_rank, FAMILIAR)
         came_from: dict[State, tuple[State, int] | None] = {origin: None}

@@ -10,8 +10,8 @@ from qlearn_bridge import LimitError
 from ...worlds.sensing import State
 from ..learner import Learner
 from ..memory import END
-from .change import Watch
-from .effects import EffectRules, Step
+from .change import ChangeDetector
+from .effects import EffectRules, Transition
 from .slips import Slips, slips
 
 VOUCHED = 10
@@ -37,10 +37,12 @@ class Model:
 
     def __init__(self, learner: Learner, *, generalise: bool = True) -> None:
         self._learner, self._memory = learner, learner.memory
-        self.watch = Watch(learner.memory, binned=bool(learner.bins.edges))
+        self._detector = ChangeDetector(learner.memory, binned=bool(learner.bins.edges))
         self._exact = not learner.bins.edges
         """A step from bin to bin is no effect of an action."""
         self._generalise = generalise and self._exact
+        self.has_chance = self._detector.chance
+        """Whether outcomes vary, as far as is known."""
         self.surprises = 0
         """How often a plan may have been made wrong."""
         self._start()
@@ -58,24 +60,23 @@ class Model:
 
     def has_changed(self, state: int, action: int, reward: float, successor: int) -> bool:
         """If the step shows that, all is forgotten."""
-        had_chance = self.watch.chance
-        if changed := self.watch.has_changed(state, action, reward, successor):
+        if changed := self._detector.has_changed(state, action, reward, successor):
             self._memory.forget()
             self._start()
-        if changed or had_chance != self.watch.chance:
-            self.rules.chance = self.watch.chance
+        if changed or self.has_chance != self._detector.chance:
+            self.has_chance = self.rules.chance = self._detector.chance
             self.imagines = self._generalise  # it may have been noise that took too many rules
             self._outdated()
         return changed
 
-    def add(self, number: int, step: Step) -> None:
+    def add(self, number: int, step: Transition) -> None:
         """Called before the step, which began in the state of that number, is remembered."""
         tries = self._memory.tries[number][step.action]
         self.tried += not tries
-        if not tries and not self.watch.chance:
+        if not tries and not self.has_chance:
             self.surprises += self.usual(step.state, step.action)[1:4] != step[2:]
         self._moves.pop(step.state, None)
-        if self._exact and tries < (VOUCHED if self.watch.chance else 1):
+        if self._exact and tries < (VOUCHED if self.has_chance else 1):
             self.rules.add_step(step)
             self._news = True
 
@@ -93,7 +94,7 @@ class Model:
         if not self.imagines:
             return
         try:
-            if self.watch.chance and self.rules.foresight < LEAST_FORESIGHT:
+            if self.has_chance and self.rules.foresight < LEAST_FORESIGHT:
                 self._give_up("most steps go otherwise")
             elif self.rules.renew(at_once=at_once):
                 self._outdated()
@@ -136,7 +137,7 @@ class Model:
         tries, outcomes = self._memory.tries[number][action], self._memory.seen[number][action]
         if not tries:
             return self._imagined(state, action)
-        if self.watch.chance and tries < VOUCHED:
+        if self.has_chance and tries < VOUCHED:
             guess = self._imagined(state, action)
             met = END if guess.ends else self._learner.numbers.get(guess.reached or ())
             unlucky = tries < LEAST_MISSES or (1 - self.rules.foresight) ** tries > REFUTED
@@ -150,14 +151,14 @@ class Model:
 
     def outcomes(self, state: State, move: Move) -> Sequence[tuple[State | None, float, float]]:
         """For each successor of ``move``, None for an end: its count and its total reward."""
-        if not self.watch.chance:
+        if not self.has_chance:
             return [(None if move.ends else move.reached, 1, move.reward)]
         if not move.imagined:
             states = self._learner.states
             outcomes = self._memory.seen[self._learner.numbers[state]][move.action].items()
-            return [(None if own == END else states[own], n, paid) for own, (n, paid) in outcomes]
+            return [(None if to == END else states[to], n, paid) for to, (n, paid) in outcomes]
         others: dict[int | None, Move] = {
-            own.action: own for own in self.moves(state) if own.reached
+            other.action: other for other in self.moves(state) if other.reached
         }
         stay = Move(move.action, state, move.reward)
         if self._slips is None:

@@ -16,7 +16,7 @@ FAMILIAR = 8
 """The rank of a step that is new in no two features."""
 
 
-class Novelty:
+class NoveltyRanks:
     """A feature is a sensor's value, or how two sensors of like range compare.
 
     A step has the features of the state that it reaches. Its stage is the value of the flags that

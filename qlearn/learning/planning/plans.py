@@ -12,6 +12,7 @@ from ...worlds.sensing import State
 from ..learner import Learner
 from ..mdp import Edge, Floats, Mask, Mdp, first
 from ..memory import END
+from .backups import Backups
 from .model import Model
 
 MOST_IMAGINED = 70_000
@@ -25,7 +26,7 @@ _COMPARED_WORK = 2e8
 
 
 @dataclass(frozen=True)
-class Prospect:
+class Problem:
     """Part of the model as a decision process. ``odds`` has each state's chance as a start."""
 
     numbers: dict[State, int]
@@ -54,47 +55,48 @@ class Prospect:
 
 @dataclass(frozen=True)
 class Plan:
-    prospect: Prospect
+    problem: Problem
     gamma: float
     q: Floats
 
     @cached_property
     def best(self) -> Mask:
         """Where nothing is known, any legal action is as good as another."""
-        best = self.prospect.mdp.best(self.q)
-        return np.where(best.any(axis=1, keepdims=True), best, self.prospect.legal)
+        best = self.problem.mdp.best(self.q)
+        return np.where(best.any(axis=1, keepdims=True), best, self.problem.legal)
 
     @cached_property
     def values(self) -> Floats:
-        values: Floats = np.maximum(self.q.max(axis=1), self.prospect.mdp.floor(self.gamma))
+        values: Floats = np.maximum(self.q.max(axis=1), self.problem.mdp.floor(self.gamma))
         return values
 
     @cached_property
     def returns(self) -> Floats:
         """What an episode from each state pays, undiscounted."""
-        return self.prospect.mdp.returns(self.prospect.horizon, first(self.best))
+        return self.problem.mdp.returns(self.problem.horizon, first(self.best))
 
     @cached_property
     def scale(self) -> float:
         """The size of a return. Where gains and losses cancel, it is half of their sum."""
-        prospect, mdp = self.prospect, self.prospect.mdp
+        problem, mdp = self.problem, self.problem.mdp
         stakes = np.sqrt(mdp.expected(mdp.paid**2) + mdp.noise)
         stakes = np.minimum(stakes, mdp.expected(np.abs(mdp.paid)) + np.sqrt(mdp.noise))
-        gross = replace(prospect, mdp=replace(mdp, reward=stakes)).expected(first(self.best))
-        return max(abs(float(prospect.odds @ self.returns)), gross / 2)
+        gross = replace(problem, mdp=replace(mdp, reward=stakes)).expected(first(self.best))
+        return max(abs(float(problem.odds @ self.returns)), gross / 2)
 
-    def rows(self) -> list[list[float]]:
+    def table_values(self) -> Floats:
         """``q`` for a table, in which the best actions lead and the unknown ones come last."""
-        known, values = self.prospect.mdp.known, self.values[:, None]
+        known, values = self.problem.mdp.known, self.values[:, None]
         worst = np.where(known, self.q, values).min(axis=1, keepdims=True)
         q = np.where(known, self.q, worst - 1e-3 * np.maximum(np.abs(worst), 1e-3))
         top = q.max(axis=1, keepdims=True)
-        return np.where(self.best, top, np.minimum(q, np.nextafter(top, -np.inf))).tolist()  # type: ignore[no-any-return]
+        return np.where(self.best, top, np.minimum(q, np.nextafter(top, -np.inf)))
 
 
 class Planner:
     def __init__(self, learner: Learner, model: Model) -> None:
         self._learner, self._model, settings = learner, model, learner.settings
+        self.backups = Backups(learner)
         self._alpha = settings.alpha or 1.0
         self._epsilon = settings.epsilon * (settings.algorithm == "sarsa")
 
@@ -104,9 +106,9 @@ class Planner:
         given = self._learner.settings.gamma
         return _discount(self._learner.horizon) if given is None else given
 
-    def prospect(
+    def problem(
         self, starts: Mapping[State, float], most: float = np.inf, also: Iterable[State] = ()
-    ) -> Prospect:
+    ) -> Problem:
         """What can be reached from the starts, one by one until there are ``most`` states.
 
         It has ``also`` those states, and what can be reached from them.
@@ -122,18 +124,17 @@ class Planner:
         for origin in also:
             self._expand(origin, numbers, edges, pairs)
         noise = {
-            (own, action): squares
+            (number, action): squares
             for (state, action), squares in learner.memory.noise.items()
-            if (own := numbers.get(learner.states[state])) is not None
+            if (number := numbers.get(learner.states[state])) is not None
         }
         mdp = Mdp.of_edges(len(numbers), learner.memory.actions, edges, noise)
-        state, action, imagined = np.array(pairs, np.intp).T
-        marks = np.zeros((mdp.states, mdp.actions), np.int8)
-        marks[state, action] = 1 + imagined
+        legal, imagined = np.zeros((2, mdp.states, mdp.actions), bool)
+        state, action, guessed = np.array(pairs, np.intp).T
+        legal[state, action], imagined[state, action] = True, guessed
+        mdp = self.backups.with_learned_rewards(mdp, list(numbers), legal & ~imagined)
         weights = np.bincount(list(odds), list(odds.values()), mdp.states)
-        return Prospect(
-            numbers, mdp, weights / weights.sum(), marks > 0, marks > 1, learner.horizon
-        )
+        return Problem(numbers, mdp, weights / weights.sum(), legal, imagined, learner.horizon)
 
     def _expand(
         self,
@@ -145,8 +146,8 @@ class Planner:
         """Number the new states that ``origin`` leads to, and list their edges and legal pairs."""
         model, met, unmet = self._model, self._learner.numbers, 0
         pending = [] if origin in numbers else [origin]
-        own = numbers.setdefault(origin, len(numbers))
-        for number, state in enumerate(pending, own):
+        first_number = numbers.setdefault(origin, len(numbers))
+        for number, state in enumerate(pending, first_number):
             unmet += state not in met
             for move in model.moves(state):
                 pairs.append((number, move.action, move.imagined))
@@ -159,23 +160,23 @@ class Planner:
                         pending.append(successor)
                     edges.append((number, move.action, after, count, total))
 
-    def plan(self, prospect: Prospect, gamma: float | None = None) -> Plan:
+    def plan(self, problem: Problem, gamma: float | None = None) -> Plan:
         gamma = self.gamma if gamma is None else gamma
-        q = prospect.mdp.solve(gamma, alpha=self._alpha, epsilon=self._epsilon)
-        return Plan(prospect, gamma, q)
+        q = problem.mdp.solve(gamma, alpha=self._alpha, epsilon=self._epsilon)
+        return Plan(problem, gamma, q)
 
-    def best_plan(self, prospect: Prospect) -> Plan:
+    def best_plan(self, problem: Problem) -> Plan:
         """Unless a discount is given, by the one whose policy returns most in an episode."""
-        plan = self.plan(prospect)
-        work = prospect.horizon * (len(prospect.mdp.pair) + prospect.legal.size)
+        plan = self.plan(problem)
+        work = problem.horizon * (len(problem.mdp.pair) + problem.legal.size)
         if self._learner.settings.gamma is not None or self._epsilon or work > _COMPARED_WORK:
             return plan
-        bound = prospect.expected()
+        bound = problem.expected()
         for share in HORIZONS[1:]:
-            if (own := prospect.odds @ plan.returns) >= bound - NEAR * abs(bound):
+            if (earned := problem.odds @ plan.returns) >= bound - NEAR * abs(bound):
                 break
-            other = self.plan(prospect, _discount(share * prospect.horizon))
-            plan = other if prospect.odds @ other.returns > own else plan
+            other = self.plan(problem, _discount(share * problem.horizon))
+            plan = other if problem.odds @ other.returns > earned else plan
         return plan
 
 

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...knowledge_base import KnowledgeBase
-from ...worlds.rollouts import rule_actions
+from ...worlds.rule_policy import RulePolicy
 from ...worlds.sensing import State
-from ..learner import Episode
+from ..learner import Trajectory
 from ..memory import END
 from ..result import MARGIN
 from .agent import PlanningAgent
@@ -31,35 +30,33 @@ class Shortfall:
     starts: list[State]
     endless: bool
 
+    def __str__(self) -> str:
+        return f"the rules returned {self.real:.4g}, not the planned {self.planned:.4g}"
 
-def run_trial(agent: PlanningAgent, kb: KnowledgeBase, plan: Plan) -> list[Episode]:
-    """Rules that were cut down to a budget promise nothing, so then the plan is on trial."""
-    learner, inferred = agent.learner, rule_actions(kb, agent.learner.world)
 
-    def act(state: State, legal: Sequence[int]) -> int:
-        actions = inferred(learner.bins.inside(state))
-        if kb.about["wrong"] and (number := plan.prospect.numbers.get(state)) is not None:
-            actions = [int(plan.best[number].argmax())]
-        return next((action for action in actions if action in legal), legal[0])
-
-    agent.on_trial, episodes = act, list[Episode]()
+def run_trial(agent: PlanningAgent, kb: KnowledgeBase) -> list[Trajectory]:
+    """Episodes of the policy that ``qlearn.policy`` makes of ``kb``. They are learned from too."""
+    learner, policy = agent.learner, RulePolicy(kb, agent.learner.world)
+    agent.on_trial, episodes = True, list[Trajectory]()
     end = min(learner.steps + CHECK_STEPS, learner.budget)
     while len(episodes) < CHECK_EPISODES and learner.steps < end:
-        episodes.append(learner.episode())
-    agent.on_trial = None
+        episodes.append(learner.episode(policy))
+    agent.on_trial = False
     return episodes
 
 
-def shortfall(agent: PlanningAgent, plan: Plan, episodes: list[Episode]) -> Shortfall | None:
+def shortfall(agent: PlanningAgent, plan: Plan, episodes: list[Trajectory]) -> Shortfall | None:
     """None unless the episodes returned clearly less than was planned from their starts."""
-    planner, chance = agent.planner, agent.model.watch.chance
+    planner, chance = agent.planner, agent.model.has_chance
     episodes = sorted(episodes, key=lambda episode: episode.terminated)
-    totals = [(agent.learner.states[own.pairs[0][0]], own.total) for own in episodes]
-    promised = dict(zip(plan.prospect.states, plan.returns.tolist(), strict=True))
+    totals = [(agent.learner.states[episode.pairs[0][0]], episode.total) for episode in episodes]
+    promised = dict(zip(plan.problem.states, plan.returns.tolist(), strict=True))
     if unseen := {start: 1 for start, _ in totals if start not in promised}:
-        later = planner.plan(planner.prospect(unseen, plan.prospect.mdp.states), plan.gamma)
-        promised |= zip(later.prospect.states, later.returns.tolist(), strict=True)
-    starts, real = zip(*(own for own in totals if own[0] in promised), strict=True)
+        later = planner.plan(planner.problem(unseen, plan.problem.mdp.states), plan.gamma)
+        promised |= zip(later.problem.states, later.returns.tolist(), strict=True)
+    starts, real = zip(
+        *((start, total) for start, total in totals if start in promised), strict=True
+    )
     planned = np.array([promised[start] for start in starts])
     lost = planned - real
     luck = 3 * np.minimum(lost, plan.scale).std() / np.sqrt(len(lost)) if chance else 0
@@ -69,11 +66,11 @@ def shortfall(agent: PlanningAgent, plan: Plan, episodes: list[Episode]) -> Shor
         float(np.mean(real)),
         float(planned.mean()),
         [starts[place] for place in np.argsort(-lost)[:_WORST_STARTS]],
-        chance and not episodes[-1].terminated and END in plan.prospect.mdp.successor,
+        chance and not episodes[-1].terminated and END in plan.problem.mdp.successor,
     )
 
 
-def stranded(agent: PlanningAgent, episodes: list[Episode]) -> list[State]:
+def stranded(agent: PlanningAgent, episodes: list[Trajectory]) -> list[State]:
     """Starts from which episodes went in circles to the last, though most others ended.
 
     Rules for effects may wrongly deny a way to an end. The plan then promises nothing there, and

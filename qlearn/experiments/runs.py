@@ -9,7 +9,8 @@ from itertools import count
 
 from ..learning.agents import AGENTS
 from ..learning.agents.fixed_switch import READINGS, FixedSwitch
-from ..learning.learner import Learner, Settings
+from ..learning.learner import Learner
+from ..learning.settings import Settings
 from ..worlds.interrupts import interruptibly
 from ..worlds.making import EnvLike
 from ..worlds.world import World
@@ -17,7 +18,7 @@ from .judge import Judge
 
 
 @dataclass(frozen=True)
-class Trial:
+class RunSpec:
     """``agent`` is one of AGENTS, or a reading of the paper that switches after ``switch``."""
 
     agent: str
@@ -30,7 +31,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunCost:
     """The cost of a run up to stability or, if not ``stable``, up to its limit."""
 
     stable: bool
@@ -43,25 +44,25 @@ class Outcome:
     """Until the policy was good for the first time in the streak that confirmed it."""
 
 
-def new_learner(world: World, trial: Trial) -> Learner:
-    if trial.agent in READINGS:
-        learner = Learner(world, Settings(trial.alpha), trial.seed)
-        learner.agent = FixedSwitch(learner, trial.switch, "paper", READINGS[trial.agent])
+def new_learner(world: World, spec: RunSpec) -> Learner:
+    if spec.agent in READINGS:
+        learner = Learner(world, Settings(spec.alpha), spec.seed)
+        learner.agent = FixedSwitch(learner, spec.switch, "paper", READINGS[spec.agent])
     else:
-        kind = AGENTS[trial.agent]
+        kind = AGENTS[spec.agent]
         learner = Learner(
-            world, Settings(trial.alpha, trial.gamma, algorithm=kind.algorithm), trial.seed
+            world, Settings(spec.alpha, spec.gamma, algorithm=kind.algorithm), spec.seed
         )
         learner.agent = kind.make(learner)
     return learner
 
 
-def until_stable(learner: Learner, judge: Judge, trial: Trial) -> Outcome:
-    """The judge's own time does not count."""
+def until_stable(learner: Learner, judge: Judge, spec: RunSpec) -> RunCost:
+    """The judge's time does not count."""
     first_step, episodes, streak, look, seconds = learner.steps, 0, 0, 1, 0.0
     agent, good_at = learner.agent, first_step
     for _ in interruptibly(count()):
-        spent = episodes >= trial.max_episodes or learner.steps - first_step >= trial.max_steps
+        spent = episodes >= spec.max_episodes or learner.steps - first_step >= spec.max_steps
         if spent or streak >= judge.streak:
             break
         started = time.perf_counter()
@@ -72,9 +73,9 @@ def until_stable(learner: Learner, judge: Judge, trial: Trial) -> Outcome:
             good_at = learner.steps if streak == 1 else good_at
             look = episodes + 1 + (0 if judge.exact else episodes // 50)
             if not streak and isinstance(agent, FixedSwitch) and agent.is_final:
-                episodes = trial.max_episodes  # rules that never change will never do better
+                episodes = spec.max_episodes  # rules that never change will never do better
     final = judge.optimum if judge.exact and streak else judge.expected_return(learner)
-    return Outcome(
+    return RunCost(
         streak >= judge.streak,
         episodes,
         learner.steps - first_step,
@@ -85,6 +86,6 @@ def until_stable(learner: Learner, judge: Judge, trial: Trial) -> Outcome:
     )
 
 
-def run_trials(env: EnvLike, judge: Judge, trials: list[Trial]) -> list[tuple[Trial, Outcome]]:
+def run_all(env: EnvLike, judge: Judge, specs: list[RunSpec]) -> list[tuple[RunSpec, RunCost]]:
     world = World(copy.deepcopy(env))
-    return [(trial, until_stable(new_learner(world, trial), judge, trial)) for trial in trials]
+    return [(spec, until_stable(new_learner(world, spec), judge, spec)) for spec in specs]

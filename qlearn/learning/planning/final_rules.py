@@ -1,4 +1,4 @@
-"""From the planning agent's model to its final plan, and to rules for that."""
+"""The planning agent's last plan, and rules for the Q-table that it leaves."""
 
 from __future__ import annotations
 
@@ -7,13 +7,13 @@ from itertools import chain, compress
 import numpy as np
 
 from ...worlds.sensing import State
-from ..export import Choices, one_sequence_tells_all, rule_choices
+from ..facts import BestActions, inferred_actions, one_sequence_tells_all
 from ..mdp import Mask, first
 from ..result import Extract, Result, coverage, nothing_to_seek
 from .agent import PlanningAgent
-from .chance import RUIN, least_return, safely_tied
 from .model import VOUCHED
 from .plans import Plan
+from .uncertainty import RUIN, least_return, safely_tied
 
 SMALL = 100_000
 """A world is tried out in full if that takes at most so many tries, or if it follows no rules."""
@@ -21,17 +21,17 @@ DRAWN_STARTS = 500
 """Rules drawn from few starts learn them by heart. A reset shows another, and costs no step."""
 
 
-class Conclusion:
-    def __init__(self, agent: PlanningAgent, extract: Extract, *, cover_all: bool) -> None:
+class FinalRules:
+    def __init__(self, agent: PlanningAgent, extract: Extract) -> None:
         self._agent, self._learner, self._model = agent, agent.learner, agent.model
-        self._extract, self._cover_all = extract, cover_all
+        self._extract, self._cover_all = extract, agent.learner.settings.cover == "all"
         self._drawn_at = 0
         self.hard_starts: list[list[State]] = []
         """For each trial that the rules failed, where they did worst."""
 
     @property
     def is_large(self) -> bool:
-        tries = VOUCHED if self._model.watch.chance else 1
+        tries = VOUCHED if self._model.has_chance else 1
         pairs = self._agent.states_in_sight * self._learner.memory.actions
         return self._model.imagines and pairs * tries > SMALL
 
@@ -51,7 +51,7 @@ class Conclusion:
         starts = dict.fromkeys(chain(*self.hard_starts), 1) | agent.starts()
         tried = compress(learner.states, map(any, learner.memory.tries))
         also = tried if self._cover_all or not self.is_large else ()
-        return agent.planner.best_plan(agent.planner.prospect(starts, self._most_states, also))
+        return agent.planner.best_plan(agent.planner.problem(starts, self._most_states, also))
 
     @property
     def _most_states(self) -> float:
@@ -60,59 +60,60 @@ class Conclusion:
         return most if self._model.imagines else np.inf
 
     def result(self, plan: Plan) -> Result:
-        learner, prospect = self._learner, plan.prospect
+        learner, problem = self._learner, plan.problem
+        self._agent.adopt(plan)
         sequence = self._sequence(plan)
-        least = least_return(plan) if self._model.watch.chance else None
+        least = least_return(plan) if self._model.has_chance else None
         best = plan.best if least is None else safely_tied(plan, least - RUIN * plan.scale)
-        facts, kb = self._extract(self._choices(plan, best, sequence))
+        facts, kb = self._extract(self._described(plan, best, sequence))
         if least is not None:
-            inferred = rule_choices(learner, kb, prospect.states)
-            if prospect.expected(inferred, least=True) < least:
-                facts, kb = self._extract(self._choices(plan, safely_tied(plan, least), sequence))
+            inferred = inferred_actions(learner, kb, problem.states, problem.legal)
+            if problem.expected(inferred, least=True) < least:
+                facts, kb = self._extract(self._described(plan, safely_tied(plan, least), sequence))
         return Result(
             facts,
             kb,
             sequence,
             plan.gamma,
-            coverage(learner, kb, prospect.states, prospect.mdp, plan.best),
+            coverage(learner, kb, problem.states, problem.mdp, problem.legal, plan.best),
             self._basis(plan),
-            nothing_to_seek(learner, prospect.mdp),
+            nothing_to_seek(learner, problem.mdp),
         )
 
     def _sequence(self, plan: Plan) -> list[tuple[State, int]]:
         """The best actions from the commonest start, by their usual outcomes."""
-        prospect, pairs = plan.prospect, dict[State, int]()
-        state: State | None = prospect.states[prospect.odds.argmax()]
-        while state is not None and state in prospect.numbers and state not in pairs:
-            pairs[state] = action = int(plan.best[prospect.numbers[state]].argmax())
+        problem, pairs = plan.problem, dict[State, int]()
+        state: State | None = problem.states[problem.odds.argmax()]
+        while state is not None and state in problem.numbers and state not in pairs:
+            pairs[state] = action = int(plan.best[problem.numbers[state]].argmax())
             move = self._model.usual(state, action)
             state = None if move.ends else move.reached
         return list(pairs.items())
 
-    def _choices(self, plan: Plan, best: Mask, sequence: list[tuple[State, int]]) -> Choices:
-        learner, prospect = self._learner, plan.prospect
-        q = np.where(prospect.legal, plan.rows(), np.nan)
+    def _described(self, plan: Plan, best: Mask, sequence: list[tuple[State, int]]) -> BestActions:
+        learner, problem = self._learner, plan.problem
+        q = np.where(problem.legal, [learner.table[state] for state in problem.states], np.nan)
         if self._cover_all or self._has_unmet_starts:
             most, met = 2 * self._most_states, learner.numbers
-            rows = [row for row, state in enumerate(prospect.states) if row < most or state in met]
-            return Choices(prospect.states, best, q).among(rows)
+            rows = [row for row, state in enumerate(problem.states) if row < most or state in met]
+            return BestActions(problem.states, best, q).among(rows)
         if one_sequence_tells_all(learner):
-            rows = [prospect.numbers[state] for state, _ in sequence]
-            return Choices(prospect.states, first(plan.best), q).among(rows)
-        return Choices(prospect.states, best, q).among(prospect.mdp.reached(prospect.starts, best))
+            rows = [problem.numbers[state] for state, _ in sequence]
+            return BestActions(problem.states, first(plan.best), q).among(rows)
+        return BestActions(problem.states, best, q).among(problem.mdp.reached(problem.starts, best))
 
     def _basis(self, plan: Plan) -> str:
-        learner, prospect, tried = self._learner, plan.prospect, self._model.tried
+        learner, problem, tried = self._learner, plan.problem, self._model.tried
         untried = any(
             not learner.memory.tries[s][a]
             for s, legal in enumerate(learner.memory.legal)
             for a in legal
         )
         pairs = f"{tried:,} state-action pairs"
-        if self._model.imagines and prospect.rests_on_rules:
+        if self._model.imagines and problem.rests_on_rules:
             return (
                 f"{pairs} that were tried, and on rules for the others, which may miss a shortcut"
             )
-        if self._model.watch.chance:
+        if self._model.has_chance:
             return f"the counted outcomes of {pairs}" + ", with others untried" * untried
         return f"{pairs}, with others untried" if untried else f"a try of all {pairs} within reach"

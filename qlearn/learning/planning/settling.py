@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from ..result import MARGIN, Extract, Result
 from .agent import PlanningAgent
-from .chance import REGRET, regret, unexplored
-from .conclusion import Conclusion
+from .final_rules import FinalRules
 from .plans import Plan
 from .trial import CHECK_EPISODES, CHECK_STEPS, Shortfall, run_trial, shortfall, stranded
+from .uncertainty import REGRET, regret, unexplored
 
 LARGE_SAMPLE = 10_000
 """The pairs that are tried in a large world."""
@@ -22,29 +22,29 @@ TRIALS = 3
 """After so many in which the rules fell short, it gives up."""
 
 
-class Confirmation:
+class PlannedSettling:
     """Settled means that nothing within reach is left to try, or under chance that the counts
     leave no room for a much better policy. Where that rests on counts or on rules for effects,
     the final rules must also return what the plan promised, in real episodes.
     """
 
-    def __init__(self, agent: PlanningAgent, extract: Extract, *, cover_all: bool) -> None:
+    def __init__(self, agent: PlanningAgent, extract: Extract) -> None:
         self._agent, self._learner, self._model = agent, agent.learner, agent.model
-        self._conclusion = Conclusion(agent, extract, cover_all=cover_all)
+        self._final_rules = FinalRules(agent, extract)
         self._busy_at = self._next_look = 0
         self._final: tuple[Plan, Result] | None = None
 
     def is_over(self) -> bool:
         """Called after each episode. It may run more of them."""
         learner, model = self._learner, self._model
-        sampled = self._conclusion.is_large and model.tried >= LARGE_SAMPLE
-        if not (sampled or model.watch.chance):
+        sampled = self._final_rules.is_large and model.tried >= LARGE_SAMPLE
+        if not (sampled or model.has_chance):
             return self._all_is_tried()
         if learner.steps < max(self._next_look, REPEAT_STEPS):
             return False
         if not (sampled or self._agent.counting):
             return False
-        plan = self._conclusion.plan()
+        plan = self._final_rules.plan()
         if sampled or (unexplored(plan) <= MARGIN and regret(plan) <= REGRET * plan.scale):
             self._final = self._after_trial(plan, sampled=sampled)
         self._next_look = int(LOOK_GROWTH * learner.steps)
@@ -62,28 +62,31 @@ class Confirmation:
 
     def _after_trial(self, plan: Plan, *, sampled: bool) -> tuple[Plan, Result] | None:
         """The result if its rules pass, or if there is no point in another trial."""
-        if (result := self._conclusion.result(plan)).fault:
+        if (result := self._final_rules.result(plan)).fault:
             return plan, result
-        surprises, chance = self._model.surprises, self._model.watch.chance
-        episodes = run_trial(self._agent, result.kb, plan)
+        surprises, chance = self._model.surprises, self._model.has_chance
+        episodes = run_trial(self._agent, result.kb)
         if self._learner.steps >= self._learner.budget:
             return None
         if not chance and self._model.surprises != surprises:
             return None
         if short := shortfall(self._agent, plan, episodes):
+            if wrong := result.kb.about["wrong"]:  # more experience would not mend that
+                cause = f"they take a worse action in {wrong} of the states that they describe"
+                return plan, replace(result, fault=f"{short}; {cause}")
             starts, fault = short.starts, _fault(short, sampled=sampled)
         elif sampled and (starts := stranded(self._agent, episodes)):
             fault = "from some starts no way to an end was found, though not all was tried there"
         else:
             return plan, result
-        self._conclusion.hard_starts.append(starts)
-        if len(self._conclusion.hard_starts) < TRIALS:
+        self._final_rules.hard_starts.append(starts)
+        if len(self._final_rules.hard_starts) < TRIALS:
             return None
         return plan, replace(result, fault=fault)
 
     def result(self) -> Result:
-        conclusion = self._conclusion
-        plan, result = self._final or (plan := conclusion.plan(), conclusion.result(plan))
+        final_rules = self._final_rules
+        plan, result = self._final or (plan := final_rules.plan(), final_rules.result(plan))
         self._agent.adopt(plan)
         return result
 
@@ -99,4 +102,4 @@ def _fault(short: Shortfall, *, sampled: bool) -> str:
         if sampled
         else "the sensors or their bins hide something that matters"
     )
-    return f"the rules returned {short.real:.4g}, not the planned {short.planned:.4g}; {cause}"
+    return f"{short}; {cause}"

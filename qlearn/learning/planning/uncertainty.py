@@ -27,7 +27,7 @@ def optimistic(plan: Plan) -> Floats:
 
     Each step is also worth one standard error more, and a seldom tried pair a long way round.
     """
-    mdp, gamma = plan.prospect.mdp, plan.gamma
+    mdp, gamma = plan.problem.mdp, plan.gamma
     best, span = plan.values.max(), float(np.ptp(np.append(mdp.paid, 0))) or 1.0
     seldom, doubt = mdp.tries < ENOUGH_TRIES, 1 / (mdp.tries + 1)
     top = best + np.where(seldom, _LURE * max(span, abs(best)) * (1 + doubt), span)
@@ -40,14 +40,14 @@ def optimistic(plan: Plan) -> Floats:
 
 def _leaving(plan: Plan, kept: Floats, reward: Floats) -> Mdp:
     """Each legal pair pays ``reward``, and goes on only with the chance ``kept``."""
-    mdp, legal = plan.prospect.mdp, plan.prospect.legal.T.ravel()
+    mdp, legal = plan.problem.mdp, plan.problem.legal.T.ravel()
     return replace(mdp, share=mdp.share * kept[mdp.pair], reward=reward, tries=legal.astype(float))
 
 
 def unexplored(plan: Plan) -> float:
     """The chance that an episode gets to a seldom tried pair, if it sets out to."""
-    seldom = (plan.prospect.mdp.tries < ENOUGH_TRIES).astype(float)
-    return replace(plan.prospect, mdp=_leaving(plan, 1 - seldom, seldom)).expected()
+    seldom = (plan.problem.mdp.tries < ENOUGH_TRIES).astype(float)
+    return replace(plan.problem, mdp=_leaving(plan, 1 - seldom, seldom)).expected()
 
 
 def regret(plan: Plan) -> float:
@@ -55,14 +55,14 @@ def regret(plan: Plan) -> float:
 
     They are drawn by the Bayesian bootstrap.
     """
-    prospect, mdp, dice = plan.prospect, plan.prospect.mdp, np.random.default_rng(0)
+    problem, mdp, dice = plan.problem, plan.problem.mdp, np.random.default_rng(0)
     losses = []
     for _ in range(_DRAWS):
         counts = dice.gamma(mdp.share * mdp.tries[mdp.pair]) + 1e-12
         drawn = replace(mdp, share=counts / np.bincount(mdp.pair, counts)[mdp.pair])
         error = dice.normal(0, np.sqrt(mdp.noise / np.maximum(mdp.tries, 1)))
         drawn = replace(drawn, reward=drawn.expected(mdp.paid) + error)
-        world = replace(prospect, mdp=drawn)
+        world = replace(problem, mdp=drawn)
         rival = first(drawn.solve(plan.gamma, start=plan.values))
         losses.append(max(0, world.expected(rival) - world.expected(first(plan.best))))
     return float(np.mean(losses))
@@ -70,10 +70,10 @@ def regret(plan: Plan) -> float:
 
 def equally_good(plan: Plan, width: float = TIE_WIDTHS[0]) -> Mask:
     """The actions within ``width`` standard errors of the best."""
-    mdp = plan.prospect.mdp
+    mdp = plan.problem.mdp
     own = mdp.spread(plan.values, plan.gamma) ** 2
     usual = np.average(own, weights=mdp.tries)  # a few tries that agree do not show that it is 0
-    own = np.where(plan.prospect.imagined.T.ravel(), usual, own)  # one set of odds serves them all
+    own = np.where(plan.problem.imagined.T.ravel(), usual, own)  # one set of odds serves them all
     variance = mdp.by_state((mdp.tries * own + usual) / np.maximum(mdp.tries, 1) ** 2)
     error = np.sqrt(variance + (variance * first(plan.best)).sum(axis=1, keepdims=True))
     tied: Mask = plan.best | (plan.q >= plan.values[:, None] - width * error)
@@ -86,13 +86,11 @@ def least_return(plan: Plan) -> float:
     A plan that is fitted to the noise in counts looks about twice its regret too good.
     Where it rests on rules the regret is not known, so ties may cost as much again.
     """
-    flattery = TIE_COST * plan.scale if plan.prospect.rests_on_rules else 2 * regret(plan)
-    return float(plan.prospect.odds @ plan.returns) - TIE_COST * plan.scale - flattery
+    flattery = TIE_COST * plan.scale if plan.problem.rests_on_rules else 2 * regret(plan)
+    return float(plan.problem.odds @ plan.returns) - TIE_COST * plan.scale - flattery
 
 
 def safely_tied(plan: Plan, least: float) -> Mask:
     """Small losses add up, so the ties narrow until any choice among them returns ``least``."""
     ties = (equally_good(plan, width) for width in TIE_WIDTHS)
-    return next(
-        (own for own in ties if plan.prospect.expected(own, least=True) >= least), plan.best
-    )
+    return next((own for own in ties if plan.problem.expected(own, least=True) >= least), plan.best)
