@@ -28,7 +28,7 @@ PAPER_ALPHA, PAPER_GAMMA = 0.1, 0.9
 _SECONDS_PER_REPORT = 0.2
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Trajectory:
     """An episode as it was played: each state with its action, and the return."""
 
@@ -207,7 +207,8 @@ class Learner:
         length = len(episode.pairs)
         self.steps += length
         self.returns.append(episode.total)
-        self._longest = max(self._longest, length)
+        if length > self._longest:
+            self._longest = length
         if truncated:
             self.horizon = self._longest
         elif not episode.terminated and length == self.world.max_steps:
@@ -218,7 +219,9 @@ class Learner:
         return episode
 
     def keep_if_best(self, episode: Trajectory) -> None:
-        if self.best is None or _quality(episode) > _quality(self.best):
+        """Of two that return the same, the shorter is better."""
+        best = self.best
+        if best is None or (episode.total, len(best.pairs)) > (best.total, len(episode.pairs)):
             self.best = episode
 
     def best_actions(self, state: int) -> list[int]:
@@ -234,10 +237,6 @@ class Learner:
 def _picker(legal: Legal) -> Callable[[list[float]], Sequence[float]]:
     """What takes the legal actions' values from a row."""
     return itemgetter(*legal) if len(legal) > 1 else itemgetter(slice(legal[0], legal[0] + 1))
-
-
-def _quality(episode: Trajectory) -> tuple[float, int]:
-    return episode.total, -len(episode.pairs)
 
 
 def without_loops(pairs: Sequence[tuple[int, int]]) -> dict[int, int]:

@@ -32,7 +32,8 @@ class Memory:
             self.seen[state][action][successor] = [1, reward]
             return
         count, total = tally
-        if abs(deviation := reward - total / count) > 1e-9 * abs(reward):  # Welford's update
+        deviation = reward - total / count
+        if deviation and abs(deviation) > 1e-9 * abs(reward):  # Welford's update
             spread = deviation**2 * count / (count + 1)
             self.noise[state, action] = self.noise.get((state, action), 0) + spread
         tally[0], tally[1] = count + 1, total + reward
