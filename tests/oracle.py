@@ -3,7 +3,7 @@
 from fractions import Fraction
 from itertools import combinations
 
-from qlearn import Missing, NoneOf, OneOf, Range, Same, Sum
+from qlearn import Missing, NoneOf, OneOf, Present, Range, Same, Sum
 
 
 def same(one, other):
@@ -13,6 +13,8 @@ def same(one, other):
 def passes(test, value):
     if isinstance(test, Missing):
         return value is None
+    if isinstance(test, Present):
+        return value is not None
     if isinstance(test, OneOf | NoneOf):
         listed = any(same(member, value) for member in test.members)
         return value is not None and listed == isinstance(test, OneOf)
@@ -34,7 +36,10 @@ def reading(sensor, state):
     if isinstance(sensor, Same):
         return same(*values)
     assert isinstance(sensor, Sum)
-    return sum(own * value for (_, own), value in zip(sensor.parts, values, strict=True))
+    total = 0  # sum() would make up for rounding
+    for (_, coefficient), value in zip(sensor.parts, values, strict=True):
+        total += coefficient * value
+    return total
 
 
 def holds(premise, state):

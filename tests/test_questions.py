@@ -85,9 +85,9 @@ def test_a_change_to_any_other_label(rules):
 def test_states_are_listed_or_given_as_ranges(loans, cli):
     kb = loans("income < 40000")
     assert len(kb.states_for("reject", "income >= 39980")) == 40
-    assert kb.states_for("reject", "region=north") == [
-        {"income": income, "region": "north"} for income in (12000, 39999)
-    ]
+    with pytest.warns(qlearn.QlearnWarning, match="a few values stand for each long stretch"):
+        ends = kb.states_for("reject", "region=north")
+    assert ends == [{"income": income, "region": "north"} for income in (12000, 39999)]
     assert cli("states", "typed.rules", "approve", "income < 45000", "region=SOUTH").out == (
         "40000 <= income < 45000 & region=south\n"
     )

@@ -213,7 +213,7 @@ def test_the_lattice_knows_relations_and_sets(rules):
         sky != sun -> a
         sky in {rain, snow} -> b
     """)
-    edges = {(str(kb.rules[a].premise), str(kb.rules[b].premise)) for a, b, _ in kb.edges}
+    edges = {(str(kb.rules[a].premise), str(kb.rules[b].premise)) for a, b in kb.lattice().edges}
     assert edges == {("x <= gx", "gx > x"), ("sky != sun", "sky in {rain, snow}")}
 
 

@@ -88,14 +88,14 @@ def test_ever_shows_a_real_state_or_is_right_that_there_is_none(kb, when):
         return oracle.holds(when, state) and "a" in infer(kb, state)
 
     verdict = kb.ever("a", when)
-    if verdict:
+    if verdict.state is not None:
         assert taken(verdict.state)
         assert verdict.state.keys() <= DOMAINS.keys()
     if any(map(taken, KNOWN)):
         assert verdict
         assert not verdict.unseen
     elif any(map(taken, ANY)):
-        assert verdict or verdict.unknown
+        assert verdict.unknown or verdict
     assert kb.derived_read or not verdict.unknown
 
 

@@ -1,7 +1,8 @@
 :- module(qlearn_axis,
           [ sensor_axis/6,
             derived_axis/3,
-            axis_extent/3
+            axis_extent/3,
+            reached_cells/4
           ]).
 :- use_module('../core/bitsets').
 :- use_module('../core/cells').
@@ -39,8 +40,13 @@ sensor_axis(Sensor, Users, Further, Tied, axis(Sensor, Points, Index, Extents), 
     findall(Value, (member(Test, Tests), test_constant(Test, Value)), Mentioned, Landmarks),
     sorted_values(Mentioned, Own),
     findall(Value, (member(Test, Further), test_constant(Test, Value)), Asked, Own),
-    ( Further == [] -> Values0 = Own ; sorted_values(Asked, Values0) ),
     Sensor = sensor(_, Type, _),
+    (   Type == time                    % no time of day lies outside these points
+    ->  sorted_values([date(2, 1, 1), date(2, 1, 2)|Asked], Values0)
+    ;   Further == []
+    ->  Values0 = Own
+    ;   sorted_values(Asked, Values0)
+    ),
     (   Values0 == [], ( Tied == true ; Tests \== [] ; Further \== [] )
     ->  some_value(Type, Some),
         Values = [Some]
@@ -52,7 +58,7 @@ sensor_axis(Sensor, Users, Further, Tied, axis(Sensor, Points, Index, Extents), 
     condition_index(Pairs, Index),
     sensor_type(Type, Scale), !,
     extents(Scale, Sensor, Points, Index, Landmarks-Own, Present),
-    (   ( memberchk(missing, Tests) ; memberchk(missing, Further) )
+    (   member(Gap, [missing, none_of([])]), ( memberchk(Gap, Tests) ; memberchk(Gap, Further) )
     ->  maplist(with_missing, Present, Extents)
     ;   Extents = Present
     ).
@@ -89,6 +95,7 @@ derived_axis(Operands, axis(Sensor, Points, Index, Extents0),
             Extents).
 
 landmarks(sensor(_, boolean, any), [false, true]) :- !.
+landmarks(sensor(_, time, any), [date(2, 1, 1), date(2, 1, 1, 23, 59, 59)]) :- !.
 landmarks(sensor(_, _, any), []).
 landmarks(sensor(_, _, between(Min, Max)), [Min, Max]).
 landmarks(sensor(_, Type, values(Listed)), Landmarks) :-
@@ -112,9 +119,14 @@ extents(nominal, sensor(_, Type, _), Points, Index, Landmarks-_,
     ;   maplist(value_cell(Points), Landmarks, Cells),
         indices_set(Cells, Known)
     ).
-extents(Scale, _, Points, Index, Landmarks-Own,
+extents(Scale, sensor(_, Type, _), Points, Index, Landmarks-Own,
         [known-Known, counted-Counted, relevant-Relevant, typed-Typed, all-All, empty-Empty]) :-
-    cells_where(Points, holds_value(continuous), Filled),
+    cells_where(Points, holds_value(continuous), Anywhere),
+    (   Type == time
+    ->  test_mask(Points, range(closed(date(2, 1, 1)), open(date(2, 1, 2))), Day),
+        Filled is Anywhere /\ Day
+    ;   Filled = Anywhere
+    ),
     ( Scale == continuous -> Typed = Filled ; cells_where(Points, holds_value(Scale), Typed) ),
     All is Filled \/ 1,
     cell_count(Points, Count),
@@ -125,10 +137,30 @@ extents(Scale, _, Points, Index, Landmarks-Own,
         hull(Points, Own, Wide),
         Known is Seen /\ Typed,
         Counted is Wide /\ Typed,
-        Below is Typed /\ ((1 << lsb(Wide)) - 1),
-        Above is Typed xor Counted xor Below,
-        foldl(add_reached(Index, Seen, Wide), [lsb(Wide)-Below, msb(Wide)-Above], Counted, Relevant)
+        reach(Index, -1, Typed, Seen, Wide, Relevant)
     ).
+
+%!  reached_cells(+Axis, +Mentioned, +Rules, -Mask) is det.
+%
+%   Mask is what the extent `relevant` of a number or a date would be with only the set Rules,
+%   which mention the values Mentioned.
+
+reached_cells(Axis, Mentioned, Rules, Mask) :-
+    Axis = axis(Sensor, Points, Index, _),
+    landmarks(Sensor, Landmarks),
+    append(Landmarks, Mentioned, Both),
+    sorted_values(Both, Values),
+    maplist(hull(Points), [Landmarks, Values], [Seen, Wide]),
+    axis_extent(typed, Axis, Typed),
+    Present is Typed /\ \1,
+    reach(Index, Rules, Present, Seen, Wide, Reached),
+    Mask is Reached \/ (Typed /\ 1).
+
+reach(Index, Rules, Typed, Seen, Wide, Mask) :-
+    Counted is Wide /\ Typed,
+    Below is Typed /\ ((1 << lsb(Wide)) - 1),
+    Above is Typed xor Counted xor Below,
+    foldl(add_reached(Index, Rules, Seen, Wide), [lsb(Wide)-Below, msb(Wide)-Above], Counted, Mask).
 
 holds_label(point(_)).
 holds_label(gap(From, To)) :-
@@ -151,9 +183,9 @@ hull(Points, [Min|Values], Mask) :-
     test_mask(Points, range(closed(Min), closed(Max)), Mask).
 
 % A rule reaches beyond an edge if it has moved that edge, or holds nowhere else.
-add_reached(Index, Seen, Wide, Edge-Beyond, Mask0, Mask) :-
+add_reached(Index, Rules, Seen, Wide, Edge-Beyond, Mask0, Mask) :-
     (   (   getbit(Seen, Edge) =:= 0
-        ;   may_hold(Index, Beyond, -1, Outside),
+        ;   may_hold(Index, Beyond, Rules, Outside),
             may_hold(Index, Wide, Outside, Inside),
             Inside =\= Outside
         )

@@ -5,10 +5,11 @@
 :- use_module('../core/bitsets').
 :- use_module('../core/cells').
 :- use_module('../core/reasoning').
-:- use_module('../core/values').
 :- use_module(axis).
 :- use_module(boxes).
+:- use_module(doubt).
 :- use_module(escape).
+:- use_module(nearest).
 :- use_module(space).
 :- use_module(stretches).
 :- use_module(ties).
@@ -55,8 +56,8 @@ smallest_change(KB, State, Action, Changes, Actions, Sure) :-
     (   cheapest(Heap, quest(Space, State-Origins, Whole, Contest), Changes)
     ->  changed_state(State, Changes, Changed),
         kb_inferred(KB, Changed, Actions),
-        ( Changes \== [], doubted(Space) -> Sure = false ; Sure = true )
-    ;   doubted(Space),
+        ( Changes \== [], noted(Space, doubt) -> Sure = false ; Sure = true )
+    ;   noted(Space, doubt),
         throw(error(qlearn(undecided), _))
     ).
 
@@ -164,24 +165,14 @@ nearest_in_box(Space, State-Origins, Box, Nearest, Distance-Changes) :-
 
 % Moves has move(Name, Value, Distance) for each given sensor of the group.
 group_moves(Space, State, Group, Moves) :-
-    nearest_state(Space, State, Group, States),
+    nearest_state(Space, State, Group, Nearest),
     Group = group(Given, _),
-    findall(Total-Own,
-            ( member(New, States),
-              maplist(sensor_move(State, New), Given, Own),
-              aggregate_all(sum(Distance), member(move(_, _, Distance), Own), Total)
-            ),
-            Costed),
-    keysort(Costed, [_-Moves|_]).
+    maplist(sensor_move(State, Nearest), Given, Moves).
 
 sensor_move(State, Changed, Axis-_, move(Name, New, Distance)) :-
     Axis = axis(sensor(Name, _, _), _, _, _),
-    ( memberchk(Name=Own, State) -> Old = Own ; Old = [] ),
     ( memberchk(Name=Value, Changed) -> New = Value ; New = [] ),
-    (   ( Old == New ; number(Old), number(New), Old =:= New )
-    ->  Distance = 0
-    ;   value_distance(Axis, Old, New, Distance)
-    ).
+    axis_distance(State, Changed, Axis, Distance).
 
 tied_or_nearest(Moves, Origin, Cells, Sum0-Changes, Sum-Rest) :-
     Origin = origin(axis(sensor(Name, _, _), _, _, _), _, _),
@@ -214,19 +205,6 @@ neighbour_cell(Cells, Own, Cell) :-
     ->  Cell is lsb(Cells)
     ;   Cell is msb(Cells /\ ((1 << Own) - 1))
     ;   Cell is Own + lsb(Cells >> Own)
-    ).
-
-% A label is as far as a sensor is wide, and one that has no name, or none at all, is farther.
-value_distance(axis(_, Points, _, _), Old, New, Distance) :-
-    compound_name_arity(Points, _, Count),
-    arg(1, Points, Min),
-    arg(Count, Points, Max),
-    (   maplist(position, [Old, New, Min, Max], [From, To, Low, High]),
-        Low < High
-    ->  Distance is abs(rational(To) - rational(From)) rdiv (rational(High) - rational(Low))
-    ;   ( other_label(New) ; New == [] )
-    ->  Distance = 2
-    ;   Distance = 1
     ).
 
 :- multifile prolog:error_message//1.

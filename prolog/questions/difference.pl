@@ -5,16 +5,17 @@
           ]).
 :- use_module('../core/background').
 :- use_module('../core/conditions').
+:- use_module('../core/relations').
 :- use_module('../core/types').
 :- use_module('../core/values').
 :- use_module(axis).
 :- use_module(boxes).
+:- use_module(doubt).
 :- use_module(listing).
 :- use_module(regions).
 :- use_module(rule_index).
 :- use_module(space).
 :- use_module(stretches).
-:- use_module(ties).
 :- set_prolog_flag(optimise, true).
 
 /** <module> Where two knowledge bases answer differently
@@ -26,8 +27,10 @@
 %
 %     - Regions are up to Most of Total disjoint region(Conditions, Before,
 %       After, Size), largest first. Conditions has a list of alternatives for
-%       each sensor that matters. They speak of all numbers, seen or not.
-%     - A size counts the states in the extent `counted`, or is `endless`.
+%       each sensor that matters. They speak of all values, seen or not, and of missing
+%       ones, but not of what lies between the values of a whole sensor.
+%     - A size counts the states in the extent `counted`, or is `endless`. If none of
+%       those has changed, it counts the states with missing values too.
 %     - States are up to Most [State, Before, After] from those.
 %     - Whole is `false` if the regions were too many to go through, or some
 %       were in doubt. Total and Size are then lower bounds.
@@ -39,15 +42,23 @@ difference(kb(Sensors0, _, Old, About0), kb(Sensors1, _, Rules, About1), Most,
     joint_space(Sensors, Definitions, Old, New, Space),
     Enough is max(10_000, Most),
     Beyond is Enough + 1,
-    findall(Answers-Box, limit(Beyond, changed_box(Space, typed, Box, Answers)), Found),
+    space_axes(Space, Axes),
+    maplist(compared_cells, Axes, Compared),
+    findall(Answers-Box, limit(Beyond, changed_box(Space, Compared, Box, Answers)), Found),
     (   length(Found, Beyond)
     ->  Boxes = Found
     ;   merged_boxes(Space, Found, Boxes)
     ),
     length(Boxes, Total),
-    extent_box(Space, counted, Counted),
+    extent_box(Space, counted, Present),
+    sized_boxes(Space, Present, Boxes, SizedPresent),
+    (   forall(member(Count-_, SizedPresent), Count == 0)
+    ->  maplist(or_missing, Present, Counted),
+        sized_boxes(Space, Counted, Boxes, Sized)
+    ;   Counted-Sized = Present-SizedPresent
+    ),
     findall(Place-Cells, nth1(Place, Counted, Cells), Masks),
-    sized_boxes(Space, Counted, Boxes, Sized),
+    ( ( length(Found, Beyond) ; noted(Space, doubt) ) -> Whole = false ; Whole = true ),
     sort(1, @>=, Sized, Ordered),
     pairs_keys(Ordered, Sizes),
     ( Sizes = [endless|_] -> Size = endless ; sum_list(Sizes, Size) ),
@@ -58,8 +69,15 @@ difference(kb(Sensors0, _, Old, About0), kb(Sensors1, _, Rules, About1), Most,
                           narrowed_box(Box, Masks, Part),
                           box_states(Space, Part, ends, Most, State)
                         )),
-            States),
-    ( ( length(Found, Beyond) ; doubted(Space) ) -> Whole = false ; Whole = true ).
+            States).
+
+compared_cells(Axis, Cells) :-
+    maplist(axis_extent, [all, empty], [Axis, Axis], [All, Empty]),
+    Axis = axis(sensor(Name, _, _), _, _, _),
+    ( compound(Name) -> Cells = All ; Cells is All /\ \Empty ).
+
+or_missing(Cells, Wider) :-
+    Wider is Cells \/ 1.
 
 %!  rules_differ(+Sensors, +About, +Old, +New) is semidet.
 %
@@ -68,8 +86,9 @@ difference(kb(Sensors0, _, Old, About0), kb(Sensors1, _, Rules, About1), Most,
 rules_differ(Sensors, About, Old, New) :-
     about_definitions(About, Definitions),
     joint_space(Sensors, Definitions, Old, New, Whole),
-    with_fractions(Whole, Space),
-    \+ free_of_doubt(Space, \+ changed_box(Space, all, _, _)).
+    with_grain(any, Whole, Space),
+    extent_box(Space, all, All),
+    \+ doubt_aside(Space, changed_box(Space, All, _, _), none).
 
 % Where the two have different background knowledge, the new one's sensors get names of their own.
 joint_definitions(About0, About1, Rules0, Rules, Definitions) :-
@@ -113,10 +132,9 @@ behaviours(Rules, Set) :-
             List),
     sort(List, Set).
 
-changed_box(Space, Extent, Box, [Before, After]) :-
+changed_box(Space, Whole, Box, [Before, After]) :-
     maplist(rules_with(Space), [on_side([old, both]), on_side([new, both])], [Old, New]),
     Altered is Old xor New,
-    extent_box(Space, Extent, Whole),
     box_region(Space, Whole, [Old, New], Altered, Box, [Before, After]),
     Before \== After,
     possible_box(Space, Box).
@@ -159,14 +177,42 @@ described_region(Space, Size-([Before, After]-Box), region(Conditions, Before, A
     space_axes(Space, Axes),
     pairs_keys_values(Pairs, Axes, Box),
     findall(Alternatives,
-            ( member(Axis-Cells, Pairs),
-              \+ axis_extent(typed, Axis, Cells),
+            ( member(Axis-Mask, Pairs),
+              \+ compared_cells(Axis, Mask),
+              ( needs_no_gap(Pairs, Axis) -> Cells is Mask /\ \1 ; Cells = Mask ),
               Axis = axis(sensor(Name, _, _), _, _, _),
               findall(Condition,
-                      (mask_test(Axis, Cells, Test), condition(Condition, Name, Test)),
+                      (alternative(Axis, Cells, Test), condition(Condition, Name, Test)),
                       Alternatives)
             ),
             Conditions).
+
+% The operands of this relation all have a value in the region.
+needs_no_gap(Pairs, axis(sensor(Relation, _, _), _, _, _)) :-
+    compound(Relation),
+    operands(Relation, Names),
+    forall(member(Name, Names),
+           ( memberchk(axis(sensor(Name, _, _), _, _, _)-Cells, Pairs), Cells /\ 0b11 =:= 0 )).
+
+% Labels that include the unseen ones are told by those that they leave out.
+alternative(Axis, Cells, Test) :-
+    Axis = axis(sensor(_, Type, _), _, _, _),
+    Present is Cells /\ \1,
+    compared_cells(Axis, Compared),
+    Others is Compared /\ \Cells /\ \1,
+    (   Others =:= 0, Type \== boolean
+    ->  Test = none_of([])
+    ;   Present /\ 0b10 =\= 0,
+        findall(Excluded, mask_test(Axis, Others, Excluded), Tests),
+        maplist(single_value, Tests, Values)
+    ->  Test = none_of(Values)
+    ;   mask_test(Axis, Present, Stretch),
+        ( Stretch == range(none, none) -> Test = none_of([]) ; Test = Stretch )
+    ).
+alternative(_, Cells, missing) :-
+    Cells /\ 1 =:= 1.
+
+single_value(is(Value), Value).
 
 % Where only one side knows a sensor's values, they serve for both.
 add_sensor(sensor(Name, Type1, Domain1), Sensors0, Sensors) :-

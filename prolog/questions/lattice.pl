@@ -4,6 +4,7 @@
 :- use_module('../core/bitsets').
 :- use_module('../core/conditions').
 :- use_module('../core/relations').
+:- use_module(linear).
 
 /** <module> The order of rules by generality
 
@@ -37,24 +38,30 @@ lattice_edges(Rules, Edges) :-
     compound_name_arguments(Indexed, rules, Rules),
     findall(Edge, hasse_edge(Indexed, Below, Edge), Edges).
 
-% A relation may be written either way round, and with any scale.
+% A relation may be written either way round. Of other forms, only a multiple by a power of
+% two rounds alike: in floats, 3*x > 3*y does not follow from x > y.
 normal_condition(Condition, Key, Test) :-
     condition(Condition, Sensor, Written),
     (   atomic(Sensor)
     ->  Key-Test = Sensor-Written
-    ;   sum_parts(Sensor, Parts)
-    ->  sort(2, @=<, Parts, [Unit-First|Others]),
-        findall(Ratio-Name, (member(Own-Name, Others), in_units(Unit, Own, Ratio)), Rest),
-        Key = [First|Rest],
-        mapped_test(in_units(Unit), Written, Scaled),
-        ( Unit < 0, Scaled = range(From, To) -> Test = range(To, From) ; Test = Scaled )
+    ;   sum_parts(Sensor, Given)
+    ->  normal_parts(Given, Sign, Parts),
+        pairs_keys_values(Parts, Coefficients, Names),
+        (   maplist(integer, Coefficients)
+        ->  aggregate_all(min(1 << lsb(abs(Each))), member(Each, Coefficients), Scale)
+        ;   Scale = 1
+        ),
+        maplist(in_units(Scale), Coefficients, Ratios),
+        Key = Ratios-Names,
+        mapped_test(in_units(Sign * Scale), Written, Scaled),
+        ( Sign < 0, Scaled = range(From, To) -> Test = range(To, From) ; Test = Scaled )
     ;   operands(Sensor, Names),
         msort(Names, Key),
         Test = Written
     ).
 
 in_units(Unit, Number, Ratio) :-
-    Ratio is rationalize(Number) rdiv rationalize(Unit).
+    Ratio is rational(Number) rdiv Unit.
 
 grouped(Pairs, Groups) :-
     keysort(Pairs, Sorted),

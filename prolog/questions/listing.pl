@@ -3,8 +3,10 @@
             box_sizes/3
           ]).
 :- use_module('../core/conditions').
+:- use_module('../core/types').
 :- use_module(axis).
 :- use_module(boxes).
+:- use_module(doubt).
 :- use_module(solving).
 :- use_module(space).
 :- use_module(stretches).
@@ -19,8 +21,8 @@
 %   Each solution is a state of Box that can exist, but that a stretch of more
 %   than Most values stands in it as a range if Form is `ranges`, and by its ends
 %   if it is `ends`. Likewise, tied sensors with more than Most joint values
-%   stand as their conditions, or by some of the values. A sensor of which nothing
-%   is known is left out.
+%   stand as their conditions, or by some of the values. Where some stand for
+%   others, `abridged` is noted. A sensor of which nothing is known is left out.
 
 box_states(Space, Box, Form, Most, Conditions) :-
     possible_box(Space, Box),
@@ -29,7 +31,7 @@ box_states(Space, Box, Form, Most, Conditions) :-
     maplist(member, Chosen, Choices),
     append(Chosen, Tied),
     given_masks(Space, Box, Given),
-    foldl(axis_condition(Groups-Tied, Form, Most), Given, Conditions, Relations),
+    foldl(axis_condition(Space, Groups-Tied, Form, Most), Given, Conditions, Relations),
     exclude(on_one_of(Given), Tied, Relations).
 
 on_one_of(Given, Condition) :-
@@ -38,24 +40,42 @@ on_one_of(Given, Condition) :-
 
 group_choices(Space, Form, Most, Group, Choices) :-
     Beyond is Most + 1,
-    (   Form == ranges, \+ finite_group(Group)
-    ->  length(States, Beyond)
-    ;   group_states(Space, Group, Beyond, States)
-    ),
     Group = group(Given, Derived),
-    (   Form == ranges, length(States, Beyond)
-    ->  append(Given, Derived, All),
-        findall(Conditions, foldl(stretch_condition, All, Conditions, []), Choices)
-    ;   Choices = States
+    (   Form == ranges,
+        doubt_aside(Space, listed_in_full(Space, Group, Beyond, States), Outcome)
+    ->  (   Outcome == found
+        ->  Choices = States
+        ;   append(Given, Derived, All),
+            findall(Conditions, foldl(stretch_condition, All, Conditions, []), Choices)
+        )
+    ;   finite_group(Group)
+    ->  group_states(Space, Group, Beyond, Choices)
+    ;   doubt_aside(Space, group_states(Space, Group, Beyond, Choices), _),
+        note(Space, abridged)
     ).
+
+listed_in_full(Space, Group, Beyond, States) :-
+    finite_group(Group),
+    group_states(Space, Group, Beyond, States),
+    \+ length(States, Beyond),
+    \+ noted(Space, doubt).
 
 stretch_condition(Axis-Cells, Conditions, Rest) :-
     Axis = axis(sensor(Name, _, _), _, _, _),
     (   axis_extent(typed, Axis, Cells), ( compound(Name) ; \+ finite_mask(Axis, Cells, _) )
     ->  Conditions = Rest
     ;   mask_test(Axis, Cells, Test),
-        ( Test == range(none, none) -> Conditions = Rest ; Conditions = [Condition|Rest] ),
-        ignore(condition(Condition, Name, Test))
+        range_condition(Axis, Test, Conditions, Rest)
+    ).
+
+% Every number needs no condition, unless the rules ask whether it is missing.
+range_condition(Axis, Stretch, Conditions, Rest) :-
+    Axis = axis(sensor(Name, _, _), _, _, _),
+    (   Stretch == range(none, none), axis_extent(typed, Axis, Typed), Typed /\ 1 =:= 0
+    ->  Conditions = Rest
+    ;   ( Stretch == range(none, none) -> Test = none_of([]) ; Test = Stretch ),
+        condition(Condition, Name, Test),
+        Conditions = [Condition|Rest]
     ).
 
 finite_group(group(Given, _)) :-
@@ -63,41 +83,49 @@ finite_group(group(Given, _)) :-
 
 % Up to Most of them; fewer, in doubt, if they take too long to find.
 group_states(Space, Group, Most, States) :-
-    space_ties(Space, Ties),
-    findall(State, within_reason(Ties, limit(Most, group_state(Ties, Group, [], State))), Found),
-    maplist(msort, Found, Ordered),
-    sort(Ordered, States).
+    findall(State, limit(Most, group_state(Space, Group, all, State)), Found),
+    sort(Found, States).
 
-axis_condition(Groups-Tied, _, _, Masked, Conditions, Rest) :-
+axis_condition(_, Groups-Tied, _, _, Masked, Conditions, Rest) :-
     in_a_group(Groups, Masked), !,
     include(on_one_of([Masked]), Tied, Own),
     append(Own, Rest, Conditions).
-axis_condition(_, _, _, axis(_, Points, _, _)-_, Rest, Rest) :-
+axis_condition(_, _, _, _, axis(_, Points, _, _)-_, Rest, Rest) :-
     \+ arg(1, Points, _), !.
-axis_condition(_, Form, Most, Axis-Cells, Conditions, Rest) :-
-    Axis = axis(sensor(Name, _, _), _, _, _),
+axis_condition(_, _, ranges, Most, Axis-Cells, Conditions, Rest) :-
     mask_test(Axis, Cells, Stretch),
-    (   memberchk(Form-Stretch, [ranges-range(none, none), ends-missing])
+    (   Stretch = range(_, _), \+ longer_than(Most, Axis, Stretch)
+    ->  test_value(Axis, Most, Stretch, Value),
+        range_condition(Axis, is(Value), Conditions, Rest)
+    ;   range_condition(Axis, Stretch, Conditions, Rest)
+    ).
+axis_condition(Space, _, ends, Most, Axis-Cells, Conditions, Rest) :-
+    Axis = axis(sensor(Name, Type, _), _, _, _),
+    (   sensor_type(Type, whole)        % an endless stretch must not swallow the known values
+    ->  axis_extent(counted, Axis, Counted),
+        ( Part is Cells /\ Counted ; Part is Cells /\ \Counted )
+    ;   Part = Cells
+    ),
+    mask_test(Axis, Part, Stretch),
+    (   Stretch == missing
     ->  Conditions = Rest
-    ;   Conditions = [Condition|Rest],
-        shown_test(Form, Most, Axis, Cells, Stretch, Test),
-        condition(Condition, Name, Test)
+    ;   Conditions = [Name=Value|Rest],
+        ( Stretch = range(_, _), longer_than(Most, Axis, Stretch) -> note(Space, abridged) ; true ),
+        (   Stretch == range(none, none)
+        ->  Cell is lsb(Part >> 2) + 2,
+            cell_sample(Axis, Cell, Value)
+        ;   test_value(Axis, Most, Stretch, Value)
+        )
     ).
 
-shown_test(_, _, _, _, missing, missing) :- !.
-shown_test(ranges, Most, Axis, _, Test, Test) :-
-    test_size(Axis, Test, Size),
+longer_than(Most, Axis, Stretch) :-
+    test_size(Axis, Stretch, Size),
     ( Size == endless ; Size > Most ), !.
-shown_test(_, _, Axis, Cells, range(none, none), is(Value)) :- !,
-    Cell is lsb(Cells),
-    cell_sample(Axis, Cell, Value).
-shown_test(_, Most, Axis, _, Test, is(Value)) :-
-    test_value(Axis, Most, Test, Value).
 
 %!  box_sizes(+Space, +Boxes, -Sizes) is det.
 %
 %   A size is the number of the states in a box that can exist, or `endless`. Tied
-%   sensors are counted one state at a time, so past 10,000 the count is in doubt.
+%   sensors are counted one state at a time, so a large count is in doubt.
 %   Here a mask may be empty.
 
 box_sizes(Space, Boxes, Sizes) :-
@@ -136,7 +164,7 @@ times_values([Axis-Counts|Counted], [Cells|Box], Groups, Product0, Product) :-
 
 times_states(Space, Group, Product0, Product) :-
     finite_group(Group),
-    group_states(Space, Group, 10_000, States),
-    length(States, Count),
-    ( Count < 10_000 -> true ; space_ties(Space, Ties), doubt(Ties) ),
+    most_listed(Most),
+    aggregate_all(count, limit(Most, group_state(Space, Group, all, _)), Count),
+    ( Count < Most -> true ; note(Space, doubt) ),
     Product is Product0 * Count.

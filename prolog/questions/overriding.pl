@@ -4,10 +4,10 @@
 :- use_module('../core/conditions').
 :- use_module('../core/rank').
 :- use_module(boxes).
+:- use_module(doubt).
 :- use_module(escape).
 :- use_module(revision).
 :- use_module(space).
-:- use_module(ties).
 
 /** <module> A correction of all the states that meet some conditions
 
@@ -65,7 +65,7 @@ contender(Space, Conditions, Action, Rule) :-
 
 % Some state, seen or not, may meet Conditions and Masks, and none of the rules in Set.
 may_evade(Whole, Conditions, Masks, Set) :-
-    with_fractions(Whole, Space),
+    with_grain(any, Whole, Space),
     premise_masks(Space, Conditions, Asked),
     extent_box(Space, all, All),
     narrowed_box(All, Asked, Inside),

@@ -3,6 +3,7 @@
             revised_kb/5,
             admitting/3
           ]).
+:- use_module('../core/background').
 :- use_module('../core/bitsets').
 :- use_module('../core/conditions').
 :- use_module('../core/knowledge_base').
@@ -10,8 +11,8 @@
 :- use_module('../core/values').
 :- use_module(boxes).
 :- use_module(difference).
+:- use_module(solving).
 :- use_module(space).
-:- use_module(ties).
 
 /** <module> Corrections
 
@@ -70,10 +71,10 @@ outdated(Key=_) :-
 % `none` if that is enough, and else the set of the rules that a new one does not outrank.
 needed_change(Space, [All, Elementary, Unbeatable], State-Action,
               change(Premise, Action, Dropped, Rivals)) :-
-    (   state_cells(Space, State, Cells)
-    ->  true
-    ;   throw(error(qlearn(bad_background("it gives no answer in a corrected state")), _))
-    ),
+    space_ties(Space, ties(_, Definitions, _, _)),
+    derived_state(Definitions, State, Full),
+    space_axes(Space, Axes),
+    maplist(state_cell(Full), Axes, Cells),
     rules_at(Space, Cells, All, Holding),
     \+ gives_only(Space, Holding, Action),
     Dropped is Holding /\ Elementary,

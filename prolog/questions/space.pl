@@ -1,7 +1,7 @@
 :- module(qlearn_space,
           [ state_space/3,
             defined_space/5,
-            with_fractions/2,
+            with_grain/3,
             space_axes/2,
             given_axes/2,
             given_masks/3,
@@ -25,6 +25,7 @@
 :- use_module('../core/relations').
 :- use_module('../core/types').
 :- use_module(axis).
+:- use_module(doubt).
 :- set_prolog_flag(optimise, true).
 
 /** <module> Rules laid out over all states
@@ -35,9 +36,9 @@ of Place-Mask: the place of an axis, counted from 1, and the cells that pass.
 
 After the given sensors come those that background knowledge defines, and then
 the relations. They are tied to the others by ties(Links, Definitions, Grain,
-Doubt). Links has Place-Places for each, with all that it depends on. Grain is
-`whole` while whole sensors take whole values only, and else `any`. Doubt is
-doubt(Flag), which solving.pl sets.
+Notes). Links has Place-Places for each, with all that it depends on. Grain is
+`whole` while whole sensors take whole values only, and else `any`. Notes are
+as in doubt.pl.
 */
 
 %!  state_space(+KB, +Conditions, -Space) is det.
@@ -68,11 +69,19 @@ defined_space(Given, Known, Rules, Conditions, space(Axes, Placed, ByAction, Tie
     derived_sensors(Known, Read, [rule(Conditions, _, _, _)|Rules], Definitions, Defined),
     maplist(relation_sensor(Given), Relations, Related),
     append([Given, Defined, Related], Sensors),
-    findall(Link, sensor_link(Sensors, Given, Defined, Related, Link), Links),
+    maplist(arg(1), Given, Names),
+    findall(Name-Inputs,
+            ( member(Definition, Definitions),
+              arg(1, Definition, Name),
+              sensors_read(Definition, Names, Inputs)
+            ),
+            Reading),
+    append(Defined, Related, Computed),
+    maplist(sensor_link(Sensors, Reading), Computed, Links),
     foldl(laid_out(UsedBy, AskedBy, Links), Sensors, Own, 1-Booked, _-[]),
     foldl(linked_axis, Links, Own, Axes),
-    duplicate_term(doubt(false), Doubt),
-    Ties = ties(Links, Definitions, whole, Doubt),
+    no_notes(Notes),
+    Ties = ties(Links, Definitions, whole, Notes),
     list_to_assoc(Booked, Book),
     foldl(placed_tier(Book), Tiers, 0-List, _-[]),
     compound_name_arguments(Placed, rules, List),
@@ -110,14 +119,17 @@ whole_part(Given, Coefficient-Name) :-
     memberchk(sensor(Name, Type, _), Given),
     sensor_type(Type, whole).
 
-sensor_link(Sensors, Given, Defined, Related, Place-Places) :-
-    ( member(sensor(Name, _, _), Defined) ; member(sensor(Name, _, _), Related) ),
+% A relation depends on its operands, and on all that a defined one among them reads.
+sensor_link(Sensors, Reading, sensor(Name, _, _), Place-Places) :-
     once(nth1(Place, Sensors, sensor(Name, _, _))),
-    operands(Name, Names),
+    operands(Name, Operands),
     findall(Other,
-            (   member(Operand, Names), nth1(Other, Sensors, sensor(Operand, _, _))
-            ;   once(( member(Operand, Names), memberchk(sensor(Operand, _, _), Defined) )),
-                nth1(Other, Given, _)
+            ( member(Operand, Operands),
+              (   Input = Operand
+              ;   memberchk(Operand-Inputs, Reading), member(Input, Inputs)
+              ),
+              nth1(Other, Sensors, sensor(Input, _, _)),
+              Other =\= Place
             ),
             Found),
     sort(Found, Places).
@@ -217,12 +229,12 @@ space_ties(space(_, _, _, Ties), Ties).
 
 untied(space(_, _, _, ties([], _, _, _))).
 
-%!  with_fractions(+Space0, -Space) is det.
+%!  with_grain(+Grain, +Space0, -Space) is det.
 %
-%   In Space, a whole sensor may also take what lies between its values.
+%   If Grain is `any`, a whole sensor may also take what lies between its values.
 
-with_fractions(space(Axes, Placed, ByAction, ties(Links, Definitions, _, Doubt)),
-               space(Axes, Placed, ByAction, ties(Links, Definitions, any, Doubt))).
+with_grain(Grain, space(Axes, Placed, ByAction, ties(Links, Definitions, _, Notes)),
+           space(Axes, Placed, ByAction, ties(Links, Definitions, Grain, Notes))).
 
 %!  space_rule(+Space, ?Number, ?Rule) is nondet.
 

@@ -7,16 +7,18 @@
           ]).
 :- use_module('../core/bitsets').
 :- use_module('../core/cells').
+:- use_module('../core/conditions').
 :- use_module('../core/rank').
 :- use_module('../core/values').
 :- use_module(axis).
 :- use_module(boxes).
+:- use_module(doubt).
 :- use_module(escape).
 :- use_module(listing).
 :- use_module(regions).
 :- use_module(space).
 :- use_module(stretches).
-:- use_module(ties).
+:- use_module(verdict).
 
 /** <module> The states in which an action is taken, or a rule fires
 */
@@ -26,8 +28,8 @@
 %   Action is inferred in State, which meets Conditions. A stretch of more
 %   than Most values stands in it as a range if Form is `ranges`, and by its
 %   ends if it is `ends`. Values are known ones, except where a rule or one of
-%   Conditions reaches beyond those. If some states could neither be found nor
-%   ruled out, a last solution has `in_doubt` for State.
+%   Conditions reaches beyond those. If states were left out, the last solutions
+%   have a note of doubt.pl for State.
 
 states_taking(KB, Conditions, Form, Most, Action, State) :-
     KB = kb(_, Actions, _, _),
@@ -35,18 +37,26 @@ states_taking(KB, Conditions, Form, Most, Action, State) :-
     premise_masks(Space, Conditions, Masks),
     extent_box(Space, typed, Typed),
     narrowed_box(Typed, Masks, Asked),
-    extent_box(Space, relevant, Relevant),
-    maplist(preferred_cells, Asked, Relevant, Whole),
     action_rules(Space, Actions, All),
+    rules_in_box(Space, Asked, All, Live),
+    findall(Rule, (set_member(Number, Live), space_rule(Space, Number, Rule)), Rules),
+    space_axes(Space, Axes),
+    maplist(preferred_cells(Rules, Live), Axes, Asked, Whole),
     (   member(Action, Actions),
         action_rules(Space, [Action], Own),
         box_region(Space, Whole, [All], Own, Box, _),
         box_states(Space, Box, Form, Most, State)
-    ;   doubted(Space),
-        State = in_doubt
+    ;   noted(Space, State)
     ).
 
-preferred_cells(Asked, Relevant, Cells) :-
+% A rule that contradicts the conditions does not widen the question.
+preferred_cells(Rules, Live, Axis, Asked, Cells) :-
+    Axis = axis(sensor(Name, _, _), _, _, _),
+    (   axis_extent(known, Axis, Known), axis_extent(relevant, Axis, Known)
+    ->  Relevant = Known
+    ;   findall(Value, rule_constant(Rules, Name, Value), Mentioned),
+        reached_cells(Axis, Mentioned, Live, Relevant)
+    ),
     ( Asked /\ Relevant =:= 0 -> Cells = Asked ; Cells is Asked /\ Relevant ).
 
 %!  firing_states(+KB, +Most, -Rule, -States) is nondet.
@@ -58,7 +68,7 @@ firing_states(KB, Most, Rule, States) :-
     state_space(KB, [], Space),
     space_rule(Space, Number, Rule),
     findall(State,
-            (limit(Most, firing(Space, known, Number, Found)), found_state(Space, Found, State)),
+            (limit(Most, firing(Number, Space, known, Found)), found_state(Space, Found, State)),
             States).
 
 %!  idle_rules(+KB, -Rules, -Doubtful) is det.
@@ -68,50 +78,33 @@ firing_states(KB, Most, Rule, States) :-
 
 idle_rules(KB, Rules, Doubtful) :-
     state_space(KB, [], Space),
-    findall(Kind-Rule, (space_rule(Space, Number, Rule), idleness(Space, Number, Kind)), Found),
-    findall(Rule, member(idle-Rule, Found), Idle),
-    findall(Rule, member(doubtful-Rule, Found), Doubtful),
-    ranked_rules(Idle, Rules).
-
-idleness(Space, Number, Kind) :-
-    (   free_of_doubt(Space, \+ firing(Space, known, Number, _))
-    ->  Kind = idle
-    ;   \+ untied(Space),
-        \+ firing(Space, known, Number, _),
-        Kind = doubtful
-    ).
+    findall(Outcome-Rule,
+            ( space_rule(Space, Number, Rule),
+              doubt_aside(Space, firing(Number, Space, known, _), Outcome)
+            ),
+            Found),
+    findall(Rule, member(none-Rule, Found), Idle),
+    findall(Rule, member(unknown-Rule, Found), Undecided),
+    maplist(ranked_rules, [Idle, Undecided], [Rules, Doubtful]).
 
 %!  firing_verdicts(+KB, +Rules, -Verdicts) is det.
 %
-%   Does each of Rules fire in any state, seen or not? Its verdict is taken(State),
-%   unseen(State), `never` or `unknown`, much as in verdict.pl.
+%   Does each of Rules fire in any state, seen or not? Its verdict is as in
+%   verdict.pl, but `never` has no proof.
 
 firing_verdicts(KB, Rules, Verdicts) :-
     state_space(KB, [], Whole),
-    with_fractions(Whole, Any),
     findall(Rule-Number, space_rule(Whole, Number, Rule), Pairs),
     sort(1, @<, Pairs, Distinct),
     ord_list_to_assoc(Distinct, Numbers),
     findall(Verdict,
             ( member(Rule, Rules),
               get_assoc(Rule, Numbers, Number),
-              rule_verdict(Whole, Any, Number, Verdict)
+              searched_verdict(Whole, firing(Number), Verdict)
             ),
             Verdicts).
 
-rule_verdict(Whole, Any, Number, Verdict) :-
-    (   firing(Whole, known, Number, Found)
-    ->  found_state(Whole, Found, State),
-        Verdict = taken(State)
-    ;   free_of_doubt(Any, \+ firing(Any, all, Number, _))
-    ->  Verdict = never
-    ;   firing(Any, all, Number, Found)
-    ->  found_state(Any, Found, State),
-        Verdict = unseen(State)
-    ;   Verdict = unknown
-    ).
-
-firing(Space, Extent, Number, Found) :-
+firing(Number, Space, Extent, Found) :-
     extent_box(Space, Extent, Known),
     rule_masks(Space, Number, Premise),
     stronger_rules(Space, Number, Rivals),

@@ -5,6 +5,10 @@
             mask_stretch/5,
             finite_mask/3,
             fine_step/3,
+            whole_value/4,
+            axis_width/2,
+            value_distance/4,
+            axis_distance/4,
             test_size/3,
             test_value/4,
             cell_sample/3,
@@ -46,7 +50,8 @@ holds_value(continuous, gap(From, To)) :-
 holds_value(whole, point(Value)) :-
     whole_ends(closed(Value), closed(Value), _, _, Same, Same).
 holds_value(whole, gap(From, To)) :-
-    (   whole_ends(From, To, _, _, First, Last), integer(First), integer(Last)
+    (   From-To \== none-none,
+        whole_ends(From, To, _, _, First, Last), integer(First), integer(Last)
     ->  First =< Last
     ;   true
     ).
@@ -65,6 +70,8 @@ whole_end(closed(Value), Inwards, Step, Steps) :-
 whole_end(open(Value), Inwards, Step, Steps) :-
     position(Value, Position),
     Steps is Inwards * (floor(Inwards * rational(Position) rdiv Step) + 1).
+
+%!  whole_value(+Like, +Step, +Steps, -Value) is det.
 
 whole_value(Like, Step, Steps, Value) :-
     (   number(Like)
@@ -174,6 +181,7 @@ test_size(Axis, range(From, To), Size) :-
 test_value(_, _, is(Value), Value).
 test_value(Axis, Most, range(From, To), Value) :-
     (   axis_scale(Axis, whole),
+        From-To \== none-none,
         whole_ends(From, To, Like, Step, First, Last),
         \+ ( integer(First), integer(Last), First > Last )
     ->  (   integer(First), integer(Last), Last - First < Most
@@ -197,6 +205,7 @@ inner_value(open(Low), open(High), Value) :- !,
     ),
     roundest(Low, Inside, Value).
 inner_value(From, To, Value) :-
+    From-To \== none-none,
     whole_ends(From, To, Like, Step, First, Last),
     ( First == none -> Steps = Last ; Steps = First ),
     whole_value(Like, Step, Steps, Value).
@@ -256,3 +265,45 @@ fine_step(axis(_, Points, _, _), _, Step) :-
     arg(Count, Points, Max),
     ( number(Max), Max > Min -> HalfWidth is max(Max / 2 - Min / 2, 1.0e-300) ; HalfWidth = 0.5 ),
     Step is 1 rdiv 10^max(0, 3 - floor(log10(HalfWidth) + log10(2))).
+
+%!  axis_width(+Axis, -Width) is semidet.
+%
+%   Width is how far the points of Axis lie apart, or a whole step if there is only one.
+
+axis_width(Axis, Width) :-
+    Axis = axis(_, Points, _, _),
+    compound_name_arity(Points, _, Count),
+    arg(1, Points, Min),
+    arg(Count, Points, Max),
+    maplist(position, [Min, Max], [Low, High]),
+    (   Low < High
+    ->  Width is rational(High) - rational(Low)
+    ;   \+ axis_scale(Axis, nominal),
+        whole_step(Min, Width)
+    ).
+
+%!  value_distance(+Axis, +Old, +New, -Distance) is det.
+%
+%   Distance is a share of the sensor's width. A label is as far as a sensor is wide, and
+%   one that has no name is farther, as is the missing value `[]`.
+
+value_distance(Axis, Old, New, Distance) :-
+    (   maplist(position, [Old, New], [From, To]),
+        axis_width(Axis, Width)
+    ->  Distance is abs(rational(To) - rational(From)) rdiv Width
+    ;   Old == New
+    ->  Distance = 0
+    ;   ( other_label(New) ; New == [] )
+    ->  Distance = 2
+    ;   Distance = 1
+    ).
+
+%!  axis_distance(+Origin, +State, +Axis, -Distance) is det.
+%
+%   As value_distance/4, for the values that two states have on Axis.
+
+axis_distance(Origin, State, Axis, Distance) :-
+    Axis = axis(sensor(Name, _, _), _, _, _),
+    ( memberchk(Name=Old, Origin) -> true ; Old = [] ),
+    ( memberchk(Name=New, State) -> true ; New = [] ),
+    value_distance(Axis, Old, New, Distance).

@@ -1,11 +1,12 @@
 :- module(qlearn_verdict,
-          [ verdict/4
+          [ verdict/4,
+            searched_verdict/3
           ]).
 :- use_module('../core/bitsets').
 :- use_module(boxes).
+:- use_module(doubt).
 :- use_module(escape).
 :- use_module(space).
-:- use_module(ties).
 
 /** <module> Whether an action is ever taken
 */
@@ -15,45 +16,74 @@
 %   Is Action ever inferred where Conditions hold? Verdict is
 %
 %     - taken(State), for a state with known values only;
-%     - unseen(State), if it takes an unseen or missing value;
+%     - unseen(State, Known), for one with an unseen or missing value;
 %     - never(Proof), with excluded(Rule) for each rule of Action that
 %       cannot hold with Conditions, and overridden(Rule, Rivals) for each
 %       that can, but only together with one of the stronger Rivals;
-%     - `unknown`, if no state was found, but one could not be ruled out.
+%     - unknown(Known), if no state was found, but one could not be ruled out.
+%
+%   Known is `none` if a state of known values is ruled out, and else `unknown`.
 
 verdict(KB, Conditions, Action, Verdict) :-
     state_space(KB, Conditions, Whole),
-    with_fractions(Whole, Any),
     premise_masks(Whole, Conditions, Masks),
-    action_rules(Whole, [Action], Own),
-    (   member(Space-Extent-Verdict, [Whole-known-taken(State), Any-all-unseen(State)]),
-        set_member(Number, Own),
-        attempt(Space, Extent, Masks, Own, Number, _, Found),
-        Found = found(_, _)
-    ->  found_state(Space, Found, State)
-    ;   findall(Number, set_member(Number, Own), Numbers),
-        maplist(refutation(Any, Masks, Own), Numbers, Proof)
-    ->  Verdict = never(Proof)
-    ;   Verdict = unknown
+    action_rules(Whole, [Action], Allies),
+    searched_verdict(Whole, taking(Masks, Allies), Found),
+    (   Found == never
+    ->  with_grain(any, Whole, Any),
+        findall(Step, (set_member(Number, Allies), refutation(Any, Masks, Allies, Number, Step)),
+                Proof),
+        Verdict = never(Proof)
+    ;   Verdict = Found
     ).
 
+%!  searched_verdict(+Space, :Search, -Verdict) is det.
+%
+%   Verdict is as above, with `never` alone. call(Search, Space, Extent, Found) looks for a
+%   state, as escape/4 does: first among the known values, then among all.
+
+:- meta_predicate searched_verdict(+, 3, -).
+
+searched_verdict(Whole, Search, Verdict) :-
+    with_grain(any, Whole, Any),
+    doubt_aside(Whole, call(Search, Whole, known, Found), Known),
+    (   Known == found
+    ->  found_state(Whole, Found, State),
+        Verdict = taken(State)
+    ;   doubt_aside(Any, call(Search, Any, all, Found), Beyond),
+        (   Beyond == found
+        ->  found_state(Any, Found, State),
+            Verdict = unseen(State, Known)
+        ;   Beyond == none
+        ->  Verdict = never
+        ;   Verdict = unknown(Known)
+        )
+    ).
+
+taking(Masks, Allies, Space, Extent, Found) :-
+    set_member(Number, Allies),
+    attempt(Space, Extent, Masks, Allies, Number, _, Found),
+    Found = found(_, _).
+
 % Fails if the rule cannot hold with Masks.
-attempt(Space, Extent, Masks, Own, Number, Box, Outcome) :-
+attempt(Space, Extent, Masks, Allies, Number, Box, Outcome) :-
     extent_box(Space, Extent, Whole),
     rule_masks(Space, Number, Premise),
     narrowed_box(Whole, Masks, Asked),
     narrowed_box(Asked, Premise, Box),
     stronger_rules(Space, Number, Stronger),
-    Rivals is Stronger /\ \Own,
-    escape(Space, Box, Rivals, Found),
-    Outcome = Found.
+    Rivals is Stronger /\ \Allies,
+    escape(Space, Box, Rivals, Outcome).
 
-refutation(Space, Masks, Own, Number, Step) :-
+refutation(Space, Masks, Allies, Number, Step) :-
     space_rule(Space, Number, Rule),
-    free_of_doubt(Space, ( attempt(Space, all, Masks, Own, Number, Box, blocked(Core0, _))
-                         ; Core0 = []
-                         )),
-    fewest_rivals(Space, Box, Core0, Core),
+    (   free_of_doubt(Space, ( attempt(Space, all, Masks, Allies, Number, Box, blocked(Blocking, _))
+                             ; Blocking = []
+                             ))
+    ->  fewest_rivals(Space, Box, Blocking, Core)
+    ;   stronger_rules(Space, Number, Stronger),    % time ran out in going over the proof again
+        Core is Stronger /\ \Allies
+    ),
     findall(Rival, (set_member(Other, Core), space_rule(Space, Other, Rival)), Rivals),
     ( Rivals == [] -> Step = excluded(Rule) ; Step = overridden(Rule, Rivals) ).
 

@@ -112,18 +112,21 @@ what_changes(Given, Changes, Named) :-
 %!  taken_in(?Action, +Conditions, -State) is nondet.
 %
 %   Action is inferred in State, which meets Conditions. The ends of a stretch
-%   of more than 1,000 values stand for it. A warning tells of states in doubt.
+%   of more than 1,000 values stand for it. A warning tells of that, and of states in doubt.
 
 taken_in(Named, Given, State) :-
     current_kb(KB),
     checked_action(KB, Named, Action),
     checked_conditions(KB, Given, Conditions),
     states_taking(KB, Conditions, ends, 1000, Action, Found),
-    (   Found == in_doubt
-    ->  warn_of_doubt('There may be more states, which were neither found nor ruled out'),
+    (   left_out(Found, Text)
+    ->  warn_of_doubt(Text),
         fail
     ;   State = Found
     ).
+
+left_out(doubt, 'There may be more states, which were neither found nor ruled out').
+left_out(abridged, 'There are more states: a few values stand for each long stretch').
 
 warn_of_doubt(Text) :-
     print_message(warning, format(Text, [])).
@@ -141,15 +144,23 @@ ever(Named, Given, Verdict) :-
     (   Found = never(Steps)
     ->  maplist(shown_reason, Steps, Proof),
         Verdict = never(Proof)
+    ;   Found = unseen(State, Known)
+    ->  ( Known == none -> true ; warn_of_doubt('A state of known values was not ruled out') ),
+        Verdict = unseen(State)
+    ;   Found = unknown(_)
+    ->  Verdict = unknown
     ;   Verdict = Found
     ).
 
 %!  never_fires(-Rule) is nondet.
 %
-%   Rule fires in no state of known values.
+%   Rule fires in no state of known values. A warning names each rule for which that
+%   could not be decided.
 
 never_fires(Rule) :-
     current_kb(KB),
-    idle_rules(KB, Idle, _),
+    idle_rules(KB, Idle, Undecided),
+    forall(( member(Doubtful, Undecided), shown(Doubtful, Named) ),
+           print_message(warning, format('It is undecided whether ~q ever fires', [Named]))),
     member(Found, Idle),
     shown(Found, Rule).

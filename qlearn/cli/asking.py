@@ -13,7 +13,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 import qlearn
-from qlearn_bridge import InputError, MissingDependencyError, QlearnWarning
+from qlearn_bridge import InputError, MissingDependencyError, QlearnWarning, UndecidedError
 from qlearn_bridge.native import HOW_TO_INSTALL
 
 from ..knowledge.answers import state_text
@@ -23,6 +23,9 @@ from . import options as o
 from .console import note, report
 
 app = Typer()
+
+UNDECIDED = 3
+"""The exit status where an answer was neither found nor ruled out."""
 
 Action = Annotated[str, Argument(metavar="ACTION")]
 When = Annotated[
@@ -79,9 +82,12 @@ def what_changes(
 ) -> None:
     """Find the smallest change of a state that changes the action."""
     kb = load(path)
-    change = kb.counterfactual(
-        o.read_state(kb, values), None if to is None else o.read_action(kb, to)
-    )
+    state, action = o.read_state(kb, values), None if to is None else o.read_action(kb, to)
+    try:
+        change = kb.counterfactual(state, action)
+    except UndecidedError as error:
+        report(as_json, {"unknown": True}, error)
+        raise Exit(UNDECIDED) from None
     report(as_json, change, change or "no change does it")
 
 
@@ -92,19 +98,32 @@ def states(
     """List the states in which an action is taken; a long stretch of numbers as a range."""
     kb = load(path)
     question = o.read_action(kb, action), " & ".join(when or []), limit
-    if not as_json:
-        return print("\n".join(map(state_text, kb.regions_for(*question))) or "none")
     with warnings.catch_warnings(record=True, category=QlearnWarning, action="always") as cut:
-        data = {"states": kb.states_for(*question), "regions": kb.regions_for(*question)}
-    report(as_json, {**data, "complete": not cut and data["states"] == data["regions"]}, "")
+        regions = kb.regions_for(*question)
+        unknown = not regions and bool(cut)
+        listed = kb.states_for(*question) if as_json else []
+    if not as_json:
+        for warning in cut:
+            note(f"warning: {warning.message}")
+    data = {"states": listed, "regions": regions, "complete": not cut and listed == regions}
+    text = "\n".join(map(state_text, regions)) or ("unknown" if unknown else "none")
+    report(as_json, data, text)
+    if unknown:
+        raise Exit(UNDECIDED)
 
 
 @app.command()
 def ever(path: o.Kb, action: Action, when: When = None, as_json: o.Json = False) -> None:
-    """Show that an action is taken under some conditions, or prove that it never is."""
+    """Show that an action is taken under some conditions, or prove that it never is.
+
+    The exit status is 3 if neither could be done.
+    """
     kb = load(path)
     verdict = kb.ever(o.read_action(kb, action), " & ".join(when or []))
-    report(as_json, {"taken": bool(verdict), **vars(verdict)}, verdict)
+    taken = None if verdict.unknown else bool(verdict)
+    report(as_json, {"taken": taken, **vars(verdict)}, verdict)
+    if verdict.unknown:
+        raise Exit(UNDECIDED)
 
 
 @app.command()

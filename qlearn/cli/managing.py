@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Exit, Option, Typer
 
 import qlearn
 from qlearn_bridge import InputError
@@ -19,6 +19,7 @@ from ..knowledge_base import KnowledgeBase, load
 from ..pictures.numbered import numbered_list
 from ..tables.source import Dialect
 from . import options as o
+from .asking import UNDECIDED
 from .console import note, report
 from .environments import EnvOptions, environment
 from .outputs import check_outputs, writing
@@ -69,16 +70,17 @@ def show(
 
 def _show_idle(kb: KnowledgeBase, as_json: bool) -> None:
     """A rule that decides only where a value is missing or unseen must not look needless."""
-    (idle, doubtful), lines = kb.idle_rules(), []
+    (idle, undecided), lines = kb.idle_rules(), []
     for rule, verdict in zip(idle, verdicts := kb.ever_fire(idle), strict=True):
-        needed = verdict or verdict.unknown
+        needed = verdict.unknown or verdict
         doubt = "it may fire with an unseen or missing value"
         remark = doubt if verdict.unknown else f"it fires {verdict}"
         lines.append(f"{rule}  # but {remark}" if needed else str(rule))
-    data = {"rules": idle, "beyond_known_values": verdicts}
-    if not lines:
-        lines = ["no rule is sure never to fire" if doubtful else "every rule fires somewhere"]
-    report(as_json, data, "\n".join(lines))
+    lines += [f"{rule}  # undecided: no state was found, and none ruled out" for rule in undecided]
+    data = {"rules": idle, "beyond_known_values": verdicts, "undecided": undecided}
+    report(as_json, data, "\n".join(lines) or "every rule fires somewhere")
+    if undecided:
+        raise Exit(UNDECIDED)
 
 
 @app.command()
@@ -190,7 +192,9 @@ def diff(
 ) -> None:
     """Show the rules added and removed, and where the answers changed."""
     difference = load(old).diff(load(new), limit)
-    report(as_json, difference, difference if difference else "no difference")
+    report(as_json, difference, difference if difference.unknown or difference else "no difference")
+    if difference.unknown:
+        raise Exit(UNDECIDED)
 
 
 @app.command()

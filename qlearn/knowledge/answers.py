@@ -6,12 +6,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from qlearn_bridge import UndecidedError
+
 from .conditions import Condition, Missing, Test, condition_text
 from .relations import Subject
 from .rules import Premise, Rule
 from .values import Value, listing, spell
 
 State = dict[str, Value]
+
+_UNDECIDED = "unknown: no state with another answer was found, but none could be ruled out"
 
 
 def state_text(state: Mapping[Any, Condition | None]) -> str:
@@ -94,9 +98,11 @@ class Change:
 class Verdict:
     """Whether an action is ever taken; true if it is.
 
-    ``state`` is then one in which it is, with ``unseen`` set if that takes a value outside
-    the known ones. Otherwise ``proof`` says why each of the action's rules never fires,
-    unless the answer is ``unknown``: no such state was found, and none was ruled out.
+    ``state`` is then one in which it is, with ``unseen`` set if it has a value outside the
+    known ones. Otherwise ``proof`` says why each of the action's rules never fires.
+    If no state was found and none was ruled out, the verdict is ``unknown``. It is then
+    neither true nor false, and a test of it raises UndecidedError. ``known_undecided`` says
+    that a state of known values was neither found nor ruled out.
     """
 
     action: Value
@@ -104,13 +110,20 @@ class Verdict:
     unseen: bool
     proof: tuple[Objection, ...]
     unknown: bool = False
+    known_undecided: bool = False
 
     def __bool__(self) -> bool:
+        if self.unknown:
+            raise UndecidedError(
+                f"it is unknown whether {spell(self.action)} is ever taken: no such state was "
+                "found, but none could be ruled out. Test the verdict's .unknown first"
+            )
         return self.state is not None
 
     def __str__(self) -> str:
         if self.unknown:
-            return "unknown: no such state was found, but none could be ruled out"
+            text = "unknown: no such state was found, but none could be ruled out"
+            return text if self.known_undecided else f"{text}; there is none of known values"
         if self.state is None:
             steps = [
                 str(step) if step.overridden_by else f"{step.rule} contradicts the conditions"
@@ -119,6 +132,8 @@ class Verdict:
             return "\n".join(
                 ["never", *(steps or [f"no rule has the action {spell(self.action)}"])]
             )
+        if self.known_undecided:
+            return f"yes, in {state_text(self.state)}; whether with known values too is unknown"
         lead = "only with an unseen or missing value, as in" if self.unseen else "yes, in"
         return f"{lead} {state_text(self.state)}"
 
@@ -137,7 +152,7 @@ class ChangedState:
 class Region:
     """The states that meet, for each sensor in ``conditions``, one of its conditions.
 
-    ``count`` is how many of them there are within the known values; None if they are endless.
+    ``count`` is how many of them the difference counts; None if they are endless.
     """
 
     conditions: dict[Subject, tuple[Condition, ...]]
@@ -164,7 +179,7 @@ class Difference:
     The answers differ in ``region_count`` regions, of which ``regions`` are the largest, and in
     ``count`` states; None if those are endless. Unless ``counted``, both are lower bounds, and
     larger regions may exist. ``changed`` lists states one by one, and ``complete`` says whether
-    they are all.
+    they are all. States with missing values count only if no state of known values differs.
     """
 
     added: tuple[Rule, ...]
@@ -177,13 +192,23 @@ class Difference:
     complete: bool
 
     def __bool__(self) -> bool:
-        return bool(self.added or self.removed or self.regions)
+        if self.added or self.removed or self.regions:
+            return True
+        if not self.counted:
+            raise UndecidedError(_UNDECIDED)
+        return False
+
+    @property
+    def unknown(self) -> bool:
+        """Whether another answer was neither found nor ruled out."""
+        return not self.regions and not self.counted
 
     def __str__(self) -> str:
         least = "" if self.counted else "at least "
         count = "endlessly many" if self.count is None else f"{least}{self.count:,}"
         lines = [f"- {rule}" for rule in self.removed] + [f"+ {rule}" for rule in self.added]
-        lines += [f"states with another answer: {count}", *(f"  {r}" for r in self.regions)]
+        lines.append(_UNDECIDED if self.unknown else f"states with another answer: {count}")
+        lines += [f"  {region}" for region in self.regions]
         if more := self.region_count - len(self.regions):
             lines.append(f"  and {least}{more:,} more regions; raise the limit to see them")
         return "\n".join(lines)

@@ -8,8 +8,6 @@ from functools import partial
 from itertools import groupby
 from typing import Any, Self
 
-from propcache import cached_property
-
 from qlearn_bridge import InputError, QlearnWarning
 from qlearn_bridge.terms import Term
 
@@ -24,6 +22,12 @@ from .values import Value, key, listing, plain, spell, storable, storable_action
 
 Conditions = Mapping[Any, Any] | str | None
 """Sensors with a value or a condition each, or a premise as text: ``"y=0 & x < 7"``."""
+
+_LEFT_OUT = {
+    "doubt": "there may be more states, which were neither found nor ruled out",
+    "abridged": "there are more states: a few values stand for each long stretch; "
+    "regions_for gives such a stretch as a range",
+}
 
 
 class Questions(Inference):
@@ -50,8 +54,8 @@ class Questions(Inference):
     def states_for(self, action: Value, when: Conditions = None, limit: int = 1000) -> list[State]:
         """Up to ``limit`` states that meet ``when`` and give ``action``.
 
-        A warning tells of more, or of states that were neither found nor ruled out.
-        The ends of a stretch of more than ``limit`` values stand for it.
+        The ends of a stretch of more than ``limit`` values stand for it. A warning tells
+        whenever states are left out, or were neither found nor ruled out.
         """
         return list(map(_read_state, self._taking(action, when, "ends", limit)))
 
@@ -65,10 +69,8 @@ class Questions(Inference):
         most = whole("the limit", limit, 1)
         question = Term("states_taking", self._conditions(when), self._action(action), form, most)
         found: list[Any] = self.ask(question)
-        if found[-1:] == ["in_doubt"]:
-            found.pop()
-            message = "there may be more states, which were neither found nor ruled out"
-            warnings.warn(message, QlearnWarning, stacklevel=3)
+        while found and isinstance(found[-1], str):
+            warnings.warn(_LEFT_OUT[found.pop()], QlearnWarning, stacklevel=3)
         if len(found) > most:
             message = f"there are more than {most:,} states; raise the limit to see them"
             warnings.warn(message, QlearnWarning, stacklevel=3)
@@ -78,11 +80,9 @@ class Questions(Inference):
         """Is ``action`` taken in any state, seen or not, that meets ``when``?"""
         action = self._action(action)
         verdict = self.ask(Term("verdict", self._conditions(when), action))
-        if verdict == "unknown":
-            return Verdict(action, None, False, (), unknown=True)
-        if verdict.name == "never":
+        if isinstance(verdict, Term) and verdict.name == "never":
             return Verdict(action, None, False, tuple(map(self._objection, verdict.args[0])))
-        return Verdict(action, _read_state(verdict.args[0]), verdict.name == "unseen", ())
+        return _read_verdict(action, verdict)
 
     def examples(self, most: int = 3) -> dict[Rule, list[State]]:
         """For each rule, up to ``most`` states of known values in which it fires."""
@@ -90,8 +90,13 @@ class Questions(Inference):
         return {rule: list(map(_read_state, found.get(i, []))) for i, rule in enumerate(self.rules)}
 
     def never_fire(self) -> tuple[Rule, ...]:
-        """The rules that fire in no state of known values."""
-        return self.idle_rules()[0]
+        """The rules that fire in no state of known values. A warning names the undecided ones."""
+        idle, undecided = self.idle_rules()
+        if undecided:
+            named = "; ".join(map(str, undecided))
+            message = f"it is undecided whether these rules ever fire: {named}"
+            warnings.warn(message, QlearnWarning, stacklevel=2)
+        return idle
 
     def idle_rules(self) -> tuple[tuple[Rule, ...], tuple[Rule, ...]]:
         """Those of :meth:`never_fire`, and those for which that could not be decided."""
@@ -104,12 +109,7 @@ class Questions(Inference):
         if strange := [rule for rule in asked if rule not in positions]:
             raise InputError(f"{strange[0]} is not one of the rules")
         found = self.ask(Term("firing_verdicts", [positions[r] for r in asked])) if asked else []
-        return [
-            Verdict(rule.action, None, False, (), own == "unknown")
-            if isinstance(own, str)
-            else Verdict(rule.action, _read_state(own.args[0]), own.name == "unseen", ())
-            for rule, own in zip(asked, found, strict=True)
-        ]
+        return list(map(_read_verdict, (rule.action for rule in asked), found))
 
     def known_values(self) -> dict[str, list[Value]]:
         """Each sensor's listed values, and some from each stretch that the rules tell apart."""
@@ -214,11 +214,6 @@ class Questions(Inference):
         conditions = {own[0][0]: tuple(condition for _, condition in own) for own in read}
         return Region(conditions, self.in_order(before), self.in_order(after), _read_size(size))
 
-    @cached_property
-    def edges(self) -> tuple[tuple[int, int, str], ...]:
-        """The lattice's edges: the positions of the general and the specific rule, and the kind."""
-        return tuple(edge.args for edge in self.ask("edges"))
-
     def _action(self, action: Value) -> Value:
         wanted = plain(action)
         for own in self.actions:
@@ -260,6 +255,14 @@ def _is_conditions(given: object) -> bool:
     pairs = given.items() if isinstance(given, Mapping) else ()
     tests = (isinstance(name, Relation) or isinstance(test, Test) for name, test in pairs)
     return isinstance(given, str) or any(tests)
+
+
+def _read_verdict(action: Value, term: Term | str) -> Verdict:
+    if isinstance(term, str):
+        return Verdict(action, None, False, ())
+    unknown, unseen = term.name == "unknown", term.name == "unseen"
+    state = None if unknown else _read_state(term.args[0])
+    return Verdict(action, state, unseen, (), unknown, term.args[-1] == "unknown")
 
 
 def _read_state(terms: Iterable[Term]) -> State:

@@ -13,6 +13,7 @@ from ..knowledge.questions import Questions
 from ..knowledge.values import spell
 from .graphviz import MAX_RULES, render
 from .page import page
+from .rivals import lattice_edges
 
 KINDS = ("svg", "png", "pdf", "dot", "graphml", "html")
 
@@ -38,7 +39,7 @@ def lattice(kb: Questions) -> Lattice:
             weight=rule.weight,
             support=rule.support,
         )
-    for general, specific, kind in kb.edges:
+    for general, specific, kind in lattice_edges(kb):
         graph.add_edge(general, specific, kind=kind)
     return graph
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ..knowledge.questions import Questions
 from ..knowledge.values import spell
-from .rivals import MOST_NAMED, Rivals, rules_named
+from .rivals import MOST_NAMED, Rivals, lattice_edges, rules_named
 
 _MOST_RIVALS = 64
 """Asked for each rule, those that stand under it included. All would take quadratic time."""
@@ -24,7 +24,7 @@ def outline(kb: Questions) -> str:
     """
     parents: dict[int, tuple[int, str]] = {}
     for general, specific, kind in sorted(
-        kb.edges, key=lambda e: (kb.rules[e[0]].level, e[2] == "exception")
+        lattice_edges(kb), key=lambda e: (kb.rules[e[0]].level, e[2] == "exception")
     ):
         parents[specific] = general, kind
     rivals, paths = Rivals(kb), list(_paths(len(kb), parents))

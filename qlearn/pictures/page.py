@@ -17,6 +17,7 @@ from ..knowledge.answers import State, Verdict, state_text
 from ..knowledge.questions import Questions
 from ..knowledge.sensors import NATIVE, Span
 from ..knowledge.values import Value, key, listing, spell
+from .rivals import Edge, lattice_edges
 from .style import colour, tint
 
 _MOST_SUGGESTED = 256
@@ -30,6 +31,7 @@ def page(kb: Questions, name: str = "", *, served: bool = False) -> str:
         export, refusal = javascript.write(kb), None
     except InputError as error:
         export, refusal = "", str(error)
+    edges = lattice_edges(kb)
     data = {
         "served": served,
         "refusal": refusal,
@@ -37,8 +39,8 @@ def page(kb: Questions, name: str = "", *, served: bool = False) -> str:
         "sensors": [_sensor(kb, sensor) for sensor in kb.sensors if sensor in kb.sensors_read],
         "rules": _rules(kb),
         "order": kb.ask("decision_list"),
-        "edges": kb.edges,
-        "levels": _rows(kb),
+        "edges": edges,
+        "levels": _rows(kb, edges),
     }
     html, css, *scripts = (
         (files(__package__) / file).read_text("utf-8")
@@ -120,8 +122,8 @@ def _firing(kb: Questions, states: list[State], verdict: Verdict | None) -> dict
     """``verdict`` is given where no state of known values was found."""
     fires = "known"
     if verdict is not None:
-        found = "unseen" if verdict.unseen else "known"
-        fires = found if verdict else "unknown" if verdict.unknown else "never"
+        found = "unseen" if verdict.unseen and not verdict.known_undecided else "known"
+        fires = "unknown" if verdict.unknown else found if verdict else "never"
         states = [] if verdict.state is None else [verdict.state]
     read = [sensor for sensor in kb.sensors if sensor in kb.sensors_read]
     examples = [
@@ -134,10 +136,10 @@ def _firing(kb: Questions, states: list[State], verdict: Verdict | None) -> dict
     return {"fires": fires, "examples": examples}
 
 
-def _rows(kb: Questions) -> list[tuple[int, list[int]]]:
+def _rows(kb: Questions, edges: list[Edge]) -> list[tuple[int, list[int]]]:
     """Each level's rules, ordered so that they stand near the rules above them."""
     above: dict[int, list[int]] = {}
-    for general, specific, _ in kb.edges:
+    for general, specific, _ in edges:
         above.setdefault(specific, []).append(general)
     place: dict[int, float] = {}
     rows = []

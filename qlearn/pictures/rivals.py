@@ -11,6 +11,13 @@ from ..knowledge.inference import Inference
 MOST_NAMED = 8
 """Nobody would look up more rules than these."""
 
+Edge = tuple[int, int, str]
+"""The positions of a general and a specific rule, and ``"exception"`` or ``"refinement"``."""
+
+
+def lattice_edges(kb: Inference) -> list[Edge]:
+    return [edge.args for edge in kb.ask("edges")]
+
 
 class Rivals:
     def __init__(self, kb: Inference) -> None:
