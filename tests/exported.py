@@ -11,7 +11,6 @@ from datetime import date, datetime
 import duckdb
 import pyarrow as pa
 import pytest
-from playwright.sync_api import sync_playwright
 
 from qlearn.formats.code.labels import label_text
 
@@ -22,6 +21,8 @@ REFUSED = "(refused)"
 def browser():
     if not (program := shutil.which("chromium")):
         pytest.skip("needs chromium on the PATH")
+    from playwright.sync_api import sync_playwright
+
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
 
@@ -81,17 +82,20 @@ def c_value(kind, name, note, value):
     return f"policy_label_of_{name}({text})" if kind == "int " else text
 
 
-def compiled(folder, *flags):
-    """What the program prints."""
-    strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", *flags]
-    built = subprocess.run(
-        ["cc", *strict, "policy.c", "main.c", "-o", "main"], cwd=folder, capture_output=True
-    )
+STRICT = ["-pedantic", "-Wall", "-Wextra", "-Werror", "-pipe"]
+
+
+def build(folder, *command):
+    built = subprocess.run([*command, *STRICT], cwd=folder, capture_output=True)
     assert built.returncode == 0, built.stderr.decode()[:2000]
+
+
+def printed(folder):
     return subprocess.run([folder / "main"], capture_output=True, check=True).stdout.decode()
 
 
 def in_c(kb, states, folder):
+    """NAN stands for a gap here, as C has nothing else for a number."""
     kb.save(path := folder / "policy.c")
     source = path.read_text("utf-8")
     struct = source[: source.index("} policy_state;")].rpartition("typedef struct {")[2]
@@ -111,11 +115,15 @@ def in_c(kb, states, folder):
         f'  printf("%s%c", text ? text : "{REFUSED}", 0);\n}}\n'
         "int main(void) {\n" + "\n".join(calls) + "\nreturn 0; }\n"
     )
-    printed = compiled(folder)
+    command = ["cc", "-std=c99", "-DPOLICY_NAN_IS_MISSING", "policy.c", "main.o", "-o", "main"]
+    build(folder, "cc", "-std=c99", "-c", "main.c")
+    build(folder, *command)
+    answers = printed(folder)
     if "POLICY_NO_INDEX" in source:
-        assert compiled(folder, "-DPOLICY_NO_INDEX") == printed
+        build(folder, *command, "-DPOLICY_NO_INDEX")
+        assert printed(folder) == answers
     actions = {label_text(action): action for action in kb.actions}
-    return [actions.get(text, REFUSED) for text in printed.split("\0")[:-1]]
+    return [actions.get(text, REFUSED) for text in answers.split("\0")[:-1]]
 
 
 def sql_query(kb, folder):

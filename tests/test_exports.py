@@ -3,6 +3,7 @@
 import itertools
 import random
 import runpy
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import unicodedata
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from math import inf, nan, nextafter
 
 import exported
@@ -25,7 +26,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import qlearn
-from qlearn import KnowledgeBase, Missing, NoneOf, OneOf, Premise, Range, Rule, Same, Span, Sum
+from qlearn import (
+    KnowledgeBase,
+    Missing,
+    NoneOf,
+    OneOf,
+    Premise,
+    Present,
+    Range,
+    Rule,
+    Same,
+    Span,
+    Sum,
+)
 
 LANGUAGES = ["python", "c", "browser", "sqlite", "duckdb"]
 LONG = 1_700_000_000_000_000_001
@@ -91,9 +104,21 @@ VALUES = {
     "u": [1, LONG - 1, LONG],
     "day": [date(1900, 3, 1), date(2024, 2, 29), date(2024, 6, 1), date(2024, 6, 30), JULY, NOON],
     "end": [JULY, NOON, NOON - timedelta(0, 0, 1), date(2024, 7, 31), datetime(2101, 1, 1, 5)],
-    "class": ["rain", "RAIN", "sun", "MÜLLER", DECOMPOSED, "it's", "fog", "Fog", "", "Zürich"],
-    "select": ["Rain", "snow", "Sun", "fog", "Müller"],
-    "code": ["Ab", "aB", "ab"],
+    "class": [
+        "rain",
+        "RAIN",
+        "sun",
+        "MÜLLER",
+        DECOMPOSED,
+        "it's",
+        "fog",
+        "Fog",
+        "",
+        " Sun\t",
+        " fog",
+    ],
+    "select": ["Rain", "snow", "Sun", "fog", "Müller", "\xa0snow ", " "],
+    "code": ["Ab", "aB", "ab", " aB"],
     "size": ["small", "Medium", "large", "huge"],
     "zone": [1, 2, 2.0, 30, 4],
     "vip": [False, True],
@@ -102,9 +127,12 @@ VALUES = {
 }
 
 
+PRESENCE = st.sampled_from([Missing(), Present()])
+
+
 def on(*values, ranges=True):
     some = st.lists(st.sampled_from(values), min_size=1, max_size=3, unique=True).map(tuple)
-    tests = st.sampled_from(values) | some.map(OneOf) | some.map(NoneOf) | st.just(Missing())
+    tests = st.sampled_from(values) | some.map(OneOf) | some.map(NoneOf) | PRESENCE
     ends = list(itertools.combinations([None, *values, None], 2)) if ranges else []
     ends = [pair for pair in ends if pair != (None, None)]
     flags = itertools.product([False, True], repeat=2)
@@ -124,14 +152,14 @@ TESTS = {
         for name in ("class", "code", "size", "vip", "smoker")
     },
     "zone": on(1, 2, 30),
-    "note": st.just(Missing()),
+    "note": PRESENCE,
     Sum((("x", 1), ("int", -1))): on(0) | on(-1, 1),
     Sum((("y", 1), ("x", -1))): on(0),
     Sum((("y", 3), ("x", 0.1), ("int", -0.7))): on(-0.7, 0.1 * 3, 1),
     Sum((("x", -1), ("int", 2))): on(0, 3),
     Sum((("t", 1), ("u", -1))): on(0) | on(1, 2),
     Sum((("end", 1), ("day", -1))): on(0) | on(0.5, 30, 45413),
-    Same(("class", "select")): st.booleans(),
+    Same(("class", "select")): st.booleans() | PRESENCE,
 }
 conditions = st.sampled_from(list(TESTS)).flatmap(lambda s: st.tuples(st.just(s), TESTS[s]))
 some_rules = st.builds(
@@ -144,12 +172,15 @@ some_rules = st.builds(
 
 @settings(max_examples=settings.default.max_examples // 10)
 @given(st.lists(some_rules, min_size=4, max_size=12), st.booleans(), st.integers(0, 1000))
-def test_any_rules_agree_on_any_state(run, rules, with_top, seed):
+def test_any_rules_agree_on_any_state(runners, rules, with_top, seed):
     rules = rules + [Rule(Premise(), "top")] * with_top
-    kb = KnowledgeBase.from_rules(rules, DOMAINS, types={"size": "ordinal", "zone": "label"})
+    types, about = {"size": "ordinal", "zone": "label"}, {"gaps": '["y", "int", "select"]'}
+    kb = KnowledgeBase.from_rules(rules, DOMAINS, about=about, types=types)
     draw = random.Random(seed).choice
     states = [{name: draw([*own, None]) for name, own in VALUES.items()} for _ in range(150)]
-    assert_agrees(run, kb, states)
+    for language in LANGUAGES:
+        if language != "browser" or shutil.which("chromium"):
+            assert_agrees(partial(runners, language), kb, states)
 
 
 def test_taxi(run, taxi, taxi_q):
@@ -217,6 +248,7 @@ ODD = [
     *("2023-02-29", "2024-13-01", "2024-06-31", "2024-07-01T24:00", "1.7.2024", "2024-7-1"),
     *("RAİN", "rain ", "k\u2126", "KΩ", "ΟΔΟΣ", "e\u0301é", "ée\u0301", "ÉÉ", "many"),
     *(1e-7, "1e16", "$12,000", "1.200", "7%", "(7)", "1 000", "01.07.2024", "July 1, 2024"),
+    *(" ", "\t7", "007", "-007", " 2.5 ", " true", " NA", "\xa0RAIN", " 2024-07-01", " e\u0301é"),
 ]
 ONE_SENSOR = {
     "numbers": (0, 1, 7, 2.5),
@@ -227,26 +259,34 @@ ONE_SENSOR = {
     "numerals": ("7", "2.5", "02134", "many"),
     "truths": ("yes", "no"),
     "true texts": ("True", "False"),
+    "spaced": (" rain", "7 ", "many"),
+    "told apart by spaces": ("rain", "rain ", "7"),
     "codes": ("rain", "RAIN", "7"),
     "powers": ("1e-07", "1e-7", 10**16, "many"),
     "mixed": (1, 7, True, "many"),
 }
 
 
+@cache
+def one_sensor(name):
+    rules = [Rule(Premise({"v": value}), f"is {n}") for n, value in enumerate(ONE_SENSOR[name])]
+    rules += [Rule(Premise({"v": Missing()}), "gap"), Rule(Premise(), "other")]
+    return KnowledgeBase.from_rules(rules, {"v": ONE_SENSOR[name]})
+
+
 @pytest.mark.parametrize("language", ["python", "browser", "sqlite", "c"])
 def test_what_qlearn_converts_or_refuses_is_never_answered_wrongly(runners, language):
     for name, known in ONE_SENSOR.items():
-        rules = [Rule(Premise({"v": value}), f"is {n}") for n, value in enumerate(known)]
-        rules += [Rule(Premise({"v": Missing()}), "gap"), Rule(Premise(), "other")]
-        kb, values = KnowledgeBase.from_rules(rules, {"v": known}), ODD
+        kb, values = one_sensor(name), ODD
         if language == "c":  # whose types rule out the rest
             values = [v for v in ODD if isinstance(v, str) and kb.types["v"] in ("label", "code")]
         elif language == "sqlite":  # which has no booleans, and dates only as text
             values = [v for v in ODD if not isinstance(v, bool | date)]
-        if values:
-            assert_agrees(partial(runners, language), kb, each_of(v=values), or_refuses=True)
-        if (language, name) != ("sqlite", "mixed"):
-            assert_agrees(partial(runners, language), kb, each_of(v=known))
+        sure = () if (language, name) == ("sqlite", "mixed") else known
+        states = each_of(v=[*sure, *values])
+        answers = runners(language, kb, states)
+        assert answers[: len(sure)] == outcomes(kb.act, states[: len(sure)])
+        assert_agrees(lambda *_, answers=answers: answers, kb, states, or_refuses=True)
 
 
 def test_sums_that_would_be_inexact_are_refused(run, rules):
@@ -269,6 +309,7 @@ def test_python_takes_what_pandas_and_numpy_give(rules, tmp_path):
         sensor x: 0 .. 1.5
         sensor day: 2024-01-01 .. 2024-12-31
         sensor sky: sun, rain
+        gaps: x
         true -> a
         x > 0.1 -> b
         day >= 2024-07-01 -> c
@@ -294,7 +335,7 @@ def test_sql_over_columns_of_other_types(rules, tmp_path):
     database = exported.new_duckdb()
     for column in (pa.array([0.1, nan], pa.float32()), pa.array([Decimal("0.1"), Decimal("0.2")])):
         database.register("states", pa.table({"x": column, "sky": ["sun", "sun"]}))
-        expected = [(kb.act({"x": x}),) for x in column.to_pylist()]
+        expected = [(kb.act({"x": x}),) for x in column.to_numpy(zero_copy_only=False)]
         assert database.execute(query).fetchall() == expected
     for columns, row in (("x TEXT, sky", "'0.05', 'sun'"), ("x, weather", "0, 'sun'")):
         lite = sqlite3.connect(":memory:")
@@ -420,8 +461,88 @@ def test_what_a_language_cannot_hold_is_refused_by_name(rules, tmp_path, suffix,
     rules(text).save(tmp_path / "policy.py")
 
 
-def test_convert(cli, river):
-    river.save("kb.pl")
+def test_convert(cli, rules):
+    rules("true -> east\ny=0 & x < 7 -> north").save("kb.pl")
     cli("convert", "kb.pl", "policy.py")
-    assert runpy.run_path("policy.py")["act"]({"x": 0, "y": 0}) == river.act((0, 0))
+    assert runpy.run_path("policy.py")["act"]({"x": 0, "y": 0}) == "north"
     assert "only written" in cli("show", "policy.py", status=2).err
+
+
+@pytest.mark.parametrize("language", ["python", "browser"])
+def test_nan_is_refused_unless_the_rules_provide_for_the_gap(runners, rules, language):
+    kb = rules("gaps: c\ntrue -> 2\na < 0 -> -2\nb is missing & c < 1 -> 0\nb > 1 -> 1")
+    usual = {"a": 1, "b": 0, "c": 0}
+    states = [usual | {name: gap} for name in usual for gap in (nan, None)]
+    assert runners(language, kb, states) == [REFUSED, 2, 0, 0, 2, 2]
+
+
+@pytest.mark.parametrize("language", ["python", "browser"])
+def test_extra_keys_pass_but_misspelt_ones_do_not(runners, rules, language):
+    kb = rules("sensors: speed, sky, unread\ntrue -> go\nspeed > 3 & sky=rain -> brake")
+    states = [{"speed": 5, "sky": "rain", "id": 7}, {"Speed": 5, " sky": "rain"}, {"speed": 5}]
+    states += [{"sped": 5, "sky": "rain"}, {"speed": None, "sky": "rain", "id": 7}]
+    assert runners(language, kb, states) == ["brake", "brake", "go", REFUSED, "go"]
+
+
+def test_the_cells_of_a_file_as_they_stand(run, tmp_path):
+    text = "kind, coupon, plan\n" + " tea, SAVE, a\n tea, , b\njam , SAVE, b\n jam, MORE, b\n"
+    (path := tmp_path / "spaced.csv").write_text(text + "tea , MORE, a\n")
+    table = qlearn.read_table(path)
+    kb = qlearn.extract(table.states, table.actions)
+    lines = [line.split(",") for line in path.read_text().splitlines()[1:]]
+    states = [{"kind": kind, "coupon": coupon} for kind, coupon, _ in lines]
+    assert run(kb, states) == [plan.strip() for *_, plan in lines]
+
+
+SINGLES = """
+    sensor x: -2 .. 20000.5
+    sensor y: -2 .. 2.5
+    sensor z: -2 .. 2.5
+    true -> none
+    x >= 0.7 -> high
+    0.1 < x <= 0.3 -> low
+    x = -0.6 -> equal
+    x >= 12345.67 -> far [2]
+    y + z >= 0.9 & x != 0.2 -> sum
+    y - 2*z = 0.1 & x not in {0.1, 0.7} -> line [2]
+    y <= 0.1 & y == z & x < 1.3 -> same
+"""
+TENTHS = [-0.6, 0.1, 0.2, 0.3, 0.7, 1.3]
+DECIMALS = each_of(x=[*TENTHS, 12345.67], y=TENTHS, z=TENTHS)
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_float32_rows_are_answered_as_their_decimals(runners, rules, tmp_path, language):
+    kb = rules(SINGLES)
+    states = DECIMALS if language != "sqlite" else each_of(x=TENTHS, y=[0.5], z=[0.0, 1.0])
+    expected = list(map(kb.act, states))
+    narrow = [{name: np.float32(value) for name, value in state.items()} for state in states]
+    if language == "duckdb":
+        database = exported.new_duckdb()
+        database.register("states", pa.Table.from_pandas(pd.DataFrame(narrow)))
+        rows = database.execute(exported.sql_query(kb, tmp_path)).fetchall()
+        assert [action for (action,) in rows] == expected
+    else:
+        widened = [{name: float(value) for name, value in state.items()} for state in narrow]
+        assert runners(language, kb, narrow if language == "python" else widened) == expected
+
+
+def test_doubles_that_a_float32_could_hold_stay_as_they_are(run, rules):
+    kb = rules("""
+        true -> none
+        x + y = 1 -> whole
+        x - y >= 1048576.25 -> far
+        t <= 1700000100 -> early
+        w >= 0.699999988079071 & w < 0.7 -> widened
+    """)
+    states = [{"x": n / 1024, "y": 1 - n / 1024} for n in range(1, 1024, 37)]
+    states += [{"x": 1048576.25, "y": 0.0}, {"t": 1700000128.0}, {"w": 0.699999988079071}]
+    assert_agrees(run, kb, states)
+
+
+def test_javascript_takes_a_float32_array(browser, rules, tmp_path):
+    (kb := rules(SINGLES)).save(path := tmp_path / "policy.js")
+    (page := browser.new_page()).set_content(f"<script>{path.read_text()}</script>")
+    rows = [list(state.values()) for state in DECIMALS]
+    answers = page.evaluate("(rows) => rows.map((row) => act(Float32Array.from(row)))", rows)
+    assert answers == list(map(kb.act, rows))

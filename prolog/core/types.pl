@@ -161,12 +161,13 @@ folded(Value, Folded) :-
 
 %!  label_spellings(+Sensor, +Rules, -Spellings) is det.
 %
-%   Spellings is spellings(Texts, Folded, Kind), for exported code. Texts spell the
+%   Spellings is spellings(Texts, Folded, Kind, Spaces), for exported code. Texts spell the
 %   labels. Folded has [Word, Label] where Word, in any letter case, stands for Label.
-%   Kind is `numbers` if a new numeral becomes a number, and else `text`.
+%   Kind is `numbers` if a new numeral becomes a number, and else `text`. Spaces
+%   has the characters that do not count around a label.
 
-label_spellings(Sensor, Rules, spellings(Texts, Folded, Kind)) :-
-    label_book(Sensor, Rules, book(_, Labels, _, Kind)),
+label_spellings(Sensor, Rules, spellings(Texts, Folded, Kind, Spaces)) :-
+    label_book(Sensor, Rules, book(_, Labels, _, Kind, Spaces)),
     findall(Text, gen_assoc(spelt-Text, Labels, _), Texts),
     findall([Word, Label],
             ( gen_assoc(Form-Shape, Labels, [Label]),
@@ -180,7 +181,7 @@ label_spellings(Sensor, Rules, spellings(Texts, Folded, Kind)) :-
             Folded).
 
 % The book finds a sensor's labels under each of their forms.
-label_book(sensor(Name, Type, Domain), Rules, book(Forms, Labels, Complete, Kind)) :-
+label_book(sensor(Name, Type, Domain), Rules, book(Forms, Labels, Complete, Kind, Spaces)) :-
     ( Domain = values(Listed) -> Complete = true ; Listed = [], Complete = false ),
     findall(Constant, rule_constant(Rules, Name, Constant), Constants),
     append(Listed, Constants, All),
@@ -195,12 +196,34 @@ label_book(sensor(Name, Type, Domain), Rules, book(Forms, Labels, Complete, Kind
     ->  Forms = [same, spelt, folded, truth]
     ;   Forms = [same, spelt, folded]
     ),
+    ignored_spaces(Type, Complete, Known, Spaces),
+    maplist(trimmed(Spaces), Known, Trimmed),
+    pairs_keys_values(Pairs, Trimmed, Known),
     findall((Form-Shape)-Label,
-            (member(Form, [digits|Forms]), member(Label, Known), label_form(Form, Label, Shape)),
+            ( member(Form, [digits|Forms]),
+              member(Bare-Label, Pairs),
+              label_form(Form, Bare, Shape)
+            ),
             Entries),
     keysort(Entries, Sorted),
     group_pairs_by_key(Sorted, Groups),
     ord_list_to_assoc(Groups, Labels).
+
+% As in a file's cells, unless they tell two labels apart, or may among those not listed.
+ignored_spaces(Type, Complete, Known, Spaces) :-
+    Spaces = " \t\u00A0",
+    \+ ( Type == code, Complete == false ),
+    maplist(trimmed(Spaces), Known, Trimmed),
+    is_set(Trimmed), !.
+ignored_spaces(_, _, _, "").
+
+trimmed(Spaces, Value, Trimmed) :-
+    (   atom(Value),
+        split_string(Value, "", Spaces, [Bare]),
+        \+ atom_string(Value, Bare)
+    ->  text_value(Bare, Trimmed)
+    ;   Trimmed = Value
+    ).
 
 label_form(same, Value, Key) :- value_key(Value, Key).
 label_form(spelt, Value, Text) :- value_text(Value, Text).
@@ -210,28 +233,29 @@ label_form(digits, Value, Position) :-
     ( numeral(Value, Number) -> true ; Number = Value ),
     position(Number, Position).
 
-typed_label(book(Forms, Labels, Complete, Kind), Given, Outcome) :-
-    own_label(Kind, Given, Own),
-    (   (   member(Value, [Given, Own])
-        ;   numeral(Given, Value), float(Value)     % '7.0', from a column of floats
+typed_label(book(Forms, Labels, Complete, Kind, Spaces), Given, Outcome) :-
+    trimmed(Spaces, Given, Bare),
+    new_label(Kind, Bare, Given, New),
+    (   (   member(Value, [Bare, New])
+        ;   numeral(Bare, Value), float(Value)      % '7.0', from a column of floats
         ),
         member(Form, Forms),
         label_form(Form, Value, Shape),
         get_assoc(Form-Shape, Labels, [Label])
     ->  Outcome = known(Label)
     ;   (   Complete == true
-        ;   label_form(digits, Given, Digits),      % 2134, where a rule has '02134'
+        ;   label_form(digits, Bare, Digits),       % 2134, where a rule has '02134'
             get_assoc(digits-Digits, Labels, _)
         )
-    ->  Outcome = unseen(Own)
-    ;   Outcome = known(Own)
+    ->  Outcome = unseen(New)
+    ;   Outcome = known(New)
     ).
 
 % A new label is a number only among labels that are.
-own_label(numbers, Given, Own) :-
-    ( number(Given) -> Own = Given ; numeral(Given, Own) ), !.
-own_label(_, Given, Own) :-
+new_label(numbers, Bare, _, Label) :-
+    ( number(Bare) -> Label = Bare ; numeral(Bare, Label) ), !.
+new_label(_, _, Given, Label) :-
     (   ( number(Given) ; compound(Given) )
-    ->  value_text(Given, Own)
-    ;   Own = Given
+    ->  value_text(Given, Label)
+    ;   Label = Given
     ).

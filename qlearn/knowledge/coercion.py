@@ -17,10 +17,11 @@ from qlearn_bridge import InputError
 from qlearn_bridge.terms import Term
 
 from .cells import Cells
+from .gaps import usual_gaps
 from .relations import Subject, read_subject
 from .rule_base import RuleBase
 from .sensors import NATIVE
-from .values import Value, finite, key, number, plain, spell
+from .values import SPACES, Value, finite, key, number, plain, spell
 
 _NOUNS = {
     "boolean": "true or false",
@@ -60,6 +61,15 @@ class TypedRules(RuleBase):
                 labels[sensor] |= {key(label): label for label in known}
         return labels
 
+    @cached_property
+    def _usual_gaps(self) -> set[str]:
+        return usual_gaps(self)
+
+    def _blank_is_gap(self, sensor: str) -> bool:
+        """Whether empty text is a missing value, as an empty cell of its table was."""
+        labels = self._labels.get(sensor, {}).values()
+        return sensor in self._usual_gaps and not any(map(_is_blank, labels))
+
     def typed(self, sensor: str, given: Sequence[Value | None], *, spelt: bool = True) -> Typed:
         """The distinct values of one column, as the type of ``sensor``.
 
@@ -71,6 +81,8 @@ class TypedRules(RuleBase):
             native = (type(None), int)
         if own_type == "time":  # Prolog tells a time of day from a date
             native = (type(None),)
+        if own_type not in _NOUNS and any(map(_is_blank, values)) and self._blank_is_gap(sensor):
+            values = [None if _is_blank(value) else value for value in values]
         pending = [i for i, value in enumerate(values) if type(value) not in native]
         if pending and own_type in _NOUNS:
             texts = [i for i in pending if spelt and isinstance(values[i], str)]
@@ -80,7 +92,10 @@ class TypedRules(RuleBase):
             known, others = self._labels[sensor], []
             for i in pending:
                 value: Any = values[i]
-                if (label := known.get(key(value), known.get(key(_composed(value))))) is None:
+                label = known.get(key(value), known.get(key(_composed(value))))
+                if label is None and _composed(value) != value:
+                    label = known.get(key(_composed(value.strip(SPACES))))
+                if label is None:
                     others.append(i)
                 else:
                     values[i] = label
@@ -121,6 +136,10 @@ class TypedRules(RuleBase):
 
 def _composed(value: Value) -> Value:
     return unicodedata.normalize("NFC", value) if isinstance(value, str) else value
+
+
+def _is_blank(value: object) -> bool:
+    return isinstance(value, str) and not value.strip(SPACES)
 
 
 def _read_texts(values: list[Any], places: list[int], own_type: str, sensor: str) -> None:

@@ -17,7 +17,7 @@ Bounds = Sequence[tuple[str, Value]]
 """One or both ends of a range, the lower first, as in ``[(">=", 2), ("<", 7)]``."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Check:
     """A condition of any kind. It holds in ``ranges``, and for ``values``.
 

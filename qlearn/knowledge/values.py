@@ -26,6 +26,8 @@ CLOCK_DAY = date(2, 1, 1)
 """A time of day is a moment of this day, which no data has. So it is compared as dates are."""
 _RESERVED = {"True", "False", "true", "and"}
 _HUGE = 10**300
+SPACES = " \t\N{NO-BREAK SPACE}"
+"""These do not count around a value; core/types.pl has the same."""
 
 
 def plain(value: Any) -> Value | None:

@@ -15,9 +15,11 @@ from .spelling import helpers, wrapped
 
 _TOP = """// {heading}
 //
-// {p}_act gives the action of the first rule that holds; {P}_NO_RULE if none does; and
-// {P}_REFUSED for a value that does not fit. Include this file, or compile it on its own and
-// include it elsewhere after #define {P}_DECLARATIONS.
+// {p}_decide sets *action to that of the first rule that holds, and returns 0. Or it returns
+// {P}_NO_RULE if none holds, or {P}_REFUSED for a value that does not fit.
+// {p}_act returns the action, which may be negative, or one of those two in its place.
+// Include this file, or compile it on its own and include it elsewhere, in C or C++, after
+// #define {P}_DECLARATIONS.
 
 #include <math.h> // for NAN alone; no library is linked
 """
@@ -29,6 +31,14 @@ _ARITHMETIC = """#if (defined __FINITE_MATH_ONLY__ && __FINITE_MATH_ONLY__) \\
 #if (DBL_MANT_DIG != 53 || FLT_EVAL_METHOD == 2) && !defined POLICY_ANY_DOUBLE
 #error "doubles are not of 64 bits here; define POLICY_ANY_DOUBLE to accept other answers at bounds"
 #endif"""
+_DECIDE = """{head}
+{{
+    const int answer = {p}_act(state);
+    if (answer == {P}_REFUSED || answer == {P}_NO_RULE) return answer;
+    *action = answer;
+    return 0;
+}}"""
+_FOR_CPP = "#ifdef __cplusplus\n{}\n#endif"
 
 
 def _renamed(c: CSpelling, code: str) -> str:
@@ -56,6 +66,7 @@ def write(kb: Inference, name: str) -> str:
         *tables,
         look_up and _if_indexed(c, f"{index.head()};"),
         act,
+        _DECIDE.format(head=c.heads()["decide"], p=c.p, P=c.P),
         *below,
         look_up and _if_indexed(c, _helpers(c, ["lowest_bit"]) + "\n\n" + look_up),
         "#endif",
@@ -90,7 +101,8 @@ def _declarations(c: CSpelling) -> Iterator[str]:
             yield _enum(f"{p}_labels_of_{c.value(own)}", members)
     fields = [_field(c, own) for own in c.program.given] or ["    char no_sensors;"]
     yield "\n".join(["typedef struct {", *fields, f"}} {p}_state;"])
-    yield "\n".join(f"{head};" for head in c.heads().values())
+    heads = [f"{head};" for head in c.heads().values()]
+    yield "\n".join([_FOR_CPP.format('extern "C" {'), *heads, _FOR_CPP.format("}")])
 
 
 def _enum(name: str, members: Sequence[tuple[str, str]]) -> str:
@@ -108,6 +120,8 @@ def _field(c: CSpelling, own: Input) -> str:
         kind, note = "int ", f"a label from above, {c.P}_UNSEEN or {gap}"
     elif own.kind is Kind.BOOLEAN:
         kind, note = "int ", f"0, 1 or {gap}"
+    elif own.refuses_nan and own.kind is Kind.NUMBER:
+        kind, note = "double ", "NAN is refused"
     else:
         kind, note = f"{c.type_of(own)} ", f"{gap} if missing"
     named = f"{spell(own.name)}: " * (name != own.name)
@@ -117,15 +131,13 @@ def _field(c: CSpelling, own: Input) -> str:
 def _act(c: CSpelling, index: Index) -> Iterator[str]:
     yield f"{c.heads()['act']}\n{{"
     read, refused = [x for x in c.program.given if x.read], f"return {c.P}_REFUSED;"
-    for own in read:
-        given = f"state->{c.value(own)}"
-        if own.kind is Kind.DATE:
-            given = c.call("moment", f"&{given}")
-        elif own.kind is Kind.LABEL and c.is_text(own):
-            given = f"{c.p}_label_of_{c.value(own)}({given})"
-        yield f"    const {c.type_of(own)} {c.value(own)} = {given};"
+    yield from (_reading(c, own) for own in read)
     if not read:
         yield "    (void)state;"
+    if faults := [c.missing(x) for x in read if x.refuses_nan and x.kind is Kind.NUMBER]:
+        yield f"#ifndef {c.P}_NAN_IS_MISSING"
+        yield wrapped("    if (", faults, "||", f") {refused}", " " * 8)
+        yield "#endif"
     for test in filter(None, (_misfit(c, own) for own in read)):
         yield f"    if ({test}) {refused}"
     for own in c.program.derived:
@@ -143,13 +155,31 @@ def _act(c: CSpelling, index: Index) -> Iterator[str]:
         yield f"    // rules as written, and always if you edit them, define {c.P}_NO_INDEX."
         yield _if_indexed(c, index.call())
     for text, rule, tests in c.numbered():
-        action = f"return {c.constants['', key(rule.action)]};"
+        action = f"return {c.constants['', key(rule.head)]};"
         yield f"\n    // {text}"
         if not tests:
             yield f"    {action}\n}}"
             return
         yield wrapped("    if (", tests, "&&", f")\n        {action}", " " * 8)
     yield f"\n    return {c.P}_NO_RULE;\n}}"
+
+
+def _reading(c: CSpelling, own: Input) -> str:
+    """The constant that has the sensor's value as the rules compare it."""
+    start, given = f"    const {c.type_of(own)} {c.value(own)} = ", f"state->{c.value(own)}"
+    if own.kind is Kind.DATE:
+        given = c.call("moment", f"&{given}")
+    elif own.kind is Kind.LABEL and c.is_text(own):
+        given = f"{c.p}_label_of_{c.value(own)}({given})"
+    elif own.kind is Kind.ANY and own.gap_texts:
+        given = f"{c.call('blank', given)} ? 0 : {given}"
+    elif own.rounded:
+        given = c.call("decimal", given)
+    elif own.twins:
+        cases = [f"{given} == {twin.widened!r} ? {twin.meant!r}" for twin in own.twins]
+        remark = "    // A float is the decimal that it prints as.\n"
+        return remark + wrapped(start, [*dict.fromkeys(cases), given], ":", ";", " " * 8)
+    return f"{start}{given};"
 
 
 def _misfit(c: CSpelling, own: Input) -> str | None:

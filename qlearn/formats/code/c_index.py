@@ -9,13 +9,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from ...knowledge.cells import FIRST_GAP, MISSING, OTHER_LABEL, Cells
-from ...knowledge.conditions import Condition, Missing, NoneOf, Range, as_test
+from ...knowledge.lowered import Check
 from ...knowledge.relations import Subject, operands, subject_text
-from ...knowledge.rules import Premise
-from ...knowledge.values import key
+from ...knowledge.values import key, spell
 from .c_spelling import CSpelling
 from .program import Input, Kind
 from .spelling import filled, wrapped
@@ -31,7 +30,7 @@ _WORD = 64
 class _Table:
     """Each row has a set of rules and a remark. ``steps`` add up to the number of a value's row."""
 
-    rows: list[tuple[int, object]]
+    rows: list[tuple[int, str]]
     steps: list[str]
 
 
@@ -41,10 +40,10 @@ class Index:
     def __init__(self, c: CSpelling) -> None:
         self._c, rules = c, c.program.rules
         self._words = -(-len(rules) // _WORD)
-        tests: dict[Subject, dict[int, Condition]] = {}
+        tests: dict[Subject, dict[int, Check]] = {}
         for number, rule in enumerate(rules if c.kb.conditions >= _LEAST_CONDITIONS else ()):
-            for subject, condition in rule.premise.items():
-                tests.setdefault(subject, {})[number] = condition
+            for check in rule.body:
+                tests.setdefault(check.subject, {})[number] = check
         self._tables = [self._table(*pair) for pair in tests.items()]
         names = {name for subject in tests for name in operands(subject)}
         self._read = [own for own in c.inputs.values() if own.name in names]
@@ -52,43 +51,48 @@ class Index:
     def __bool__(self) -> bool:
         return 0 < sum(len(own.rows) for own in self._tables) * self._words * 8 <= _MOST_BYTES
 
-    def _table(self, subject: Subject, tests: dict[int, Condition]) -> _Table:
+    def _table(self, subject: Subject, tests: dict[int, Check]) -> _Table:
         cells, own = self._c.kb.cells[subject], self._c.inputs[operands(subject)[0]]
         others = (1 << len(self._c.program.rules)) - 1 - sum(1 << number for number in tests)
         standing = [others] * cells.count
-        for number, condition in tests.items():
-            for cell in _passing(condition, cells):
+        for number, check in tests.items():
+            for cell in chain(*check.cells):
                 standing[cell] |= 1 << number
         if isinstance(subject, str) and own.kind is Kind.LABEL:
             return self._by_code(own, cells, standing)
         return self._by_tests(subject, cells, standing)
 
     def _by_code(self, own: Input, cells: Cells, standing: Sequence[int]) -> _Table:
-        rows: list[tuple[int, object]] = [(standing[OTHER_LABEL], "an unseen label")]
-        for label in (None, *own.labels.known):
-            test = Missing() if label is None else label
-            rows.append((standing[cells.of(label)], Premise({own.name: test})))
+        name = spell(own.name)
+        rows = [(standing[OTHER_LABEL], "an unseen label"), (standing[MISSING], f"no {name}")]
+        rows += [(standing[cells.of(v)], f"{name}={spell(v)}") for v in own.labels.known]
         return _Table(rows, [f"{self._c.value(own)} - {self._c.P}_UNSEEN"])
 
     def _by_tests(self, subject: Subject, cells: Cells, standing: Sequence[int]) -> _Table:
         """A number passes the tests of all the rows up to its own, and another value only one."""
         ordered = not any(isinstance(point, bool) for point in cells.points)
-        first = standing[FIRST_GAP]
-        table = _Table([(first, f"any other {subject_text(subject)}")], [])
+        first, name = standing[FIRST_GAP], subject_text(subject)
+        table = _Table([(first, f"any other {name}")], [])
 
-        def add(rules: int, test: Condition, step: int) -> None:
-            holds = " && ".join(self._c.tests(subject, test))
-            table.rows.append((rules, Premise({subject: test})))
+        def add(rules: int, check: Check, remark: str, step: int) -> None:
+            holds = " && ".join(self._c.tests(check))
+            table.rows.append((rules, remark))
             table.steps.append(f"{step} * " * (step > 1) + f"({holds})")
 
         for cut, (below, rules) in enumerate(pairwise(standing[FIRST_GAP:])):
             point, at_point = cells.points[cut // 2], cut % 2 == 0
             if ordered and rules != below:
-                add(rules, Range(point, None, at_point), 1)
+                sign = ">=" if at_point else ">"
+                add(
+                    rules,
+                    Check(subject, ranges=[[(sign, point)]]),
+                    f"{name} {sign} {spell(point)}",
+                    1,
+                )
             elif not ordered and at_point:
-                add(rules, point, len(table.rows))
+                add(rules, Check(subject, [point]), f"{name}={spell(point)}", len(table.rows))
         if standing[MISSING] != first:
-            add(standing[MISSING], Missing(), len(table.rows))
+            add(standing[MISSING], Check(subject, missing=True), f"no {name}", len(table.rows))
         return table
 
     def call(self) -> str:
@@ -107,7 +111,7 @@ class Index:
         yield "// lowest bit. Of a table's rows, the last that holds counts. The first rule that is"
         yield "// in the sets of all the values decides."
         yield f"{self.head()}\n{{"
-        actions = [c.constants["", key(rule.action)] for rule in c.program.rules]
+        actions = [c.constants["", key(rule.head)] for rule in c.program.rules]
         yield filled(f"    static const int {p}_actions[] = {{", actions, ", ", "};", " " * 8)
         for number, table in enumerate(self._tables):
             yield f"\n    static const {p}_rule_set {p}_sets_{number}[][{self._words}] = {{"
@@ -124,16 +128,3 @@ class Index:
 
     def _set(self, rules: int) -> str:
         return ", ".join(hex((rules >> _WORD * n) % 2**_WORD) for n in range(self._words))
-
-
-def _passing(condition: Condition, cells: Cells) -> Sequence[int]:
-    """The condition, spelt as cells."""
-    test = as_test(condition)
-    if isinstance(test, Missing):
-        return [MISSING]
-    if isinstance(test, Range):
-        low = FIRST_GAP if test.low is None else cells.of(test.low) + (not test.includes_low)
-        end = cells.count if test.high is None else cells.of(test.high) + test.includes_high
-        return range(low, end)
-    named = set(map(cells.of, test.values()))
-    return [*(set(range(OTHER_LABEL, cells.count)) - named if isinstance(test, NoneOf) else named)]

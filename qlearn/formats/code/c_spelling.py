@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from datetime import date, datetime
+from importlib.resources import files
 from typing import Any
 
 from ...knowledge.inference import Inference
@@ -13,20 +15,9 @@ from .labels import label_text
 from .program import EXACT, Input, Kind, cannot
 from .spelling import Spelling, identifiers
 
-# The keywords of C and C++, and what compilers and the usual headers define in lower case.
-_RESERVED = """
-    alignas alignof and and_eq asm assert auto bitand bitor bool break case catch char class compl
-    complex concept const const_cast constexpr continue decltype default delete do double
-    dynamic_cast else enum errno explicit export extern false far float for friend goto i386 if
-    imaginary inline int isnan linux long math_errhandling mips mutable namespace near new noexcept
-    noreturn not not_eq nullptr operator or or_eq private protected public register requires
-    reinterpret_cast restrict return short signed sizeof sparc state static static_assert
-    static_cast stderr stdin stdout struct sun switch template this thread_local throw true try
-    typedef typeid typename typeof typeof_unqual union unix unsigned using virtual void volatile
-    wchar_t while xor xor_eq
-"""
 _OWN_CONSTANTS = """
-    MISSING UNSEEN UNFIT REFUSED NO_RULE NO_INTEGER DECLARATIONS NO_INDEX ANY_DOUBLE DATE TIME YEARS
+    MISSING UNSEEN UNFIT REFUSED NO_RULE NO_INTEGER DECLARATIONS NO_INDEX ANY_DOUBLE NAN_IS_MISSING
+    DATE TIME TIME_OF_DAY YEARS
 """
 _SMALL = 30_000
 """Every ``int`` holds this."""
@@ -44,6 +35,10 @@ def double(value: Any) -> str:
     return repr(value if abs(value) < 2**31 else float(value))
 
 
+def _reserved() -> list[str]:
+    return re.sub("#.*", "", (files(__package__) / "c_reserved.txt").read_text("utf-8")).split()
+
+
 def _doubles(factor: float) -> bool:
     return factor >= 1 and math.frexp(factor)[0] == 0.5
 
@@ -55,7 +50,8 @@ class CSpelling(Spelling):
         super().__init__(kb)
         (self.p,) = identifiers([name], (), "policy", str.lower)
         self.P, self.prefix = self.p.upper(), f"{self.p}_"
-        fields = identifiers(self.inputs, _RESERVED.split(), "sensor", self._field)
+        reserved = _reserved()
+        fields = identifiers(self.inputs, set(reserved), "sensor", self._field)
         self.names = dict(zip(self.inputs, fields, strict=True))
         self.compared_by_text = {name for same in self.program.sames for name in same.operands}
         self.labelled = [own for own in self.inputs.values() if own.kind is Kind.LABEL]
@@ -68,7 +64,11 @@ class CSpelling(Spelling):
         for own in self.labelled:
             prefix = self.names[own.name]
             texts |= {(prefix, key(v)): f"{prefix} {label_text(v)}" for v in own.labels.known}
-        constants = identifiers(texts.values(), _OWN_CONSTANTS.split(), "action", str.upper)
+        start = f"{self.P}_"
+        taken = {name.removeprefix(start) for name in reserved if name.startswith(start)}
+        constants = identifiers(
+            texts.values(), {*taken, *_OWN_CONSTANTS.split()}, "action", str.upper
+        )
         self.constants = {k: f"{self.P}_{c}" for k, c in zip(texts, constants, strict=True)}
 
     def _field(self, word: str) -> str:
@@ -100,7 +100,7 @@ class CSpelling(Spelling):
         if value.microsecond and abs(value - datetime(1970, 1, 1)).total_seconds() * 1e6 >= EXACT:
             raise cannot("C", f"the fraction of a second in {spell(value)}")
         clock = f"{value.hour}, {value.minute}, {value.second}, {value.microsecond}"
-        return f"{text} + {self.P}_TIME({clock})"
+        return f"{text} + {self.P}_TIME_OF_DAY({clock})"
 
     def missing(self, own: Input) -> str:
         if own.kind in (Kind.NUMBER, Kind.DATE):
@@ -118,7 +118,9 @@ class CSpelling(Spelling):
     def same(self, one: Input, sign: str, other: Input) -> str:
         if one.kind not in (Kind.LABEL, Kind.ANY):
             return super().same(one, sign, other)
-        return "!" * (sign == self.unequal) + self.call("same", *map(self._as_text, (one, other)))
+        return "!" * (sign == self.unequal) + self.call(
+            "same_text", *map(self._as_text, (one, other))
+        )
 
     def _as_text(self, own: Input) -> str:
         if own.kind is Kind.ANY:
@@ -146,6 +148,7 @@ class CSpelling(Spelling):
         p = self.p
         heads: dict[object, str] = {
             "act": f"int {p}_act(const {p}_state *state)",
+            "decide": f"int {p}_decide(const {p}_state *state, int *action)",
             "text": f"const char *{p}_action_text(int action)",
         }
         if all(map(is_number, self.kb.actions)):

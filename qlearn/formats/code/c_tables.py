@@ -29,13 +29,17 @@ def label_functions(c: CSpelling) -> Iterator[str]:
             pairs = [string(each) for pair in labels.capitals.items() for each in pair]
             start = "static const char *const cases[] = {"
             lines.append(listed(start, [*pairs, "0"], "};", "    "))
-        lines.append(f"    if (!text) return {c.P}_MISSING;")
-        tests = [(c.call("same", "text", string(t)), v) for t, v in labels.texts.items()]
-        tests += [
-            (c.call("folds_to", "text", string(word), "cases"), label)
+        gap = f"!text || {c.call('blank', 'text')}" if own.gap_texts else "!text"
+        lines.append(f"    if ({gap}) return {c.P}_MISSING;")
+        if labels.spaces:
+            lines.append(f"    text = {c.call('trimmed', 'text')};")
+        rests = [(c.call("after", "text", string(t)), v) for t, v in labels.texts.items()]
+        rests += [
+            (c.call("after_folded", "text", string(word), "cases"), label)
             for word, label in labels.folded.items()
         ]
-        lines += [f"    if ({test}) return {c.literal(own, v)};" for test, v in tests]
+        ends = "blank" if labels.spaces else "at_end"
+        lines += [f"    if ({c.call(ends, rest)}) return {c.literal(own, v)};" for rest, v in rests]
         doubts = [c.call("has", "text", string(mark)) for mark in labels.marks]
         if labels.has_numerals:
             characters, padded = string(NUMERAL_CHARACTERS), str(int(labels.padded))

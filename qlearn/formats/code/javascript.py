@@ -10,8 +10,8 @@ from textwrap import indent
 
 from ...knowledge.inference import Inference
 from ...knowledge.values import Value
-from .program import EXACT, HUGE, Input, Kind
-from .spelling import Spelling, helpers, listed, wrapped
+from .program import EXACT, HUGE, Input, Kind, gap_spellings
+from .spelling import Spelling, filled, helpers, listed, wrapped
 
 _READERS = {
     Kind.NUMBER: "number",
@@ -24,7 +24,8 @@ _READERS = {
 _TOP = """// {heading}
 //
 // act(state) takes an object with a value for each sensor, and the first rule that holds decides.
-// null, NaN and a sensor left out are missing. A value that does not fit throws an Error.
+// null and a sensor left out are missing. A value that does not fit throws an Error, and so
+// does NaN for a number, unless the rules provide for gaps in it.
 // act.holding(state) lists the numbers of all the rules that hold.
 """
 
@@ -93,8 +94,8 @@ class _JavaScript(Spelling):
         yield "const RULES = ["
         for text, rule, tests in self.numbered():
             yield "  // " + re.sub("<(?=[/!])", r"\\u003c", text)
-            unsafe = isinstance(rule.action, int) and abs(rule.action) >= EXACT
-            end = f", then: {_constant(rule.action, long=unsafe)} }},"
+            unsafe = isinstance(rule.head, int) and abs(rule.head) >= EXACT
+            end = f", then: {_constant(rule.head, long=unsafe)} }},"
             yield wrapped("  { when: (s) => ", tests or ["true"], "&&", end, " " * 6)
         yield "];"
 
@@ -104,11 +105,7 @@ class _JavaScript(Spelling):
         yield "  const given = named(state);\n  const s = Object.create(null);"
         for own in self.program.given:
             if own.read or own.kind is not Kind.LABEL:
-                arguments = [sensor := _constant(own.name), f"given.get({sensor})"]
-                if own.kind is Kind.NUMBER and own.limit:
-                    arguments += [str(own.limit), _constant(own.whole)]
-                reader = "clock" if own.clock else _READERS[own.kind]
-                yield f"  {self.value(own)} = {self.call(reader, *arguments)};"
+                yield from self._given(own)
         for own in self.program.derived:
             assert own.table
             keys = [self.value(self.inputs[name]) for name in own.table.keys]
@@ -119,18 +116,39 @@ class _JavaScript(Spelling):
             yield '    throw new Error("two values are too large to be added up");\n  }'
         yield "  return s;\n}"
 
+    def _given(self, own: Input) -> Iterator[str]:
+        name, sensor = self.value(own), _constant(own.name)
+        given = f"given.get({sensor})"
+        if own.refuses_nan:
+            given = self.call("noNaN", sensor, given)
+        elif own.gap_texts:
+            given = self.call("unlessBlank" if own.is_worded else "unlessGap", given)
+        limits = [str(own.limit), _constant(own.whole)] * (
+            own.kind is Kind.NUMBER and bool(own.limit)
+        )
+        value = self.call("clock" if own.clock else _READERS[own.kind], sensor, given, *limits)
+        yield f"  {name} = {self.call('decimal', value) if own.rounded else value};"
+        for twin in () if own.rounded else own.twins:
+            yield f"  if ({name} === {twin.widened!r}) {name} = {twin.meant!r}; // as a float32"
+
     def _tables(self) -> Iterator[str]:
         yield listed("const SENSORS = [", map(_constant, self.kb.sensors), "];", "")
+        read = [_constant(own.name) for own in self.program.given if own.read]
+        yield listed("const READ = [", read, "];", "")
+        if "unlessGap" in self.used:
+            yield filled("const GAPS = [", map(_constant, gap_spellings()), ", ", "];", "  ")
         yield f"const OTHERS_ALLOWED = {_constant(self.kb.is_open)};"
         if labelled := [x for x in self.program.given if x.read and x.kind is Kind.LABEL]:
             yield "\n// For each sensor: what stands for a label as it is, and in lower case;"
-            yield "// and whether a new numeral is a number.\nconst LABELS = new Map(["
+            yield "// whether a new numeral is a number; and whether spaces around a label go."
+            yield "const LABELS = new Map(["
             for own in labelled:
                 yield f"  [{_constant(own.name)}, ["
                 for pairs in (own.labels.exact, own.labels.folded.items()):
                     items = [f"[{self.literal(own, a)}, {self.literal(own, b)}]" for a, b in pairs]
                     yield listed("new Map([", items, "]),", " " * 4)
-                yield f"    {_constant(own.labels.numeric)},\n  ]],"
+                yield f"    {_constant(own.labels.numeric)},"
+                yield f"    {_constant(bool(own.labels.spaces))},\n  ]],"
             yield "]);"
         if self.program.derived:
             yield "\n// The background knowledge.\nconst TABLES = new Map(["

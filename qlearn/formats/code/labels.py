@@ -43,17 +43,20 @@ class Labels:
     numeric: bool = False
     padded: bool = False
     """Whether a numeral may stand for a label in spite of leading zeros."""
+    spaces: str = ""
+    """These are first taken off both ends of a text."""
 
     @classmethod
     def of(cls, kb: TypedRules, sensor: str) -> Labels:
         domain, cells = kb.domains[sensor], kb.cells.get(sensor)
         listed = [*(domain if isinstance(domain, tuple) else ()), *(cells.points if cells else ())]
         known = {key(label): label for label in listed}
-        texts, words, kind = kb.ask(Term("spellings", sensor)).args
+        texts, words, kind, spaces = kb.ask(Term("spellings", sensor)).args
         numbers = [0, 1, *(n for text in texts if (n := number(text)) is not None)]
         tried: list[Value] = [*known.values(), *texts, True, False, *numbers]
         tried += [normalize(form, text) for text in texts for form in ("NFC", "NFD")]
         tried += [f"{n}.0" for n in numbers if isinstance(n, int)]
+        tried = [value.strip(spaces) if isinstance(value, str) else value for value in tried]
         tried = list({key(value): value for value in tried}.values())
         exact = [
             (value, label)
@@ -64,7 +67,7 @@ class Labels:
         uses = Counter(word for word, _ in pairs)
         folded = {word: label for (word, _), label in pairs.items() if uses[word] == 1}
         padded = kind == "numbers" or kb.typed(sensor, ["00", "01"]).values != ["00", "01"]
-        return cls(list(known.values()), exact, folded, kind == "numbers", padded)
+        return cls(list(known.values()), exact, folded, kind == "numbers", padded, spaces)
 
     @cached_property
     def texts(self) -> dict[str, Value]:

@@ -11,12 +11,14 @@ from typing import Any
 from qlearn_bridge import InputError, LimitError
 from qlearn_bridge.terms import Term
 
-from ...knowledge.conditions import Condition, as_test
+from ...knowledge.gaps import provided_gaps, usual_gaps
 from ...knowledge.inference import Inference
-from ...knowledge.relations import Same, Subject, Sum
+from ...knowledge.lowered import Check, lowered_rules
+from ...knowledge.relations import Same, Subject, Sum, operands
 from ...knowledge.sensors import Span
 from ...knowledge.values import Value, is_number, key, listing, spell
 from .labels import Labels
+from .singles import Twin, has_long_singles, twins
 
 MAX_ROWS = 20_000
 """In the table of one derived sensor."""
@@ -78,6 +80,19 @@ class Input:
     table: Table | None = None
     scale: float = 0
     """The most that the sizes of the coefficients add up to, in any of its sums."""
+    checks: Sequence[Check] = ()
+    """The conditions on it alone."""
+    refuses_nan: bool = False
+    """Whether NaN is a fault, since nothing in the rules provides for a gap."""
+    gap_texts: bool = False
+    """Whether it had gaps, so that text may spell one."""
+    twins: Sequence[Twin] = ()
+    rounded: bool = False
+    """Whether it is compared with other sensors, so that any float32 must become its decimal."""
+
+    @property
+    def is_worded(self) -> bool:
+        return self.kind in (Kind.LABEL, Kind.ANY)
 
     @property
     def largest(self) -> float:
@@ -97,28 +112,38 @@ def cannot(language: str, what: str) -> InputError:
     return InputError(f"{language} code cannot hold {what}")
 
 
+def gap_spellings() -> list[str]:
+    """What stands for a missing number, date or boolean."""
+    from ...knowledge.notation import PLACEHOLDERS  # Arrow is slow to import
+
+    return sorted(
+        {form for p in PLACEHOLDERS for form in (p, p.lower(), p.upper(), p.capitalize())}
+    )
+
+
 def is_difference(subject: Subject) -> bool:
     return isinstance(subject, Sum) and [c for _, c in subject.parts] == [1, -1]
 
 
-def plain_comparison(subject: Subject, condition: Condition) -> str | None:
+def plain_comparison(check: Check) -> str | None:
     """The sign, if the condition only compares two sensors, so that nothing need be added."""
-    return as_test(condition).comparison() if is_difference(subject) else None
+    return check.sign if is_difference(check.subject) else None
 
 
 class Program:
     """With ``static``, each input has one type, so labels that are all numbers are numbers."""
 
     def __init__(self, kb: Inference, language: str, *, static: bool) -> None:
-        self.kb, self.language, self.rules = kb, language, kb.decision_list()
-        tests = [pair for rule in self.rules for pair in rule.premise.items()]
-        self.sames = list(dict.fromkeys(s for s, _ in tests if isinstance(s, Same)))
-        self.sums = list(dict.fromkeys(s for s, _ in tests if isinstance(s, Sum)))
-        self.added = list(
-            dict.fromkeys(s for s, c in tests if isinstance(s, Sum) and not plain_comparison(s, c))
-        )
+        self.kb, self.language, lowered = kb, language, lowered_rules(kb)
+        self.rules = [lowered[position] for position in kb.ask("decision_list")]
+        self.checks: dict[Subject, list[Check]] = {}
+        for check in dict.fromkeys(check for rule in self.rules for check in rule.body):
+            self.checks.setdefault(check.subject, []).append(check)
+        self.sames = [subject for subject in self.checks if isinstance(subject, Same)]
+        self.sums = [subject for subject in self.checks if isinstance(subject, Sum)]
+        self.added = [s for s in self.sums if not all(map(plain_comparison, self.checks[s]))]
         self.derived = [self._derived(name) for name in kb.derived_read]
-        read = {name for rule in self.rules for name in rule.premise.sensors()}
+        read = {name for subject in self.checks for name in operands(subject)}
         read.update(name for each in self.derived if each.table for name in each.table.keys)
         self.given = [self._given(name, name in read, static) for name in kb.sensors]
         self.inputs = {each.name: each for each in [*self.given, *self.derived]}
@@ -128,6 +153,8 @@ class Program:
             self._find_long_integers()
         for same in self.sames:
             self._check_comparable(same, static)
+        self._settle_gaps()
+        self._settle_singles()
 
     @property
     def summed(self) -> list[Input]:
@@ -178,6 +205,27 @@ class Program:
             raise InputError(f"{lead}: its values are not of one type: {listing(values, 6)}")
         whole, labels = all(isinstance(v, int) for v in values), Labels(values)
         return Input(name, kinds.pop(), values, whole=whole, labels=labels, table=table)
+
+    def _settle_gaps(self) -> None:
+        provided, usual = provided_gaps(self.kb, self.rules), usual_gaps(self.kb)
+        for sensor in self.derived:
+            if sensor.table and sensor.name in provided:
+                provided.update(sensor.table.keys)
+        for sensor in self.given:
+            numbers = bool(sensor.values) and all(map(is_number, sensor.values))
+            numeric = sensor.kind in _NUMERIC or (sensor.kind is Kind.LABEL and numbers)
+            sensor.refuses_nan = sensor.read and numeric and sensor.name not in provided
+            sensor.gap_texts = sensor.name in usual and self.kb._blank_is_gap(sensor.name)
+
+    def _settle_singles(self) -> None:
+        related = {name for relation in (*self.sums, *self.sames) for name in relation.operands}
+        for sensor in self.given:
+            sensor.checks = self.checks.get(sensor.name, [])
+            real = sensor.read and sensor.kind is Kind.NUMBER and not sensor.whole
+            if real and not has_long_singles(sensor.values):
+                sensor.rounded = sensor.name in related
+                if sensor.checks:
+                    sensor.twins = twins(self.kb.cells[sensor.name], sensor.checks)
 
     def _weigh(self, relation: Sum) -> None:
         sizes = [abs(coefficient) for _, coefficient in relation.parts]

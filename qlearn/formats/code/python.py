@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 
 from ...knowledge.inference import Inference
+from ...knowledge.lowered import Bounds
 from ...knowledge.values import Value
-from .program import HUGE, Input, Kind, is_difference
-from .spelling import Spelling, helpers, identifiers, listed, wrapped
+from .program import HUGE, Input, Kind, gap_spellings, is_difference
+from .spelling import Spelling, filled, helpers, identifiers, listed, wrapped
 
 _RESERVED = {
     *keyword.kwlist,
@@ -27,7 +28,8 @@ _READERS = {
 _TOP = '''"""{heading}
 
 act(state) takes a mapping from sensors to values, and the first rule that holds decides.
-None, NaN and a sensor left out are missing. A value that does not fit raises ValueError.
+None and a sensor left out are missing. A value that does not fit raises ValueError, and so
+does NaN for a number, unless the rules provide for gaps in it.
 """
 
 {imports}
@@ -48,7 +50,7 @@ def _constant(value: Value) -> str:
 
 
 class _Python(Spelling):
-    language, static, either = "Python", False, "or"
+    language, static, either, both = "Python", False, "or", "and"
 
     def __init__(self, kb: Inference) -> None:
         super().__init__(kb)
@@ -73,7 +75,7 @@ class _Python(Spelling):
     def guarded(self, own: Input) -> bool:
         return own.kind is Kind.DATE
 
-    def within(self, own: Input, bounds: Sequence[tuple[str, Value]]) -> list[str]:
+    def within(self, own: Input, bounds: Bounds) -> list[str]:
         if len(bounds) == 1:
             return super().within(own, bounds)
         (sign, low), (below,) = bounds[0], super().within(own, bounds[1:])
@@ -117,12 +119,12 @@ class _Python(Spelling):
         for text, rule, tests in self.numbered():
             yield f"\n    # {text}"
             if not tests:
-                yield f"    return {_constant(rule.action)}"
+                yield f"    return {_constant(rule.head)}"
                 return
             line = wrapped("    if ", tests, "and", ":", "")
             if "\n" in line:
                 line = "    if (\n        " + "\n        and ".join(tests) + "\n    ):"
-            yield f"{line}\n        return {_constant(rule.action)}"
+            yield f"{line}\n        return {_constant(rule.head)}"
         yield '\n    raise ValueError("no rule applies in this state, and there is no top rule")'
 
     def _reading(self) -> Iterator[str]:
@@ -155,26 +157,39 @@ class _Python(Spelling):
             kind = "int" if all(type(value) is int for value in own.values) else "str"
             odd = f"type({name}) is not {kind} or {name} not in _KNOWN_{name}"
         else:
-            reader = "clock" if own.clock else _READERS[own.kind]
-            yield f"    {name} = {self.call(reader, sensor, f'state.get({sensor})')}"
+            yield f"    {name} = {self._converted(own, f'state.get({sensor})')}"
             return
         yield f"    {name} = state.get({sensor})\n    if {odd}:"
-        yield f"        {name} = {self.call(_READERS[own.kind], sensor, name)}"
+        yield f"        {name} = {self._converted(own, name)}"
+
+    def _converted(self, own: Input, given: str) -> str:
+        if own.refuses_nan:
+            given = self.call("no_nan", _constant(own.name), given)
+        elif own.gap_texts:
+            given = self.call("unless_blank" if own.is_worded else "unless_gap", given)
+        return self.call("clock" if own.clock else _READERS[own.kind], _constant(own.name), given)
 
     def _tables(self) -> Iterator[str]:
         yield f"_NAMES = {'None' if self.kb.is_open else 'frozenset(SENSORS)'}"
+        yield listed(
+            "_READ = [", [_constant(x.name) for x in self.program.given if x.read], "]", ""
+        )
+        if "unless_gap" in self.used:
+            yield filled("_GAPS = {", map(_constant, gap_spellings()), ", ", "}", " " * 9)
         if labelled := [x for x in self.program.given if x.read and x.kind is Kind.LABEL]:
             for own in labelled:
                 known = [self.literal(own, label) for label in own.labels.known]
                 yield listed(f"_KNOWN_{self.value(own)} = {{", known, "}", "")
             yield "\n# For each sensor: what stands for a label as it is, and in lower case;"
-            yield "# and whether a new numeral is a number.\n_LABELS = {"
+            yield "# whether a new numeral is a number; and what does not count around a label."
+            yield "_LABELS = {"
             for own in labelled:
                 yield f"    {_constant(own.name)}: ("
                 for pairs in (own.labels.exact, own.labels.folded.items()):
                     items = [f"{self.literal(own, a)}: {self.literal(own, b)}" for a, b in pairs]
                     yield listed("{", items, "},", " " * 8)
-                yield f"        {own.labels.numeric},\n    ),"
+                yield f"        {own.labels.numeric},"
+                yield f"        {_constant(own.labels.spaces)},\n    ),"
             yield "}"
         if self.program.derived:
             yield "\n# The background knowledge.\n_TABLES = {"

@@ -9,12 +9,11 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from importlib.resources import files
 from itertools import count
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from ...knowledge.conditions import Condition, Missing, NoneOf, Range, as_test
 from ...knowledge.inference import Inference
-from ...knowledge.relations import Same, Subject, Sum, operands
-from ...knowledge.rules import Rule
+from ...knowledge.lowered import Bounds, Check, LoweredRule
+from ...knowledge.relations import Same, Sum, operands
 from ...knowledge.values import Value, spell
 from ...version import __version__
 from .labels import label_text
@@ -29,6 +28,7 @@ class Spelling(ABC):
     language: ClassVar[str]
     static: ClassVar[bool]
     either: ClassVar[str] = "||"
+    both: ClassVar[str] = "&&"
     equal: ClassVar[str] = "=="
     unequal: ClassVar[str] = "!="
 
@@ -53,7 +53,12 @@ class Spelling(ABC):
     def missing(self, own: Input) -> str: ...
 
     @abstractmethod
-    def present(self, own: Input) -> str: ...
+    def present(self, own: Input) -> str:
+        """What keeps a missing value from a comparison; nothing if it fails all by itself."""
+
+    def known(self, own: Input) -> str:
+        """Whether it has a value."""
+        return self.present(own)
 
     def days(self, own: Input) -> str:
         """A date as it counts in a sum."""
@@ -73,13 +78,17 @@ class Spelling(ABC):
 
     def compared(self, one: Input, sign: str, other: Input) -> list[str]:
         """How two numbers or two dates stand."""
-        spelt = self.value if one.kind is other.kind else self._addend
+        spelt = self.operand if one.kind is other.kind else self._addend
         return [f"{spelt(one)} {sign} {spelt(other)}"]
+
+    def operand(self, own: Input) -> str:
+        """Its value where it meets those of other sensors."""
+        return self.value(own)
 
     def product(self, coefficient: str, amount: str) -> str:
         return f"{coefficient} * {amount}"
 
-    def within(self, own: Input, bounds: Sequence[tuple[str, Value]]) -> list[str]:
+    def within(self, own: Input, bounds: Bounds) -> list[str]:
         return [f"{self.amount(own)} {sign} {self.literal(own, end)}" for sign, end in bounds]
 
     def among(self, expression: str, literals: Sequence[str], wanted: bool) -> list[str]:
@@ -93,11 +102,11 @@ class Spelling(ABC):
     def any_of(self, tests: Sequence[str]) -> str:
         return tests[0] if len(tests) == 1 else f"({f' {self.either} '.join(tests)})"
 
-    def numbered(self) -> Iterator[tuple[str, Rule, list[str]]]:
+    def numbered(self) -> Iterator[tuple[str, LoweredRule, list[str]]]:
         """Each rule's text, the rule, and the expressions that all hold just where it does."""
         for number, rule in enumerate(self.program.rules, 1):
-            tests = (test for pair in rule.premise.items() for test in self.tests(*pair))
-            text = f"{number}. {rule.premise} -> {spell(rule.action)}"
+            tests = (test for check in rule.body for test in self.tests(check))
+            text = f"{number}. {rule.source.premise} -> {spell(rule.head)}"
             yield text, rule, list(filter(None, dict.fromkeys(tests)))
 
     def check_labels(self, own: Input) -> None:
@@ -106,36 +115,56 @@ class Spelling(ABC):
             return
         if len(set(map(label_text, own.labels.known))) < len(own.labels.known):
             raise cannot(self.language, f"the labels of {spell(own.name)}: two are written alike")
-        if any(isinstance(rule.premise.get(own.name), Range) for rule in self.kb.rules):
+        if any(check.ranges for check in own.checks):
             raise cannot(self.language, f"a range of {spell(own.name)}, which has text labels too")
 
     def heading(self) -> str:
         return f"{self.kb.size_text()}, exported by qlearn {__version__}."
 
-    def tests(self, subject: Subject, condition: Condition) -> list[str]:
+    def tests(self, check: Check) -> list[str]:
         """The expressions that all hold just where the condition does."""
-        test, read = as_test(condition), [self.inputs[name] for name in operands(subject)]
-        if isinstance(test, Missing):
-            return [self.any_of(list(map(self.missing, read)))]
-        wanted = not isinstance(test, NoneOf)
-        if isinstance(subject, Same):
-            guards = list(map(self.present, read))
-            signs = [self.equal if value == wanted else self.unequal for value in test.values()]
-            tests = [self.same(read[0], sign, read[1]) for sign in signs]
-            return guards + ([self.any_of(tests)] if wanted else tests)
-        ordered = isinstance(test, Range) or isinstance(subject, Sum)
-        guards = [self.present(x) for x in read if not wanted or (ordered and self.guarded(x))]
-        if isinstance(subject, Sum):
-            return guards + self._sum_tests(subject, condition, read)
-        if isinstance(test, Range):
-            return guards + self.within(read[0], _bounds(test))
-        return guards + self.one_of(read[0], test.values(), wanted)
+        read = [self.inputs[name] for name in operands(check.subject)]
+        ways = [self._in_range(check, read, bounds) for bounds in check.ranges]
+        if check.values:
+            ways.append(self._listed(check, read))
+        elif check.unlisted:
+            ways.append(list(map(self.known, read)))
+        if check.missing:
+            ways += [[self.missing(sensor)] for sensor in read]
+        if len(ways) == 1:
+            return ways[0]
+        return [self.any_of([f" {self.both} ".join(filter(None, way)) for way in ways])]
 
-    def _sum_tests(self, relation: Sum, condition: Condition, read: Sequence[Input]) -> list[str]:
-        test = as_test(condition)
-        if sign := plain_comparison(relation, condition):
-            sign = {"==": self.equal, "!==": self.unequal}.get(sign, sign)
-            return self.compared(read[0], sign, read[1])
+    def _guards(self, read: Sequence[Input]) -> list[str]:
+        return [self.present(sensor) for sensor in read if self.guarded(sensor)]
+
+    def _in_range(self, check: Check, read: Sequence[Input], bounds: Bounds) -> list[str]:
+        if not isinstance(check.subject, Sum):
+            tests = self.within(read[0], bounds)
+        elif sign := plain_comparison(check):
+            tests = self.compared(read[0], sign, read[1])
+        else:
+            total, like = self._total(check.subject, read)
+            tests = [f"{total} {sign} {self.literal(like, end)}" for sign, end in bounds]
+        return self._guards(read) + tests
+
+    def _listed(self, check: Check, read: Sequence[Input]) -> list[str]:
+        wanted, present = not check.unlisted, list(map(self.present, read))
+        if isinstance(check.subject, Same):
+            signs = [self.equal if value == wanted else self.unequal for value in check.values]
+            tests = [self.same(read[0], sign, read[1]) for sign in signs]
+            return present + ([self.any_of(tests)] if wanted else tests)
+        if not isinstance(check.subject, Sum):
+            return present * check.unlisted + self.one_of(read[0], check.values, wanted)
+        if plain_comparison(check):
+            tests = self.compared(read[0], self.equal if wanted else self.unequal, read[1])
+        else:
+            total, like = self._total(check.subject, read)
+            tests = self.among(total, [self.literal(like, v) for v in check.values], wanted)
+        return (self._guards(read) if wanted else present) + tests
+
+    def _total(self, relation: Sum, read: Sequence[Input]) -> tuple[str, Input]:
+        """The sum, and an input whose literals suit it."""
         like = Input("", Kind.LONG if read[0].kind is Kind.LONG else Kind.NUMBER, ())
         total = ""
         for (_, coefficient), own in zip(relation.parts, read, strict=True):
@@ -143,18 +172,10 @@ class Spelling(ABC):
             total += (" + " if coefficient > 0 else " - ") * bool(total)
             unit = size == 1 and isinstance(size, int)
             total += term if unit else self.product(self.literal(like, size), term)
-        if isinstance(test, Range):
-            return [f"{total} {sign} {self.literal(like, end)}" for sign, end in _bounds(test)]
-        literals = [self.literal(like, value) for value in test.values()]
-        return self.among(total, literals, not isinstance(test, NoneOf))
+        return total, like
 
     def _addend(self, own: Input) -> str:
-        return self.days(own) if own.kind is Kind.DATE else self.value(own)
-
-
-def _bounds(test: Range) -> list[tuple[str, Any]]:
-    ends = (">" + "=" * test.includes_low, test.low), ("<" + "=" * test.includes_high, test.high)
-    return [(sign, end) for sign, end in ends if end is not None]
+        return self.days(own) if own.kind is Kind.DATE else self.operand(own)
 
 
 def wrapped(start: str, parts: Sequence[str], joint: str, end: str, indent: str) -> str:

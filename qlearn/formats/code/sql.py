@@ -13,9 +13,9 @@ from datetime import date, datetime, time
 from fractions import Fraction
 from typing import Any
 
-from ...knowledge.conditions import Missing, NoneOf
 from ...knowledge.inference import Inference
-from ...knowledge.values import CLOCK_DAY, Value, is_number, key, listing, spell
+from ...knowledge.lowered import Bounds
+from ...knowledge.values import CLOCK_DAY, SPACES, Value, is_number, key, listing, spell
 from .labels import NUMERAL_CHARACTERS, label_text
 from .program import HUGE, Input, Kind, Table, cannot
 from .spelling import Spelling, wrapped
@@ -72,7 +72,8 @@ def _in(expression: str, literals: Sequence[str], wanted: bool = True) -> str:
 
 
 class _Sql(Spelling):
-    language, static, either, equal, unequal = "SQL", True, "OR", "=", "<>"
+    language, static = "SQL", True
+    either, both, equal, unequal = "OR", "AND", "=", "<>"
 
     def __init__(self, kb: Inference) -> None:
         super().__init__(kb)
@@ -98,8 +99,11 @@ class _Sql(Spelling):
         """A column's own collation, such as NOCASE, would take one label for another."""
         if own.clock:
             return f"('{CLOCK_DAY} ' || CAST({self._column(own)} AS TEXT))"
-        worded = own.kind in (Kind.LABEL, Kind.ANY)
-        return f"CAST({self._column(own)} AS TEXT)" + ' COLLATE "binary"' * worded
+        return self._trimmed(own, own.labels.spaces) + ' COLLATE "binary"' * own.is_worded
+
+    def _trimmed(self, own: Input, spaces: str) -> str:
+        text = f"CAST({self._column(own)} AS TEXT)"
+        return f"TRIM({text}, {_quoted(spaces)})" if spaces else text
 
     def value(self, own: Input) -> str:
         """DuckDB holds NaN to be the greatest number, and compares narrow floats as they are."""
@@ -112,6 +116,22 @@ class _Sql(Spelling):
 
     def _float(self, own: Input) -> str:
         return f"CAST({self._column(own)} AS DOUBLE)"
+
+    def _beside(self, own: Input, number: str, points: Sequence[Value]) -> str:
+        """``number`` for a comparison with ``points``, where a float32 must be its decimal."""
+        near = {twin.widened: twin.meant for twin in own.twins if twin.point in points}
+        cases = [f"WHEN {_number(wide)} THEN {_number(meant)}" for wide, meant in near.items()]
+        return f"CASE {self._float(own)} {' '.join(cases)} ELSE {number} END" if near else number
+
+    def operand(self, own: Input) -> str:
+        """DuckDB prints a float32 as its decimal. SQLite has none."""
+        if not own.rounded:
+            return self.value(own)
+        narrow, decimal = (
+            f"TYPEOF({self._column(own)}) = 'FLOAT'",
+            f"CAST({self._text(own)} AS DOUBLE)",
+        )
+        return f"NULLIF(CASE WHEN {narrow} THEN {decimal} ELSE {self._float(own)} END, 'NaN')"
 
     def literal(self, own: Input, value: Value | None) -> str:
         if isinstance(value, date):
@@ -126,9 +146,10 @@ class _Sql(Spelling):
         return _number(value)
 
     def missing(self, own: Input) -> str:
-        if own.kind is Kind.ANY:
-            return f"({self._column(own)} IS NULL OR {self._is_nan(own)})"
-        return f"{self.value(own) if own.kind is Kind.NUMBER else self._column(own)} IS NULL"
+        tests = [f"{self.value(own) if own.kind is Kind.NUMBER else self._column(own)} IS NULL"]
+        tests += [self._is_nan(own)] * (own.kind is Kind.ANY)
+        tests += [f"{self._trimmed(own, SPACES)} = ''"] * (own.is_worded and own.gap_texts)
+        return self.any_of(tests)
 
     def _is_nan(self, own: Input) -> str:
         floating = f"TYPEOF({self._column(own)}) IN ('FLOAT', 'DOUBLE')"
@@ -136,7 +157,11 @@ class _Sql(Spelling):
 
     def present(self, own: Input) -> str:
         """A comparison with NULL never holds, so it need not be said."""
-        return f"NOT {self.missing(own)}" if own.kind is Kind.ANY else ""
+        needed = own.kind is Kind.ANY or (own.is_worded and own.gap_texts)
+        return self.known(own) if needed else ""
+
+    def known(self, own: Input) -> str:
+        return f"NOT {self.missing(own)}"
 
     def days(self, own: Input) -> str:
         """The two engines share no function that counts days, but both number those of a year."""
@@ -163,9 +188,14 @@ class _Sql(Spelling):
         ]
         return f"\n{_INDENT}".join(parts)
 
-    def within(self, own: Input, bounds: Sequence[tuple[str, Value]]) -> list[str]:
-        if own.kind is Kind.NUMBER and bounds[-1][0].startswith("<"):  # which NaN fails
-            return [f"{self._float(own)} {sign} {self.literal(own, end)}" for sign, end in bounds]
+    def within(self, own: Input, bounds: Bounds) -> list[str]:
+        if own.kind is Kind.NUMBER:
+            capped = bounds[-1][0].startswith("<")  # which NaN fails
+            number = self._float(own) if capped else self.value(own)
+            return [
+                f"{self._beside(own, number, [end])} {sign} {self.literal(own, end)}"
+                for sign, end in bounds
+            ]
         if all(type(end) is date and sign in ("<", ">=") for sign, end in bounds):
             return [f"{self._text(own)} {sign} '{end}'" for sign, end in bounds]
         return super().within(own, bounds)
@@ -174,8 +204,9 @@ class _Sql(Spelling):
         return [_in(expression, literals, wanted)]
 
     def one_of(self, own: Input, values: Sequence[Value], wanted: bool) -> list[str]:
-        if own.kind is Kind.NUMBER and wanted:
-            return [_in(self._float(own), [self.literal(own, value) for value in values])]
+        if own.kind is Kind.NUMBER:
+            number = self._beside(own, self._float(own) if wanted else self.value(own), values)
+            return [_in(number, [self.literal(own, value) for value in values], wanted)]
         if own.kind is not Kind.LABEL or own.table:
             return super().one_of(own, values, wanted)
         chosen, labels = set(map(key, values)), own.labels
@@ -204,13 +235,14 @@ class _Sql(Spelling):
 
     def _label(self, own: Input) -> str:
         """The text of the label that the value stands for."""
+        unseen = f'{self._trimmed(own, "")} COLLATE "binary"'
         if own.table or not own.labels.known:
-            return self._text(own)
+            return unseen
         cases = [
             f"WHEN {self.one_of(own, [label], True)[0]} THEN {_quoted(label_text(label))}"
             for label in own.labels.known
         ]
-        return f"\n{_INDENT * 2}".join(["CASE", *cases, f"ELSE {self._text(own)} END"])
+        return f"\n{_INDENT * 2}".join(["CASE", *cases, f"ELSE {unseen} END"])
 
     def _lookup(self, own: Input, table: Table, rows: Rows, depth: int = 0) -> str:
         """The table as nested cases, which end where the value is settled."""
@@ -255,7 +287,7 @@ class _Sql(Spelling):
         if not alike and len(set(map(label_text, actions))) < len(actions):
             raise cannot("SQL", f"actions that are written alike: {listing(actions)}")
         for text, rule, tests in self.numbered():
-            action = _floating(_number(rule.action)) if alike else _quoted(label_text(rule.action))
+            action = _floating(_number(rule.head)) if alike else _quoted(label_text(rule.head))
             first = rule is self.program.rules[0]
             yield "\n  -- Then the rules." * first + f"\n  -- {text}"
             if not tests:
@@ -318,9 +350,8 @@ class _Sql(Spelling):
 
     def _doubtful_label(self, own: Input) -> Iterator[str]:
         text, labels = self._text(own), own.labels
-        tests = (rule.premise.get(own.name) for rule in self.kb.rules)
         related = any(own.name in same.operands for same in self.program.sames)
-        if related or any(isinstance(test, Missing | NoneOf) for test in tests):
+        if related or any(check.missing or check.unlisted for check in own.checks):
             yield self._is_nan(own)
         column = self._column(own)
         if labels.has_numerals:  # a float whose text is not the one that qlearn gives it
