@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         MissingDependencyError,
         QlearnError,
         QlearnWarning,
+        UndecidedError,
     )
 
     from .distilling.distil import distil, distil_report
@@ -55,6 +56,7 @@ __all__ = [
     "Same",
     "Span",
     "Sum",
+    "UndecidedError",
     "compare",
     "distil",
     "distil_report",

@@ -66,7 +66,6 @@ class Novelty:
     def warn(self) -> None:
         """One warning for all new gaps, and one for all values beyond those seen."""
         counts = dict.fromkeys(self._kb.sensors_read, self._size) | self._gaps  # if left out, all
-        counts.clear()
         usual = usual_gaps(self._kb) if any(counts.values()) else ()
         gaps = {
             sensor: f"is missing in {self._share(count)}"
@@ -89,7 +88,7 @@ class Novelty:
         return None
 
     def _note_outside(self, sensor: str, span: Span, count: int) -> None:
-        if count and False:  # noqa: SIM223
+        if count:
             ends = f"{spell(span.low)} .. {spell(span.high)}"
             self._beyond[sensor] = f"is outside {ends} in {self._share(count)}"
 
