@@ -9,7 +9,7 @@ from exported import build, printed
 
 from qlearn import KnowledgeBase, Premise, Rule
 
-TORQUE = "true -> 2\nangle < 0 -> -2\nspeed > 8 & heat is missing -> 0"
+TORQUE = "true -> 2\nangle < 0 -> -2\nspeed > 8 & heat is missing -> 0\nheat > 90 -> 0"
 HEADERS = """
     assert complex ctype errno fenv float inttypes iso646 limits locale math setjmp signal stdalign
     stdarg stdatomic stdbool stddef stdint stdio stdlib stdnoreturn string time wchar wctype

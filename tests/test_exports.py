@@ -22,7 +22,7 @@ import pytest
 from conftest import HOSTILE, ROOT
 from exported import REFUSED, outcomes
 from exported import browser as browser
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import qlearn
@@ -104,20 +104,8 @@ VALUES = {
     "u": [1, LONG - 1, LONG],
     "day": [date(1900, 3, 1), date(2024, 2, 29), date(2024, 6, 1), date(2024, 6, 30), JULY, NOON],
     "end": [JULY, NOON, NOON - timedelta(0, 0, 1), date(2024, 7, 31), datetime(2101, 1, 1, 5)],
-    "class": [
-        "rain",
-        "RAIN",
-        "sun",
-        "MÜLLER",
-        DECOMPOSED,
-        "it's",
-        "fog",
-        "Fog",
-        "",
-        " Sun\t",
-        " fog",
-    ],
-    "select": ["Rain", "snow", "Sun", "fog", "Müller", "\xa0snow ", " "],
+    "class": ["rain", "RAIN", "sun", "MÜLLER", DECOMPOSED, "it's", "fog", "Fog", "", "Zürich"],
+    "select": ["Rain", "snow", "Sun", "fog", "Müller", "\xa0snow ", " ", " fog", " Sun\t"],
     "code": ["Ab", "aB", "ab", " aB"],
     "size": ["small", "Medium", "large", "huge"],
     "zone": [1, 2, 2.0, 30, 4],
@@ -170,7 +158,8 @@ some_rules = st.builds(
 )
 
 
-@settings(max_examples=settings.default.max_examples // 10)
+# Shrinking would run a compiler thousands of times.
+@settings(max_examples=settings.default.max_examples // 10, phases=[Phase.generate])
 @given(st.lists(some_rules, min_size=4, max_size=12), st.booleans(), st.integers(0, 1000))
 def test_any_rules_agree_on_any_state(runners, rules, with_top, seed):
     rules = rules + [Rule(Premise(), "top")] * with_top

@@ -100,7 +100,7 @@ def test_extraction_sees_the_decimals():
 def test_extra_columns_are_passed_over(rules):
     kb, row = rules(SHOP), {**USUAL, "customer": ["not", "a", "value"]}
     renamed = {f" {name.upper()}": value for name, value in row.items()}
-    twice = pd.concat([pd.DataFrame([row])] + [pd.DataFrame({"customer": [1]})], axis=1)
+    twice = pd.concat([pd.DataFrame([row]), pd.DataFrame({"customer": [1]})], axis=1)
     for table in ([row], iter([row]), [renamed], pd.DataFrame([renamed]), twice):
         assert list(kb.act_many(table)) == ["buy"]
 

@@ -89,8 +89,10 @@ def raw_column(column: Any) -> Raw:
     if isinstance(column, Stored):
         return column
     if listed := getattr(column, "to_list", getattr(column, "to_pylist", None)):  # a series
-        kind = str(getattr(column, "dtype", getattr(column, "type", ""))).lower()
+        dtype = getattr(column, "dtype", getattr(column, "type", ""))
+        kind = str(dtype).lower()
         real = kind.startswith(("float", "double", "halffloat"))
+        real |= kind == "category" and is_narrow(np.asarray(getattr(dtype, "categories", ())))
         if real or kind.startswith(("int", "uint", "bool", "date", "timestamp")):
             array = np.asarray(column)
             if array.dtype.kind in "iubM" or (array.dtype.kind == "f" and real):

@@ -12,8 +12,9 @@ from .spelling import listed, wrapped
 
 
 def label_texts(c: CSpelling) -> Iterator[str]:
+    compared = [s for s in c.program.sames if any(check.values for check in c.program.checks[s])]
     for own in c.labelled:
-        if own.name in c.compared_by_text:
+        if any(own.name in same.operands for same in compared):
             texts = [*(string(label_text(label)) for label in own.labels.known), "0"]
             start = f"static const char *const {c.p}_texts_of_{c.value(own)}[] = {{"
             yield listed(start, texts, "};", "")
