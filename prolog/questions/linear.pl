@@ -3,7 +3,8 @@
             exact_sums/2,
             is_summed/2,
             constrain_sums/3,
-            constrain_distance/2,
+            constrain_distance/3,
+            constrain_least/2,
             normal_parts/3,
             amount_range/3,
             value_amount/3
@@ -15,12 +16,14 @@
 
 /** <module> Bounds on sums, as linear constraints
 
-Inference adds floats from the left, and library(clpq) is exact. So there are two
+Inference adds floats from the left, and library(clpq) is exact. So there are three
 _models_ of a list of Sum-Range:
 
   - `decimal` takes each number as it is written. It suggests round values, and proves nothing.
   - `machine` takes each float at its exact value, and allows for the rounding of each product
     and each addition. It admits every state that inference does, so its failure is a proof.
+  - `loose` is `decimal` with each bound widened by more than all rounding, where the operands
+    are bounded. Its failure is a proof too, which it finds more quickly.
 
 Operands has Name-operand(Slot, Amount) for each number or date, with a slot as in
 slots.pl. Amount is the variable for what it counts in a sum.
@@ -69,6 +72,8 @@ is_summed(Sums, Name-_) :-
 value_amount(machine, Value, Amount) :-
     amount(Value, Number),
     Amount is rational(Number).
+value_amount(loose, Value, Amount) :-
+    value_amount(decimal, Value, Amount).
 value_amount(decimal, Value, Amount) :-
     position(Value, Position),
     whole_step(Value, Unit),
@@ -85,6 +90,8 @@ constrain_sums(Model, Operands, Sums) :-
 
 constrain_totals(decimal, Operands, Sums) :-
     maplist(constrain_exact(decimal, Operands), Sums).
+constrain_totals(loose, Operands, Sums) :-
+    maplist(constrain_loosely(Operands), Sums).
 constrain_totals(machine, Operands, Sums) :-
     partition(whole_sum(Operands), Sums, Whole, Others),
     maplist(constrain_exact(machine, Operands), Whole),
@@ -93,6 +100,28 @@ constrain_totals(machine, Operands, Sums) :-
     sort(1, @>=, Keyed, Sorted),
     pairs_values(Sorted, LongestFirst),
     foldl(constrain_rounded(Operands), LongestFirst, [], _).
+
+% A sum takes far fewer than 2^13 roundings, each of at most 2^-53 of its size.
+constrain_loosely(Operands, Sum-range(From, To)) :-
+    sum_parts(Sum, Parts),
+    (   foldl(add_largest(Operands), Parts, 1, Size)
+    ->  foldl(add_exact(decimal, Operands), Parts, 0, Total),
+        maplist(loose_end(Total, Size), [1-From, -1-To])
+    ;   true
+    ).
+
+add_largest(Operands, Coefficient-Name, Size0, Size) :-
+    memberchk(Name-operand(slot(_, _, _, First-Last), _), Operands),
+    maplist(amount, [First, Last], [Low, High]),
+    Size is Size0 + ceiling(abs(Coefficient)) * ceiling(max(abs(Low), abs(High))).
+
+loose_end(Total, Size, Inwards-End) :-
+    (   End == none
+    ->  true
+    ;   arg(1, End, Value),
+        Least is Inwards * rationalize(Value) - (Size + ceiling(abs(Value))) rdiv (1 << 40),
+        at_least(closed, Least, Inwards * Total)
+    ).
 
 whole_sum(Operands, Bounded) :-
     exact_sums(Operands, [Bounded]).
@@ -103,8 +132,8 @@ operand_count(Parts-_, Count) :-
 constrain_operand(Model, _-operand(slot(_, Kind, Range, First-Last), Amount)) :-
     (   First == Last, First \== none
     ->  value_amount(Model, First, Amount)
-    ;   Model == decimal, Kind == real
-    ->  constrain_range(decimal, real, Range, Amount)
+    ;   Model \== machine, Kind == real
+    ->  constrain_range(Model, real, Range, Amount)
     ;   maplist(closed_end, [First, Last], [From, To]),
         constrain_range(Model, real, range(From, To), Amount)
     ).
@@ -271,16 +300,28 @@ linear_size(Size0, Size) :-
         Size =.. [Operator|Terms]
     ).
 
-%!  constrain_distance(+Moves, +Most) is semidet.
+%!  constrain_distance(+Moves, +Bound, -Total) is semidet.
 %
-%   Moves has move(Amount, Origin, Width), and their shares of the widths are less than Most.
+%   Moves has move(Amount, Side, Origin, Width), with the sign of the move as Side, or 0 if it
+%   may have either. Total adds up their shares of the widths. It is below Bound, if not `none`.
 
-constrain_distance(Moves, Most) :-
+constrain_distance(Moves, Bound, Total) :-
     foldl(add_distance, Moves, 0, Total),
-    {Total < Most}.
+    ( Bound == none -> true ; {Total < Bound} ).
 
-add_distance(move(Amount, Origin, Width), Total, Total + Distance / Width) :-
-    {Distance >= Amount - Origin, Distance >= Origin - Amount}.
+add_distance(move(Amount, Side, Origin, Width), Total, Total + Distance / Width) :-
+    (   Side =:= 0
+    ->  {Distance >= Amount - Origin, Distance >= Origin - Amount}
+    ;   Distance = Side * (Amount - Origin)
+    ).
+
+%!  constrain_least(+Total, +Slack) is det.
+%
+%   Total is within Slack of the least that it can be.
+
+constrain_least(Total, Slack) :-
+    inf(Total, Least),
+    {Total =< Least + Slack}.
 
 %!  amount_range(+Amount, -Low, -High) is det.
 %

@@ -31,7 +31,8 @@ numbers_tried(Trial, Operands, Sums, State, Check) :-
     ->  modelled_numbers(machine, Trial, Present, Sums, State-Check)
     ;   modelled_numbers(decimal, Trial, Present, Sums, State-Check)
     *-> true
-    ;   modelled_numbers(machine, Trial, Present, Sums, State-Check)
+    ;   \+ \+ ( constrain_sums(loose, Present, Sums), keep_near(loose, Trial, Present, Sums) ),
+        modelled_numbers(machine, Trial, Present, Sums, State-Check)
     ).
 
 of_kind(Kind, _-operand(slot(_, Kind, _, _), _)).
@@ -63,17 +64,32 @@ thin_values(Sums, Operand, Values) :-
     ;   Values = []
     ).
 
+% The solver knows how near real numbers can come, so round ones are first sought there.
 keep_near(Model, trial(_, Aim, _), Operands, Sums) :-
-    (   Aim = near(Origin, Bound), Bound \== none, Sums \== []
+    (   Aim = near(Origin, Bound), Origin \== [], Sums \== []
     ->  include(is_summed(Sums), Operands, Summed),
         convlist(operand_move(Model, Origin), Summed, Moves),
-        constrain_distance(Moves, Bound)
+        constrain_distance(Moves, Bound, Total),
+        (   Model == decimal,
+            aggregate_all(count, (member(move(Amount, _, _, _), Moves), var(Amount)), Count),
+            Count > 1,
+            constrain_least(Total, Count / 1000)
+        ;   true
+        )
     ;   true
     ).
 
-operand_move(Model, Origin, Name-operand(slot(Axis, _, _, _), Amount), move(Amount, From, Width)) :-
+operand_move(Model, Origin, Name-operand(Slot, Amount), move(Amount, Side, From, Width)) :-
+    Slot = slot(Axis, _, _, First-Last),
     memberchk(Name=Old, Origin),
     value_amount(Model, Old, From),
+    position(Old, Position),
+    (   position(First, Low), Low >= Position
+    ->  Side = 1
+    ;   position(Last, High), High =< Position
+    ->  Side = -1
+    ;   Side = 0
+    ),
     axis_width(Axis, Positions),
     whole_step(Old, Unit),
     Width is Positions rdiv Unit.

@@ -44,9 +44,14 @@ stretch_slot(Axis, Kind, From, To, slot(Axis, Kind, range(From, To), First-Last)
     in_order(First, Last).
 
 grid_end(none, _, _, none).
+grid_end(closed(Bound), _, _, Bound) :-
+    integer(Bound), !.
 grid_end(closed(Bound), Kind, Inwards, Value) :-
     position(Bound, Position),
     grid_value(Kind, Bound, Inwards, rational(Position), Value).
+grid_end(open(Bound), whole, Inwards, Value) :-
+    integer(Bound), !,
+    Value is Bound + Inwards.
 grid_end(open(Bound), Kind, Inwards, Value) :-
     position(Bound, Position),
     least_step(Step),
