@@ -132,7 +132,7 @@ slot_size(slot(_, Kind, _, First-Last), Size) :-
 %
 %   Value lies in Slot, and those near the value Origin, which may be `none`, come first.
 %   These are all the values if they are at most Most. Else they are a sample, and a last
-%   solution is `[]`. Only if Edges is `true` does that have values next to an open end.
+%   solution is `[]`. Unless Edges is `true`, a sample has only round values.
 
 slot_value(slot(_, _, _, Value-Same), _, _, _, Only) :-
     Value == Same, Value \== none, !,
@@ -233,9 +233,14 @@ real_choice(Slot, Most, Origin, Edges, Value) :-
     ;   sensor_type(Type, whole),
         grid_value(whole, Like, 1, Low, Value)
     ;   round_between(Like, Low, (Low + 7 * High) rdiv 8, Value)
-    ;   member(Value, [First, Last]),
-        Value \== none,
-        ( Edges == true -> true ; is_short(Value) )
+    ;   member(End-Inwards, [First-1, Last-(-1)]),
+        position(End, Position),
+        (   Edges == true
+        ->  Value = End
+        ;   fine_step(Axis, Like, Fine),
+            Inside is Inwards * ceiling(Inwards * rationalize(Position) rdiv Fine) * Fine,
+            position_value(Like, Inside, Value)
+        )
     ;   Count is Most // 2,
         Margin is (High - Low) rdiv (8 * Count),
         spread(Count, Low, High, Exact),
