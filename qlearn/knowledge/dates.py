@@ -26,12 +26,16 @@ _DAYS = (
     r"\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d",
     r"\d\d?(?:st|nd|rd|th|\.)?[- /][A-Za-z]{3,9}\.?,?[- /](?:\d{4}|\d\d)",
     r"[A-Za-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}",
-    # A month or a quarter stands for its first day. Feb-12 is how spreadsheets show 2012.
+)
+_MONTHS = (
     rf"(?i:{_MONTH})(?:,?[- /]?{_YEAR}|(?:-| ?')\d\d)|{_YEAR}[- /](?i:{_MONTH})",
     rf"{_YEAR}[-/](?:0[1-9]|1[0-2])|(?:0?[1-9]|1[0-2])[-/]{_YEAR}",
     rf"{_YEAR}[- ]?Q[1-4]|Q[1-4][- /]{_YEAR}",
 )
-DATE = rf"^(?P<day>{'|'.join(_DAYS)})(?:(?:T|,? +)(?P<time>\d\d?:\d\d[-+\d:. A-Za-z]*))?$"
+"""A month or a quarter stands for its first day. Feb-12 is how spreadsheets show 2012."""
+_DAY = rf"^(?P<day>{'|'.join(_DAYS)})(?:(?:T|,? +)(?P<time>\d\d?:\d\d[-+\d:. A-Za-z]*))?$"
+_WHOLE_MONTH = rf"^(?:{'|'.join(_MONTHS)})$"
+DATE = f"{_DAY}|{_WHOLE_MONTH}"
 TIME = r"(?i)^(?:(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?: ?[ap]m)?|\d\d? ?[ap]m)$"
 
 _ANY_ORDER = (
@@ -53,12 +57,15 @@ def read_dates(texts: Any, orders: Sequence[str]) -> dict[str, Found]:
             moments = texts.cast(pa.timestamp("us", zone)).to_numpy()
             if moments.min() >= np.datetime64("0001-01-01"):
                 return {"": (moments, np.ones(len(moments), bool))}
-    parts = pc.extract_regex(pa.chunked_array(getattr(texts, "chunks", [texts])), DATE)
+    parts = pc.extract_regex(pa.chunked_array(getattr(texts, "chunks", [texts])), _DAY)
+    days = pc.struct_field(parts, "day")
+    if days.null_count:
+        days = pc.if_else(pc.match_substring_regex(texts, _WHOLE_MONTH), texts, days)
     times = _each_distinct(pc.struct_field(parts, "time"), _time, "m8[us]")
     found = {}
     for order in orders:
         day = partial(_day, order=order, points_too=len(orders) == 1 or order == "day-first")
-        moments = _each_distinct(pc.struct_field(parts, "day"), day, "M8[us]") + times
+        moments = _each_distinct(days, day, "M8[us]") + times
         found[order] = moments, ~np.isnat(moments)
     return found
 

@@ -13,7 +13,7 @@ from itertools import pairwise
 from qlearn_bridge import InputError, QlearnWarning
 
 from ..knowledge.notation import Notation
-from ..knowledge.numerals import matches
+from ..knowledge.numerals import is_plain, matches
 from ..knowledge.values import Value, number
 from ..knowledge_base import KnowledgeBase
 from . import matching
@@ -109,7 +109,11 @@ def tested_axes(
 
 def _may_test(column: TextColumn) -> bool:
     short = column.picks is not None and len(column.picks) <= MAX_ROWS
-    return short and bool(matches(column.texts, SIGN_OF_TEST).any())
+    return (
+        short
+        and not is_plain(column.texts[:_FEW_ROWS])
+        and bool(matches(column.texts, SIGN_OF_TEST).any())
+    )
 
 
 def _column(column: TextColumn, marks: Collection[str], notation: Notation | None) -> _Column:

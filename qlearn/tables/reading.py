@@ -140,7 +140,7 @@ def _read_source(
         if suffix in controllers.SUFFIXES:
             return controllers.read_controller(file, path, dialect.encoding)
         if sheets := suffix in workbook.SUFFIXES:
-            grid = workbook.read_grid(file, suffix, dialect.sheet)
+            grid = workbook.read_grid(file, dialect.sheet)
         else:
             grid = delimited.read_grid(opener, dialect)
         found = controllers.dtcontrol_table(grid, dialect.header, path) or find_table(

@@ -26,8 +26,11 @@ _UNCALCULATED = re.compile(
 )
 """A cell of an .xlsx sheet with a formula and no value. Text may be empty, but a number not."""
 
+Span = tuple[tuple[int, int], tuple[int, int]]
+"""The row and column of a range's first cell, and of its last."""
 
-def read_grid(file: BinaryIO, suffix: str, wanted: str | None) -> Grid:
+
+def read_grid(file: BinaryIO, wanted: str | None) -> Grid:
     """The sheet so named, or else the first that is visible and holds a table."""
     with needs("excel", "reading a workbook"):
         from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
@@ -37,16 +40,16 @@ def read_grid(file: BinaryIO, suffix: str, wanted: str | None) -> Grid:
             if unpacked > MAX_BYTES:
                 raise LimitError(f"it unpacks to more than the limit of {MAX_BYTES >> 20:,} MB")
         file.seek(0)
-        merges = {} if suffix == ".ods" else {"load_merged_cells": True}
         book = CalamineWorkbook.from_filelike(file)
         if wanted is None:
             names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         elif not (names := [n for n in book.sheet_names if n.casefold() == wanted.casefold()]):
             raise unknown("sheet", wanted, book.sheet_names)
-        loaded = (book.get_sheet_by_name(name, **merges) for name in names)
+        loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
         sheets = [own for own in loaded if own.start is not None]
         sheets.sort(key=lambda own: min(own.width, own.height) < 2)  # a cover sheet is no table
-    except (CalamineError, zipfile.BadZipFile) as error:
+        spans = _checked_spans(file, book, sheets[0].name) if sheets else []
+    except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError, KeyError) as error:
         raise InputError(f"cannot be read as a workbook: {error}") from None
     if not sheets:
         raise InputError("the file is empty")
@@ -58,14 +61,23 @@ def read_grid(file: BinaryIO, suffix: str, wanted: str | None) -> Grid:
             QlearnWarning,
             stacklevel=2,
         )
-    if suffix in (".xlsx", ".xlsm"):
-        _check_calculated(file, sheet.name)
     rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=True)]
     above, left = sheet.start or (0, 0)
-    spans = _ods_spans(file, sheet.name) if suffix == ".ods" else sheet.merged_cell_ranges
     _fill_merged(rows, [(a - above, b - left, c - above, d - left) for (a, b), (c, d) in spans])
     columns = [pa.chunked_array([cells], pa.string()) for cells in zip(*rows, strict=True)]
     return Grid(columns, lambda row: above + row + 1, unit="row")
+
+
+def _checked_spans(file: BinaryIO, book: Any, name: str) -> list[Span]:
+    """The sheet's merged ranges. The format shows in the content, whatever the file is called."""
+    members = zipfile.ZipFile(file).namelist() if zipfile.is_zipfile(file) else []
+    if "content.xml" in members:
+        return _ods_spans(file, name)
+    if "xl/workbook.xml" in members:
+        _check_calculated(content := _sheet_xml(file, name))
+        if b"mergeCell" not in content:  # calamine would parse the sheet again
+            return []
+    return list(book.get_sheet_by_name(name, load_merged_cells=True).merged_cell_ranges)
 
 
 def _fill_merged(rows: list[list[str]], spans: list[tuple[int, int, int, int]]) -> None:
@@ -89,7 +101,7 @@ def _fill_merged(rows: list[list[str]], spans: list[tuple[int, int, int, int]]) 
                     row[column] = rows[top][left] * used[column]
 
 
-def _ods_spans(file: BinaryIO, name: str) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+def _ods_spans(file: BinaryIO, name: str) -> list[Span]:
     """calamine gives the merged cells of Excel's formats only."""
     content = zipfile.ZipFile(file).read("content.xml")
     if not re.search(rb'spanned="(?!1")', content):
@@ -112,15 +124,18 @@ def _ods_spans(file: BinaryIO, name: str) -> list[tuple[tuple[int, int], tuple[i
     return spans
 
 
-def _check_calculated(file: BinaryIO, name: str) -> None:
-    """Libraries that write formulas store no results, and calamine takes those for gaps."""
+def _sheet_xml(file: BinaryIO, name: str) -> bytes:
     archive = zipfile.ZipFile(file)
     sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
     sheet = next(each for each in sheets if each.get("name") == name)
     link = next(value for key, value in sheet.items() if key.endswith("}id"))
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
-    content = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+    return archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+
+
+def _check_calculated(content: bytes) -> None:
+    """Libraries that write formulas store no results, and calamine takes those for gaps."""
     if (b"f>" in content or b"f " in content) and (found := _UNCALCULATED.search(content)):
         raise InputError(
             f"cell {found[1].decode()} has a formula but no stored value; open the workbook in a "
