@@ -104,6 +104,11 @@ def test_dates_and_times(rules_of):
     assert {kb.act(["30 Jun 2024", at]) for at in times} == {"old"}
 
 
+def test_a_day_ends_at_24(rules_of):
+    kb = rules_of("at,rate\n[00:00..08:00),low\n[08:00..24:00),high\n")
+    assert [kb.act([at]) for at in ("00:00", "08:00", "23:59:59")] == ["low", "high", "high"]
+
+
 def test_lists_of_labels_and_all_others(rules_of):
     kb = rules_of(
         [

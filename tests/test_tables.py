@@ -208,6 +208,16 @@ def test_two_columns_of_one_name(read):
         assert list(read(text, ignore=["b"]).states) == ["b.1", "c"]
 
 
+def test_a_time_of_day_is_no_date():
+    kb = qlearn.extract({"at": [datetime.time(8), datetime.time(20)]}, ["day", "night"])
+    assert (kb.act([datetime.time(7)]), kb.act(["9 pm"])) == ("day", "night")
+    for wrong in ("2024-03-09", datetime.date(2024, 3, 9), 8):
+        with pytest.raises(qlearn.InputError, match="not a time of day"):
+            kb.act([wrong])
+        with pytest.raises(qlearn.InputError, match="not a time of day"):
+            kb.act_many({"at": [wrong]})
+
+
 def test_a_doubtful_last_column_is_read_if_it_is_named(read):
     assert read("n,size,year\n1,s,2024\n2,m,2024\n", "year").actions == [2024] * 2
 

@@ -38,10 +38,8 @@ _WHOLE_MONTH = rf"^(?:{'|'.join(_MONTHS)})$"
 DATE = f"{_DAY}|{_WHOLE_MONTH}"
 TIME = r"(?i)^(?:(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?: ?[ap]m)?|\d\d? ?[ap]m)$"
 
-_ANY_ORDER = (
-    *("%Y %m %d", "%d %b %Y", "%d %B %Y", "%d %b %y", "%b %d %Y", "%B %d %Y"),
-    *("%b %Y", "%B %Y", "%b %y", "%B %y", "%Y %b", "%Y %B", "%Y %m", "%m %Y"),
-)
+_ANY_ORDER = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%d %b %y", "%b %d %Y", "%B %d %Y")
+_WITHOUT_DAY = ("%b %Y", "%B %Y", "%b %y", "%B %y", "%Y %b", "%Y %B", "%Y %m", "%m %Y")
 _BY_ORDER = {"day-first": ("%d %m %Y", "%d %m %y"), "month-first": ("%m %d %Y", "%m %d %y")}
 _CLOCKS = [
     clock + zone
@@ -87,6 +85,8 @@ def _day(text: str, order: str, points_too: bool) -> datetime | None:
     """Dates with points, such as 01.02.2024, are day first unless that is ruled out."""
     text = re.sub(r"Q([1-4])", lambda quarter: f" {3 * int(quarter[1]) - 2}", text)
     words = " ".join(re.findall(r"\d+|[A-Za-z]{3,}", text)).replace("Sept ", "Sep ")
+    if words.count(" ") == 1:
+        return _parsed(words, _WITHOUT_DAY)
     ordered = _BY_ORDER[order] if points_too or "." not in text else ()
     return _parsed(words, [*_ANY_ORDER, *ordered])
 
