@@ -2,6 +2,8 @@
           [ table_kb/4
           ]).
 :- use_module(compact/tuning).
+:- use_module(core/conditions).
+:- use_module(core/relations).
 :- use_module(core/table).
 :- use_module(core/tally).
 :- use_module(core/types).
@@ -21,7 +23,8 @@
 %   Wrong is the set of the states that KB gets wrong. The options are
 %   method(compact|paper); categorical(Sensors), which get no ranges;
 %   ordered(Pairs), with Sensor-Labels for labels that have an order;
-%   background(Text); folds(Sets), for the rules of validated_rules/8; and those
+%   opaque(Sensors), of which rules only say whether they are missing;
+%   background(Text); folds(Pairs), for the rules of validated_rules/8; and those
 %   of compact_rules/4 and candidate_relations/4.
 
 table_kb(table(Size, Given, Actions, Rows, Q), Options,
@@ -31,10 +34,10 @@ table_kb(table(Size, Given, Actions, Rows, Q), Options,
     must_be(oneof([compact, paper]), Method),
     option(effort(Effort), Options, normal),
     must_be(oneof([quick, normal, thorough]), Effort),
-    maplist(typed_column(Size, Options, []), Given, Own),
-    background_columns(Size, Options, Own, Derived, Background),
-    append(Own, Derived, Typed),
-    maplist(arg(1), Own, Sensors),
+    maplist(typed_column(Size, Options, []), Given, Sensed),
+    background_columns(Size, Options, Sensed, Derived, Background),
+    append(Sensed, Derived, Typed),
+    maplist(arg(1), Sensed, Sensors),
     Table = table(Size, _, Actions, Rows, Q),
     typed_rules(Method, Typed, Options, Table, Rules, Found),
     append(Found, Background, About),
@@ -44,14 +47,14 @@ table_kb(table(Size, Given, Actions, Rows, Q), Options,
     Count is popcount(Wrong).
 
 % This gives Table its columns: the typed ones, and then those of relations.
-typed_rules(compact, Typed, Options, Table, Rules, [held_out_errors=Errors]) :-
-    option(folds(Folds), Options), !,
+typed_rules(compact, Typed, Options, Table, Rules, About) :-
+    option(folds(_), Options), !,
     maplist(arg(2), Typed, Described),
     pairs_keys_values(Described, Columns, Traits),
     Table = table(Size, _, Actions, Rows, Q),
-    Own = table(Size, Columns, Actions, Rows, Q),
-    once(validated_rules(Own, Traits, qlearn_extraction:relations_in(Own, Typed, Options), Folds,
-                         Options, Table, Rules, Errors)).
+    Narrow = table(Size, Columns, Actions, Rows, Q),
+    once(validated_rules(Narrow, Traits, qlearn_extraction:relations_in(Narrow, Typed, Options),
+                         qlearn_extraction:blanked(Described, Options), Options, Table, Rules, About)).
 typed_rules(Method, Typed, Options, Table, Rules, []) :-
     maplist(arg(2), Typed, Described),
     Table = table(Size, Columns, Actions, Rows, Q),
@@ -64,14 +67,38 @@ typed_rules(Method, Typed, Options, Table, Rules, []) :-
     ).
 
 % Each fold screens for sums, so each does it with less effort.
-relations_in(Table, Typed, Options, States, Relations) :-
+relations_in(table(Size, _, Actions, Rows, Q), Typed, Options, States, Relations) :-
+    Narrow = table(Size, _, Actions, Rows, Q),
     ( option(effort(thorough), Options) -> Effort = normal ; Effort = quick ),
-    relations(compact, Table, Typed, [judged_on(States), effort(Effort)|Options], Relations).
+    relations(compact, Narrow, Typed, [judged_on(States), effort(Effort)|Options], Relations).
 
-background_columns(Size, Options, Own, Derived, [background=Text]) :-
+% Columns are those of Table if the given Sensor, on which Rules may depend, had no values.
+% A column that is left out counts as missing.
+blanked(Described, Options, table(Size, Columns0, _, _, _), Rules, Sensor, Columns) :-
+    findall(Column, (member(Column-Traits, Described), \+ memberchk(derived(true), Traits)), Given),
+    select(column(Sensor, _, _), Given, Others),
+    (   option(background(Text), Options),
+        once(sub_atom(Text, _, _, _, Sensor)),
+        once(( rule_operand(Rules, Name), \+ memberchk(column(Name, _, _), Given) ))
+    ->  about_definitions([background=Text], Definitions),
+        defined_columns(Size, Others, Definitions, Derived),
+        subtract(Derived, Columns0, Changed)
+    ;   once(rule_operand(Rules, Sensor)),
+        Changed = []
+    ),
+    maplist(arg(1), Changed, Names),
+    exclude(reads_any([Sensor|Names]), Columns0, Kept),
+    append(Changed, Kept, Columns).
+
+reads_any(Names, column(Subject, _, _)) :-
+    operands(Subject, Operands),
+    member(Name, Operands),
+    memberchk(Name, Names), !.
+
+background_columns(Size, Options, Sensed, Derived, [background=Text]) :-
     option(background(Text), Options), !,
     about_definitions([background=Text], Definitions),
-    maplist(typed_parts, Own, _, Given),
+    maplist(typed_parts, Sensed, _, Given),
     (   member(defined(Name, _, _), Definitions), memberchk(column(Name, _, _), Given)
     ->  format(string(Cause), "it defines ~q, which is a sensor already", [Name]),
         throw(error(qlearn(bad_background(Cause)), _))
@@ -82,14 +109,21 @@ background_columns(_, _, _, [], []).
 
 relations(compact, Table, Typed, Options, Relations) :-
     \+ option(plain(true), Options), !,
-    maplist(typed_parts, Typed, Types, Columns),
+    exclude(is_opaque, Typed, Relatable),
+    maplist(typed_parts, Relatable, Types, Columns),
     arg(2, Table, Columns),
     once(candidate_relations(Table, Types, Options, Relations)).
 relations(_, _, _, _, []).
 
+is_opaque(typed(_, _-[scale(opaque)])).
+
 typed_parts(typed(sensor(_, Type, _), Column-_), Type, Column).
 
 % The one place where a column gets its type, and the traits by which it is searched.
+typed_column(_, Options, _, Column, typed(sensor(Name, any, any), Column-[scale(opaque)])) :-
+    arg(1, Column, Name),
+    option(opaque(Opaque), Options),
+    memberchk(Name, Opaque), !.
 typed_column(Size, Options, Traits0, column(Name, Given, Planes),
              typed(sensor(Name, Type, Domain), column(Name, Term, Planes)-[scale(Scale)|Traits])) :-
     compound_name_arguments(Given, Functor, Values0),

@@ -97,7 +97,7 @@ def test_q_as_a_frame_names_the_actions():
         (lambda: qlearn.extract([1, 2], [1, 2]), "rows"),
         (lambda: qlearn.extract([[1]], [None]), "row 0 is missing"),
         (lambda: qlearn.extract([[np.inf]], [1]), "infinite"),
-        (lambda: qlearn.extract([[datetime.time()]], [1]), "'s1'.*not time"),
+        (lambda: qlearn.extract([[1j]], [1]), "'s1'.*not complex"),
         (lambda: qlearn.extract([[1]], [datetime.date.min]), "action.*not the date"),
         (lambda: qlearn.extract([[datetime.date.min], ["soon"]], [1, 2]), "mixes dates"),
         (lambda: qlearn.extract([[[1]]], [1]), "not list"),

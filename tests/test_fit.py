@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from conftest import ROOT
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.ensemble import AdaBoostClassifier
+from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
 from sklearn.metrics import roc_auc_score
 
 import qlearn
@@ -90,7 +90,10 @@ def test_copies_of_a_row_are_held_out_together():
 
 def test_rows_that_agree_for_other_reasons_are_separate_cases():
     rng = np.random.default_rng(0)
-    few = fit([("sun", "hot", 1), ("rain", "cold", 2), ("fog", "mild", 3)] * 10, list("abc") * 10)
+    with pytest.warns(qlearn.QlearnWarning, match="restates"):
+        few = fit(
+            [("sun", "hot", 1), ("rain", "cold", 2), ("fog", "mild", 3)] * 10, list("abc") * 10
+        )
     products, spiked = rng.normal(size=(2, 80, 4))
     spiked[:40] = 0
     sales = fit(np.tile(products[:20], (8, 1)), rng.random(160) < 0.5)
@@ -212,10 +215,30 @@ def test_class_weights_bring_out_a_rare_class():
         assert (model.predict(states) == (states[:, 0] == 0)).all()
 
 
+def test_exact_rules_take_weights():
+    frame, labels, _ = noisy(60)
+    states, exact = frame[["age", "pay"]].to_numpy(), Classifier(exact=True, plain=True)
+    bag = BaggingClassifier(exact, n_estimators=3, random_state=0).fit(states, labels)
+    for model, rows in zip(bag.estimators_, bag.estimators_samples_, strict=True):
+        assert (model.predict(states[rows]) == labels[rows]).all() and model.kb_.about["rows"] == 60
+    conflict = [[0], [0], [0], [1], [2]], list("aabcd")
+    for weights in ([1, 1, 3, 1, 0], [0.1, 0.1, 0.3, 1e-9, 0]):
+        model = exact.fit(*conflict, sample_weight=weights)
+        assert model.kb_.actions == ("a", "b", "c") and list(model.predict([[0], [1]])) == [
+            "b",
+            "c",
+        ]
+    assert Classifier(exact=True, class_weight={"b": 5}).fit(*conflict).predict([[0]]) == "b"
+    stump = Classifier(exact=True, max_rules=1).fit(*conflict, sample_weight=[1, 1, 1, 1, 4.5])
+    assert stump.predict([[0]]) == "d"
+
+
 def test_an_exact_classifier_and_an_earlier_one():
     frame, labels, _ = noisy(100)
     assert Classifier(exact=True).fit(frame, labels).score(frame, labels) == 1
     old = pickle.loads((ROOT / "tests" / "files" / "version1" / "classifier.pickle").read_bytes())
     assert old.exact and old.classes_[old.predict_proba([[9, "a"]]).argmax()] == "high"
+    old = pickle.loads((ROOT / "tests" / "files" / "version2" / "classifier.pickle").read_bytes())
+    assert not old.exact and list(old.predict([[9, "a"], [1, "a"]])) == ["high", "low"]
     fitted = pickle.loads(pickle.dumps(Classifier().fit(frame, labels)))
     assert not fitted.exact and 0.5 < fitted.predict_proba(frame).max() < 1

@@ -32,7 +32,7 @@ rules_cost(Problem, exact, Rules, Cost) :- !,
     once(tuned(rule_cost(Vocabulary), PerRule)),
     Cost is Size + (PerRule - 1) * Count.
 rules_cost(Problem, within(_, Price), Rules, Cost) :- !,
-    error_count(Problem, Rules, Errors),
+    rules_loss(Problem, Rules, Errors),
     rules_size(Rules, Size),
     tuned(least_price, Least),
     Cost is Errors + Size * max(Price, Least).

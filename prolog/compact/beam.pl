@@ -3,6 +3,7 @@
             best_rule/6,
             fitted_rule/5
           ]).
+:- use_module(criterion).
 :- use_module(evaluation).
 :- use_module(gain).
 :- use_module(line_search).
@@ -61,8 +62,9 @@ target(Problem, Evaluation, Action, MinLevel, Strategy, Target) :-
     fields(Evaluation, evaluation{tiers:Tiers, correct:Correct, errors:Errors}),
     problem_class(Problem, Action, Class),
     fields(Class, class{right:Right, wrong:Wrong}),
-    Fixable is Right /\ Errors,
-    Breakable is Wrong /\ Correct,
+    fields(Problem, problem{criterion:Criterion}),
+    criterion_within(Criterion, Right /\ Errors, Fixable),
+    criterion_within(Criterion, Wrong /\ Correct, Breakable),
     fields(Target, target{action:Action, class:Class, fixable:Fixable, breakable:Breakable,
                           tiers:Tiers, min_level:MinLevel, strategy:Strategy}).
 
@@ -94,7 +96,8 @@ tried_actions(_, _, Actions, Actions).
 fixable_count(Problem, Errors, Action, Count) :-
     problem_class(Problem, Action, Class),
     fields(Class, class{right:Right}),
-    Count is popcount(Right /\ Errors).
+    fields(Problem, problem{criterion:Criterion}),
+    loss(Criterion, Right /\ Errors, Count).
 
 try_action(Search, Strategy, Evaluation, Seed, Literals, Action, Best0, Best) :-
     fields(Search, search{problem:Problem}),
@@ -170,10 +173,12 @@ expand([Node|Nodes], Search, Target, Best0, Best, Candidates) :-
     Level =< MaxLevel,
     \+ finished(Search, Level0, MinLevel, Cover, Breakable), !,
     at_level(Tiers, Level, Correct, _),
-    Positive is Cover /\ Fixable,
-    Exposed is Cover /\ Breakable,
-    Negative is Exposed xor (Exposed /\ Correct),
-    penalty(Given, Fixable, Breakable, Correct, Penalty),
+    fields(Search, search{problem:Problem}),
+    fields(Problem, problem{all:All}),
+    Open is All xor Correct,
+    criterion_within(Fixable, Cover, Positive),
+    criterion_within(Breakable, Cover /\ Open, Negative),
+    penalty(Given, Fixable, Breakable, All, Open, Penalty),
     Best0 = best(Value, _),
     Floor is truncate(Value * (Level + Overhead)),
     scan(Literals, Positive, Negative, Floor, Penalty, Node-Kept, Kept, Promising, Candidates,
@@ -196,13 +201,16 @@ finished(Search, Level, MinLevel, Cover, Breakable) :-
     Level > MinLevel,
     fields(Search, search{problem:Problem}),
     fields(Problem, problem{vocabulary:rich}),
-    Cover /\ Breakable =:= 0.
+    loss(Breakable, Cover, Loss),
+    Loss =:= 0.
 
 % `lift` ranks premises by how far their odds of fixing stand above those of all
 % states, so that a wide range does not win by its width alone.
-penalty(lift, Fixable, Breakable, Correct, odds(Odds)) :- !,
-    Odds is popcount(Fixable) / (popcount(Breakable) - popcount(Breakable /\ Correct) + 1.0).
-penalty(Penalty, _, _, _, Penalty).
+penalty(lift, Fixable, Breakable, All, Open, odds(Odds)) :- !,
+    loss(Fixable, All, Fixed),
+    loss(Breakable, Open, Broken),
+    Odds is Fixed / (Broken + 1.0).
+penalty(Penalty, _, _, _, _, Penalty).
 
 % A literal that fixes no more than Floor states cannot beat the best rule,
 % here or in any longer premise.
@@ -210,9 +218,9 @@ scan([], _, _, _, _, _, [], [], Rest, Rest).
 scan([Literal|Literals], Positive, Negative, Floor, Penalty, Parent, Kept, Promising, Candidates,
      Rest) :-
     fields(Literal, literal{set:Set}),
-    Fixed is popcount(Positive /\ Set),
+    loss(Positive, Set, Fixed),
     (   Fixed > Floor
-    ->  Broken is popcount(Negative /\ Set),
+    ->  loss(Negative, Set, Broken),
         (   Penalty = odds(Odds)
         ->  Score is (Fixed - Odds * Broken) / sqrt(Fixed + Broken)
         ;   Score is Fixed * Fixed / (Fixed + Penalty * Broken)

@@ -10,7 +10,8 @@ A point is point(Prices, Errors, Terms): the prices so far, the last one first;
 the errors on all held-out rows; and the mean terms of a fold's rules. Points
 are listed last first too, down to that of the top rule alone, which has no price.
 
-A sample is sample(Rows, Copies): a case stands in about Copies of the Rows.
+A sample is sample(Total, CaseWeight): the weight of all held-out rows, and that of
+the rows that err together, which is 1 unless they have weights or come in groups.
 */
 
 %!  best_point(+Sample, +Points, -Best) is det.
@@ -18,18 +19,18 @@ A sample is sample(Rows, Copies): a case stands in about Copies of the Rows.
 %   The errors are noisy, so longer rules and an unusual price must each win
 %   by a part of the standard error of the least.
 
-best_point(sample(Rows, Copies), Points, Best) :-
+best_point(sample(Total, CaseWeight), Points, Best) :-
     aggregate_all(min(Errors), member(point(_, Errors, _), Points), Least),
-    Deviation is sqrt(Copies * Least * (Rows - Least) / Rows),
+    Deviation is sqrt(CaseWeight * Least * (Total - Least) / Total),
     reverse(Points, Simplest),
-    map_list_to_pairs(score(Copies, Deviation), Simplest, Scored),
+    map_list_to_pairs(score(CaseWeight, Deviation), Simplest, Scored),
     keysort(Scored, [_-Best|_]).
 
-score(Copies, Deviation, point(Prices, Errors, Terms), Score) :-
+score(CaseWeight, Deviation, point(Prices, Errors, Terms), Score) :-
     tuned(size_pull, SizePull),
     tuned(usual_price, Usual-Pull),
     (   Prices = [Price|_]
-    ->  Distance is abs(log(Price / (Usual * Copies)))
+    ->  Distance is abs(log(Price / (Usual * CaseWeight)))
     ;   Distance = 0
     ),
     Score is Errors + Deviation * (SizePull * sqrt(Terms) + Pull * Distance).

@@ -1,13 +1,14 @@
 :- module(qlearn_evaluation,
           [ add_rule/3,
             evaluate/3,
-            error_count/3,
-            fixed_and_broken/4,
+            rules_loss/3,
+            fixed_and_broken/5,
             rule_list_tiers/4,
             at_rank/5,
             at_level/4
           ]).
 :- use_module('../core/rank').
+:- use_module(criterion).
 :- use_module(records).
 :- use_module(tuning).
 :- use_module(work).
@@ -52,23 +53,24 @@ evaluate(Search, Rules, Evaluation) :-
     tuned(work(evaluation), Rate),
     spend(Search, Rate, Count).
 
-%!  error_count(+Problem, +Rules, -Count) is det.
+%!  rules_loss(+Problem, +Rules, -Loss) is det.
 
-error_count(Problem, Rules, Count) :-
-    fields(Problem, problem{all:All}),
+rules_loss(Problem, Rules, Loss) :-
+    fields(Problem, problem{all:All, criterion:Criterion}),
     rule_list_tiers(Problem, Rules, _, Correct),
-    Count is popcount(All xor Correct).
+    loss(Criterion, All xor Correct, Loss).
 
-%!  fixed_and_broken(+Evaluation, +Rule, -Fixed, -Broken) is det.
+%!  fixed_and_broken(+Problem, +Evaluation, +Rule, -Fixed, -Broken) is det.
 %
-%   So many states would turn right, and so many wrong, if Rule were added.
+%   So much would turn right, and so much wrong, if Rule were added.
 
-fixed_and_broken(Evaluation, Rule, Fixed, Broken) :-
+fixed_and_broken(Problem, Evaluation, Rule, Fixed, Broken) :-
+    fields(Problem, problem{criterion:Criterion}),
     fields(Rule, rule{rank:Rank, positives:Positives, consistent:Consistent}),
     fields(Evaluation, evaluation{tiers:Tiers, correct:Correct, errors:Errors}),
     at_rank(Tiers, Rank, ErrorFree, Above, _),
-    Fixed is popcount(Positives /\ Errors /\ ErrorFree),
-    Broken is popcount(Correct) - popcount(Correct /\ (Consistent \/ Above)).
+    loss(Criterion, Positives /\ Errors /\ ErrorFree, Fixed),
+    loss(Criterion, Correct xor (Correct /\ (Consistent \/ Above)), Broken).
 
 %!  rule_list_tiers(+Problem, +Rules, -Tiers, -Correct) is det.
 %

@@ -1,6 +1,7 @@
 :- module(qlearn_gain,
           [ consider/6
           ]).
+:- use_module(criterion).
 :- use_module(evaluation).
 :- use_module(problem).
 :- use_module(records).
@@ -8,7 +9,7 @@
 
 /** <module> What one more rule is worth
 
-A rule's gain is the states that it fixes less those that it breaks, at the rank
+A rule's gain is the loss that it fixes less the loss that it causes, at the rank
 that its level and its honest weight give it. The best rule so far is
 best(Value, Found): its gain for its size, and `none` or found(Premise, Target).
 */
@@ -26,9 +27,9 @@ consider(Problem, Target, Premise, Cover, best(Value0, _), best(Value, found(Pre
     Positives is Cover /\ Right,
     cover_rank(Problem, Class, Level, Cover, Positives, Rank),
     at_rank(Tiers, Rank, ErrorFree, Correct, _),
-    Exposed is Cover /\ Breakable,
-    Gain is popcount(Positives /\ Fixable /\ ErrorFree)
-          - popcount(Exposed) + popcount(Exposed /\ Correct),
+    loss(Fixable, Cover /\ ErrorFree, Fixed),
+    loss(Breakable, Cover xor (Cover /\ Correct), Broken),
+    Gain is Fixed - Broken,
     Gain > Value0 * (Level + Overhead) - 0.5,
     premise_terms(Problem, Premise, Terms),
     Value is Gain / float(Terms + Overhead),

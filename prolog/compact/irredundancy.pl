@@ -7,6 +7,7 @@
             harmless/4,
             shorter/4
           ]).
+:- use_module(criterion).
 :- use_module(evaluation).
 :- use_module(problem).
 :- use_module(records).
@@ -50,9 +51,11 @@ trim(Search, Most, Rules0, Rules) :-
     length(Needed, Count),
     (   Count =< Most
     ->  Rules = Needed
-    ;   fields(Specific, rule{premise:[_|_]}),
+    ;   fields(Search, search{problem:Problem}),
+        fields(Problem, problem{criterion:Criterion}),
+        fields(Specific, rule{premise:[_|_]}),
         findall(Loss-Index,
-                (nth0(Index, Needs, Unique-Specific), Loss is popcount(Unique)),
+                (nth0(Index, Needs, Unique-Specific), loss(Criterion, Unique, Loss)),
                 Losses),
         min_member(_-Least, Losses),
         nth0(Least, Needed, _, Fewer),

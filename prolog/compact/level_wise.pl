@@ -61,7 +61,7 @@ fill(Failures, Strategy, Search, Evaluation, Rules) :-
     (   ( Errors =:= 0 ; Failures > msb(popcount(Errors)) )
     ->  Rules = Rules0
     ;   best_rule(Search, Strategy, Evaluation, Rule, _),
-        significant(Rule, Evaluation)
+        significant(Search, Rule, Evaluation)
     ->  add_rule(Rule, Rules0, Rules1),
         fill(Strategy, Search, Rules1, Rules)
     ;   More is Failures + 1,
@@ -69,8 +69,9 @@ fill(Failures, Strategy, Search, Evaluation, Rules) :-
     ).
 
 % A sign test: the gain is well beyond what tossing a coin would give.
-significant(Rule, Evaluation) :-
-    fixed_and_broken(Evaluation, Rule, Fixed, Broken),
+significant(Search, Rule, Evaluation) :-
+    fields(Search, search{problem:Problem}),
+    fixed_and_broken(Problem, Evaluation, Rule, Fixed, Broken),
     tuned(significance, Deviations),
     Fixed - Broken >= Deviations * sqrt(Fixed + Broken).
 

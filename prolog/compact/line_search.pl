@@ -80,8 +80,7 @@ shift(Search, Axis, Others, Cover0, Down-Up, Best0, Best) :-
     (   ( Down =\= 0 -> Low0 > 1 ; High0 < Count ),
         Low is max(1, Low0 + Down),
         High is min(Count, High0 + Up),
-        Low =< High,
-        High - Low < Count - 1
+        is_condition(Axis, interval(Sensor, Low, High, 0))
     ->  consider_with(Search, Others, Cover0, interval(Sensor, Low, High, 0), Best0, Best)
     ;   Best = Best0
     ).

@@ -81,15 +81,18 @@ axes_literals([Axis|Axes], Problem, Rng, Seed, Literals) :-
     ),
     axes_literals(Axes, Problem, Rng, Seed, Rest).
 
-% That the value is missing, is not some other one, or lies on one side among ordered labels.
+% That the value is missing or not, is not some other one, or lies in a run of ordered labels.
 rich_literals(Problem, Rng, Seed, Axis, Literals, Rest) :-
     fields(Axis, axis{sensor:Sensor, planes:Planes, terms:Terms,
                       excludable:Excludable, runs:Runs}),
     code_at(Planes, Seed, Code),
-    (   Code =:= 0, Terms =:= 1
-    ->  literal(Problem, both, interval(Sensor, 0, 0, 0), Literals, Rest)
-    ;   ( Code =:= 0 ; Excludable =:= 0 ; Terms =:= 1, \+ label_like(Axis) )
-    ->  Literals = Rest
+    (   \+ presence(Axis, _)
+    ->  Sets = Literals
+    ;   ( Code =:= 0 -> Gap = interval(Sensor, 0, 0, 0) ; presence(Axis, Gap) ),
+        literal(Problem, both, Gap, Literals, Sets)
+    ),
+    (   ( Code =:= 0 ; Excludable =:= 0 ; Terms =:= 1, \+ label_like(Axis) )
+    ->  Sets = Rest
     ;   convlist(holding_interval(Axis, Code), Runs, Ranges),
         Others is Excludable /\ \(1 << Code),
         negations(Others, Axis, Intervals, Ranges),
@@ -100,7 +103,7 @@ rich_literals(Problem, Rng, Seed, Axis, Literals, Rest) :-
             once(append(Sample, _, Shuffled))
         ;   Sample = Intervals
         ),
-        foldl(literal(Problem, both), Sample, Literals, Rest)
+        foldl(literal(Problem, both), Sample, Sets, Rest)
     ).
 
 negations(0, _, Rest, Rest) :- !.

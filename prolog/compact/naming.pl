@@ -36,7 +36,9 @@ interval_test(_, _, interval(_, 0, _, _), missing) :- !.
 interval_test(Axis, Values, Interval, Test) :-
     Interval = interval(_, Low, High, Holes),
     fields(Axis, axis{scale:Scale, count:Count, terms:Terms}),
-    (   Low =:= High,
+    (   ( Scale == opaque ; Low < High, presence(Axis, Interval) )
+    ->  Test = none_of([])
+    ;   Low =:= High,
         arg(Low, Values, Value),
         (   ( Scale == nominal ; Count =:= 1 )
         ;   Scale == whole,

@@ -4,6 +4,7 @@
             without_unpaid/4
           ]).
 :- use_module(beam).
+:- use_module(criterion).
 :- use_module(evaluation).
 :- use_module(irredundancy).
 :- use_module(problem).
@@ -60,16 +61,16 @@ paying(Room, Left, Add, Evaluation0, Rules) :-
 
 % Conditions go, one by one, for as long as they do not pay.
 best_part(Search, Price, Evaluation, Rule, Best) :-
-    profit(Price, Evaluation, Rule, Profit),
     fields(Search, search{problem:Problem}),
+    profit(Problem, Price, Evaluation, Rule, Profit),
     fields(Rule, rule{premise:Premise, action:Action, level:Level}),
     tuned(work(bound), Rate-_),
     spend(Search, 0-Rate, Level),
     (   Level > 1,
-        aggregate_all(max(Own, Shorter),
+        aggregate_all(max(PartProfit, Shorter),
                       ( select(_, Premise, Shorter),
                         make_rule(Problem, Shorter, Action, Part),
-                        profit(Price, Evaluation, Part, Own)
+                        profit(Problem, Price, Evaluation, Part, PartProfit)
                       ),
                       max(Most, Kept)),
         Most >= Profit
@@ -78,8 +79,8 @@ best_part(Search, Price, Evaluation, Rule, Best) :-
     ;   Best = Profit-Rule
     ).
 
-profit(Price, Evaluation, Rule, Profit) :-
-    fixed_and_broken(Evaluation, Rule, Fixed, Broken),
+profit(Problem, Price, Evaluation, Rule, Profit) :-
+    fixed_and_broken(Problem, Evaluation, Rule, Fixed, Broken),
     fields(Rule, rule{terms:Terms}),
     Profit is Fixed - Broken - Price * (1 + Terms).
 
@@ -90,10 +91,13 @@ profit(Price, Evaluation, Rule, Profit) :-
 without_unpaid(Search, Price, Rules0, Rules) :-
     rule_needs(Search, Rules0, Needs),
     pairs_values(Needs, Needed),
+    fields(Search, search{problem:Problem}),
+    fields(Problem, problem{criterion:Criterion}),
     fields(Rule, rule{premise:[_|_], terms:Terms}),
     (   aggregate_all(min(Profit, Index),
                       ( nth0(Index, Needs, Unique-Rule),
-                        Profit is popcount(Unique) - Price * (1 + Terms)
+                        loss(Criterion, Unique, Missed),
+                        Profit is Missed - Price * (1 + Terms)
                       ),
                       min(Least, Worst)),
         Least < 0

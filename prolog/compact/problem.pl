@@ -1,5 +1,5 @@
 :- module(qlearn_problem,
-          [ table_problem/5,
+          [ table_problem/6,
             with_columns/3,
             within_states/3,
             richer/1,
@@ -16,6 +16,7 @@
           ]).
 :- use_module('../core/bitsets').
 :- use_module('../core/rank').
+:- use_module(criterion).
 :- use_module(records).
 :- use_module(sets).
 :- use_module(tuning).
@@ -24,16 +25,17 @@
 /** <module> What the compact search works on, and its rules
 */
 
-%!  table_problem(+Table, +Traits, +Vocabulary, +MinSupport, -Problem) is det.
+%!  table_problem(+Table, +Criterion, +Traits, +Vocabulary, +MinSupport, -Problem) is det.
 %
 %   Traits has a list for each column: scale(Scale), as in types.pl; terms(N)
 %   and slack(Slack) for a relation; derived(true) for a sensor of background
-%   knowledge; order(Codes) for ordered labels; and sets(true) if a condition
-%   may list its values.
+%   knowledge; order(Codes) for ordered labels; and sets(true) if a condition may
+%   list its values.
 
-table_problem(table(Size, Columns, Actions, Planes, _), Traits, Vocabulary, MinSupport, Problem) :-
+table_problem(Table, Criterion, Traits, Vocabulary, MinSupport, Problem) :-
+    Table = table(Size, Columns, Actions, Planes, _),
     full_set(Size, All),
-    ( Planes == [All] -> Rows = one_each ; Rows = Planes ),
+    ( Planes == [All] -> Rows = one_each ; planes_criterion(Planes, All, Rows) ),
     code_sum(Planes, All, Total),
     length(Columns, Width),
     cached_cuts(Size, Width, Cached),
@@ -41,8 +43,8 @@ table_problem(table(Size, Columns, Actions, Planes, _), Traits, Vocabulary, MinS
     compound_name_arguments(Axes, axes, AxisList),
     maplist(action_class(All), Actions, ClassList),
     compound_name_arguments(Classes, classes, ClassList),
-    fields(Problem, problem{all:All, axes:Axes, classes:Classes, rows:Rows, total:Total,
-                            min_support:MinSupport, vocabulary:Vocabulary}).
+    fields(Problem, problem{all:All, criterion:Criterion, axes:Axes, classes:Classes, rows:Rows,
+                            total:Total, min_support:MinSupport, top:any, vocabulary:Vocabulary}).
 
 cached_cuts(Size, Width, Cached) :-
     tuned(cached_cuts, Least-Most),
@@ -54,8 +56,7 @@ cached_cuts(Size, Width, Cached) :-
 %   Problem has an axis more for each Column-Traits of Pairs.
 
 with_columns(Pairs, Problem0, Problem) :-
-    fields(Problem0, problem{all:All, axes:Axes0, classes:Classes, rows:Rows, total:Total,
-                             min_support:MinSupport, vocabulary:Vocabulary}),
+    fields(Problem0, problem{all:All, axes:Axes0, vocabulary:Vocabulary}),
     compound_name_arguments(Axes0, Name, Old),
     pairs_keys_values(Pairs, Columns, Traits),
     length([_|Old], First),
@@ -63,24 +64,22 @@ with_columns(Pairs, Problem0, Problem) :-
     foldl(column_axis(All, Cached, Vocabulary), Columns, Traits, New, First, _),
     append(Old, New, Both),
     compound_name_arguments(Axes, Name, Both),
-    fields(Problem, problem{all:All, axes:Axes, classes:Classes, rows:Rows, total:Total,
-                            min_support:MinSupport, vocabulary:Vocabulary}).
+    changed(Problem0, problem{axes:Axes}, Problem).
 
 %!  within_states(+Problem0, +States, -Problem) is det.
 %
 %   Problem has only the set States. They keep their numbers, and the axes are shared.
 
 within_states(Problem0, States, Problem) :-
-    fields(Problem0, problem{axes:Axes, classes:Classes0, rows:Rows, total:Total,
-                             min_support:MinSupport, vocabulary:Vocabulary}),
+    fields(Problem0, problem{classes:Classes0}),
     mapargs(class_within(States), Classes0, Classes),
-    fields(Problem, problem{all:States, axes:Axes, classes:Classes, rows:Rows, total:Total,
-                            min_support:MinSupport, vocabulary:Vocabulary}).
+    changed(Problem0, problem{all:States, classes:Classes}, Problem).
 
 class_within(States, Class0, Class) :-
-    fields(Class0, class{right:Right0, hits:Hits}),
+    fields(Class0, class{right:Right0}),
     Right is Right0 /\ States,
-    action_class(States, action(_, Right, Hits), Class).
+    Wrong is States xor Right,
+    changed(Class0, class{right:Right, wrong:Wrong}, Class).
 
 column_axis(All, Cached, Vocabulary, Column, Traits, Axis, Sensor, Next) :-
     Column = column(_, Values, Planes),
@@ -103,11 +102,15 @@ column_axis(All, Cached, Vocabulary, Column, Traits, Axis, Sensor, Next) :-
     ->  true
     ;   Excludable = 0
     ),
+    (   Vocabulary == rich, Terms =:= 1, Count > 0, Sets \= [All|_]
+    ->  Gaps = true
+    ;   Gaps = false
+    ),
     option(order(Order), Traits, []),
     findall(Run, (Excludable =\= 0, ordered_run(Order, Run)), Runs),
     fields(Axis, axis{sensor:Sensor, scale:Scale, count:Count, planes:Planes, terms:Terms,
-                      given:Given, slack:Slack, excludable:Excludable, runs:Runs, stride:Stride,
-                      cuts:Cuts}).
+                      given:Given, gaps:Gaps, slack:Slack, excludable:Excludable, runs:Runs,
+                      stride:Stride, cuts:Cuts}).
 
 % Of a difference only 0 can be excluded, which says that two sensors differ.
 excludable(column(Name, Values, _), Traits, Codes) :-
@@ -130,13 +133,13 @@ ordered_run(Order, Run) :-
 %   Problem allows some condition that is not plain.
 
 richer(Problem) :-
-    fields(Problem, problem{all:All}),
     problem_axis(Problem, _, Axis),
-    fields(Axis, axis{terms:Terms, excludable:Excludable, cuts:Cuts}),
-    ( Terms > 1 ; Excludable =\= 0 ; arg(1, Cuts, Present), Present =\= All, Present =\= 0 ), !.
+    fields(Axis, axis{terms:Terms, excludable:Excludable, gaps:Gaps}),
+    ( Terms > 1 ; Excludable =\= 0 ; Gaps == true ), !.
 
-action_class(All, action(_, Right, Hits), Class) :-
+action_class(All, action(_, Right, Planes), Class) :-
     Wrong is All xor Right,
+    planes_criterion(Planes, All, Hits),
     fields(Class, class{right:Right, wrong:Wrong, hits:Hits}).
 
 %!  problem_axis(+Problem, ?Sensor, -Axis) is nondet.
@@ -234,28 +237,37 @@ cover_counts(Problem, Class, Cover, Positives, Hits, Support) :-
     (   Rows == one_each
     ->  Support is popcount(Cover),
         Hits is popcount(Positives)
-    ;   fields(Class, class{hits:Planes}),
-        code_sum(Rows, Cover, Support),
-        code_sum(Planes, Cover, Hits)
+    ;   fields(Class, class{hits:Taking}),
+        loss(Rows, Cover, Support),
+        loss(Taking, Cover, Hits)
     ).
 
 %!  cover_rank(+Problem, +Class, +Level, +Cover, +Positives, -Rank) is semidet.
 %
-%   Fails for a rule with too little support.
+%   Fails for a rule with too little support. Where the top rule's action is fixed,
+%   it also fails for one that would do worse than that without its exceptions.
 
 cover_rank(Problem, Class, Level, Cover, Positives, Rank) :-
-    fields(Problem, problem{total:Total, min_support:MinSupport}),
+    fields(Problem, problem{total:Total, min_support:MinSupport, top:Top}),
     cover_counts(Problem, Class, Cover, Positives, Hits, Support),
     (   Level =:= 0
     ->  true
-    ;   Support >= MinSupport
+    ;   Support >= MinSupport,
+        ( Top == any -> true ; beats_guess(Problem, Top, Cover, Hits) )
     ),
     packed_rank(Total, Level, Hits, Support, Rank).
+
+beats_guess(Problem, Top, Cover, Hits) :-
+    problem_class(Problem, Top, Class),
+    fields(Class, class{hits:Taking}),
+    loss(Taking, Cover, Guessed),
+    Hits >= Guessed.
 
 %!  make_rule(+Problem, +Premise, +Action, -Rule) is semidet.
 
 make_rule(Problem, Premise, Action, Rule) :-
-    fields(Problem, problem{all:All, classes:Classes}),
+    fields(Problem, problem{all:All, classes:Classes, top:Top}),
+    ( Premise == [], Top \== any -> Action = Top ; true ),
     premise_cover(Problem, Premise, Cover),
     arg(Action, Classes, Class),
     fields(Class, class{right:Right}),

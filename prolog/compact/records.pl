@@ -1,5 +1,6 @@
 :- module(qlearn_records,
-          [ fields/2
+          [ fields/2,
+            changed/3
           ]).
 :- use_module(library(record)).
 
@@ -7,7 +8,7 @@
 
 Sensors and actions are numbered from 1. A condition is interval(Sensor, Low,
 High, Holes): the codes from Low to High, less those in the set Holes. Code 0
-alone says that the value is missing. A premise is an ordered set of intervals.
+alone says that the value is missing, and all other codes that it is not. A premise is an ordered set of intervals.
 Other sets are sets of states, as in bitsets.pl.
 */
 
@@ -16,19 +17,22 @@ Other sets are sets of states, as in bitsets.pl.
            rng,                 % see rng.pl
            meter,               % see work.pl
            relevance),          % see relevance.pl, or `none` to try every axis
-    problem(all,                % every state, and the copies that regret.pl adds
+    problem(all,                % every example
+            criterion,          % what mistakes in them cost: see criterion.pl
             axes,
             classes,
-            rows,               % the planes of each state's rows, or `one_each`
+            rows,               % a criterion that counts each state's rows, or `one_each`
             total,              % the number of rows
             min_support,
+            top,                % the action that the top rule must have, or `any`
             vocabulary),        % `plain`, or `rich` with relations, sets and missing values
     axis(sensor,
-         scale,                 % nominal, whole or continuous
+         scale,                 % nominal, whole, continuous, or opaque for a hidden value
          count,                 % of its values
          planes,
          terms,                 % what naming it costs
          given,                 % whether it is neither a relation nor derived
+         gaps,                  % whether a condition may say just that there is a value
          slack,                 % see sum_column/4
          excludable,            % the set of the codes that may be holes
          runs,                  % of ordered labels: the sets of codes that are ranges
@@ -36,7 +40,7 @@ Other sets are sets of states, as in bitsets.pl.
          cuts),                 % the states with a code from 1, 1 + Stride, 1 + 2 Stride...
     class(right,                % the states in which the action is right
           wrong,
-          hits),                % the planes of the rows that take it
+          hits),                % a criterion that counts the rows that take it
     rule(rank,                  % see packed_rank/5
          level,
          terms,
@@ -65,8 +69,8 @@ Other sets are sets of states, as in bitsets.pl.
              max_level),
     target(action,              % what one beam search is after
            class,
-           fixable,             % wrong now, and the action is right there
-           breakable,           % right now, and the action is wrong there
+           fixable,             % the criterion where the rules are wrong and the action is right
+           breakable,           % and where they are right and it is wrong
            tiers,
            min_level,           % no rule of a lower level can fix the seed
            strategy),
@@ -97,6 +101,17 @@ field(Names, Arguments, Name-Value) :-
     must_be(oneof(Names), Name),
     once(nth1(Place, Names, Name)),
     nth1(Place, Arguments, Value).
+
+%!  changed(+Record0, +Dict, -Record) is det.
+%
+%   Record is Record0 with the fields that Dict gives.
+
+changed(Record0, Dict, Record) :-
+    fields(Record, Dict),
+    mapargs(kept_unless_given, Record0, Record).
+
+kept_unless_given(Old, New) :-
+    ( var(New) -> New = Old ; true ).
 
 :- multifile system:goal_expansion/2.
 

@@ -2,6 +2,7 @@
           [ relevant_axes/2,
             drawn_axes/3
           ]).
+:- use_module(criterion).
 :- use_module(problem).
 :- use_module(records).
 :- use_module(rng).
@@ -22,17 +23,18 @@ matter only together are still met together.
 %   the most telling first. Literals is about how many those before it give.
 
 relevant_axes(Problem, Relevance) :-
-    fields(Problem, problem{all:All, axes:Term, classes:Classes}),
+    fields(Problem, problem{axes:Term, classes:Classes}),
     compound_name_arguments(Term, _, Axes),
     maplist(bins(Problem), Axes, Bins),
-    mapargs(ranked_axes(All, Axes, Bins), Classes, Relevance).
+    mapargs(ranked_axes(Problem, Axes, Bins), Classes, Relevance).
 
-% Size-States for each run of the values of Axis, and for the missing one.
+% Size-Criterion for each run of the values of Axis, and for the missing one.
 bins(Problem, Axis, Bins) :-
     fields(Axis, axis{sensor:Sensor, count:Count, stride:Stride}),
     tuned(relevance_bins, Most),
     Width is (Count // (Most * Stride) + 1) * Stride,
-    findall(Size-States,
+    fields(Problem, problem{criterion:Criterion}),
+    findall(Size-Within,
             ( (   Low-High = 0-0
               ;   between(1, Most, Bin),
                   Low is 1 + (Bin - 1) * Width,
@@ -40,25 +42,30 @@ bins(Problem, Axis, Bins) :-
                   Low =< High
               ),
               premise_cover(Problem, [interval(Sensor, Low, High, 0)], States),
-              Size is popcount(States),
+              criterion_within(Criterion, States, Within),
+              loss(Within, States, Size),
               Size > 0
             ),
             Bins).
 
-ranked_axes(All, Axes, Bins, Class, Ranked) :-
+ranked_axes(Problem, Axes, Bins, Class, Ranked) :-
+    fields(Problem, problem{all:All, criterion:Criterion}),
     fields(Class, class{right:Right}),
-    Share is popcount(Right) / float(popcount(All)),
-    maplist(dependence(Right, Share, 0), Bins, Scores),
+    maplist(loss(Criterion), [Right, All], [Hits, Total]),
+    Share is Hits / float(Total),
+    Chance is Share * (1 - Share) * Total / popcount(All),
+    maplist(dependence(Right, Share, Chance, 0), Bins, Scores),
     pairs_keys_values(Pairs, Scores, Axes),
     sort(1, @>=, Pairs, Sorted),
     foldl(after_literals, Sorted, Ranked, 0, _).
 
 % Chi squared less what chance gives each bin, both times the variance of the class.
-dependence(_, _, Score, [], Score).
-dependence(Right, Share, Score0, [Size-States|Bins], Score) :-
-    Excess is popcount(States /\ Right) - Share * Size,
-    Score1 is Score0 + Excess * Excess / Size - Share * (1 - Share),
-    dependence(Right, Share, Score1, Bins, Score).
+dependence(_, _, _, Score, [], Score).
+dependence(Right, Share, Chance, Score0, [Size-Within|Bins], Score) :-
+    loss(Within, Right, Hits),
+    Excess is Hits - Share * Size,
+    Score1 is Score0 + Excess * Excess / Size - Chance,
+    dependence(Right, Share, Chance, Score1, Bins, Score).
 
 after_literals(_-Axis, Before-Axis, Before, After) :-
     fields(Axis, axis{count:Count}),

@@ -7,6 +7,7 @@
 :- use_module('../core/progress').
 :- use_module('../core/rank').
 :- use_module(covering).
+:- use_module(criterion).
 :- use_module(evaluation).
 :- use_module(irredundancy).
 :- use_module(level_wise).
@@ -20,7 +21,6 @@
 :- use_module(work).
 :- autoload(annealing, [anneal/5, random_strategy/2, rules_cost/4]).
 :- autoload(pricing, [grown_at_price/5, without_unpaid/4]).
-:- autoload(regret, [regret_table/2]).
 :- autoload(library(thread), [concurrent_maplist/3]).
 
 /** <module> The compact method
@@ -48,15 +48,20 @@ compact_rules(Table, Traits, Options, Rules) :-
     option(min_support(MinSupport), Options, 1),
     maplist(must_be(nonneg), [Seed, MinSupport]),
     budget(Options, MinSupport, Budget),
-    ( Budget == exact -> Costed = Table ; regret_table(Table, Costed) ),
-    without_relations(Costed, Traits, Narrow, Own),
-    table_problem(Narrow, Own, plain, MinSupport, PlainProblem),
+    (   Budget == exact
+    ->  Examples = Table,
+        arg(1, Table, Size),
+        full_set(Size, Criterion)
+    ;   table_examples(Table, Examples, Criterion)
+    ),
+    without_relations(Examples, Traits, Narrow, NarrowTraits),
+    table_problem(Narrow, Criterion, NarrowTraits, plain, MinSupport, PlainProblem),
     new_search(PlainProblem, Seed, Plain),
     option(work(Factor), Options, 1),
     tuned(normal_work, Normal),
     Work is truncate(Normal * Factor),
     (   \+ option(plain(true), Options),
-        table_problem(Costed, Traits, rich, MinSupport, RichProblem),
+        table_problem(Examples, Criterion, Traits, rich, MinSupport, RichProblem),
         richer(RichProblem)
     ->  new_search(RichProblem, Seed, Rich),
         plain_or_rich(Budget, Effort-Work, Plain, Rich, Search-Found)
@@ -86,8 +91,11 @@ plain_or_rich(Budget, quick-Work, Plain, Rich, Search-Rules) :-
     problem_size(Problem, Size),
     tuned(both_passes_states, Few),
     Size > Few, !,
-    fields(Axis, axis{terms:Terms}),
-    ( problem_axis(Problem, _, Axis), Terms > 1 -> Search = Rich ; Search = Plain ),
+    fields(Axis, axis{terms:Terms, gaps:Gaps}),
+    (   problem_axis(Problem, _, Axis), ( Terms > 1 ; Gaps == true )
+    ->  Search = Rich
+    ;   Search = Plain
+    ),
     search(Budget, quick-Work, Search, Rules).
 plain_or_rich(Budget, Effort-Work, Plain, Rich, Rich-Rules) :-
     search(Budget, quick-Work, Rich, Greedy),
@@ -158,20 +166,22 @@ budget(Options, MinSupport, Budget) :-
     ).
 
 search(exact, Effort, Search, Rules) :-
-    best_top_rule(Search, Top),
-    significant_rules(Search, [Top], Start),
     fields(Search, search{problem:Problem}),
+    best_top_rule(Problem, Top),
+    significant_rules(Search, [Top], Start),
     fields(Problem, problem{vocabulary:Vocabulary}),
     once(tuned_strategy(covering(Vocabulary), Strategy)),
     cover_exactly(Search, Strategy, Start, First),
     refine(Effort, Search, exact, First, Rules).
 search(paying(Most, Price), Effort, Search, Rules) :-
-    best_top_rule(Search, Top),
+    fields(Search, search{problem:Problem}),
+    best_top_rule(Problem, Top),
     grown_at_price(Search, Most, Price, [Top], Grown),
     refine(Effort, Search, paying(Most, Price), Grown, Refined),
     without_unpaid(Search, Price, Refined, Rules).
 search(within(Most, Price), Effort, Search, Rules) :-
-    best_top_rule(Search, Top),
+    fields(Search, search{problem:Problem}),
+    best_top_rule(Problem, Top),
     tuned(spare_rules, Share-Fixed),
     Roomy is Most + floor(Share * Most) + Fixed,
     once(tuned_strategy(covering(plain), Strategy)),
@@ -192,15 +202,17 @@ search(within(Most, Price), Effort, Search, Rules) :-
 exact_at_no_price(Search, Price, Rules) :-
     Price =:= 0,
     fields(Search, search{problem:Problem}),
-    error_count(Problem, Rules, 0).
+    rules_loss(Problem, Rules, Loss),
+    Loss =:= 0.
 
-%!  best_top_rule(+Search, -Top) is det.
+%!  best_top_rule(+Problem, -Top) is det.
 
-best_top_rule(Search, Top) :-
-    fields(Search, search{problem:Problem}),
+best_top_rule(Problem, Top) :-
     fields(Class, class{wrong:Wrong}),
-    findall(Errors-Action, (problem_class(Problem, Action, Class), Errors is popcount(Wrong)), All),
-    min_member(_-Best, All),
+    fields(Problem, problem{criterion:Criterion}),
+    aggregate_all(min(Loss, Action),
+                  (problem_class(Problem, Action, Class), loss(Criterion, Wrong, Loss)),
+                  min(_, Best)),
     make_rule(Problem, [], Best, Top).
 
 refine(quick-_, _, _, Rules, Rules) :- !.

@@ -14,8 +14,8 @@
 /** <module> Conditions that are easier to read
 
 No change here turns a rightly answered state into a wrong one. A range or a set
-gives way to one value, one bound or a shorter list where that does as well, and
-each bound that is left goes to the roundest value that serves. A _place_ is where one
+gives way to `is not missing`, one value, one bound or a shorter list where that does
+as well, and each bound that is left goes to the roundest value that serves. A _place_ is where one
 interval stands: place(Site, Action, Others), with the rule's other intervals.
 */
 
@@ -58,11 +58,9 @@ move_interval(Move, Problem, Site, Action, Interval0, Premise0, Premise) :-
     ).
 
 serves(Problem, place(Site, Action, Others), Interval) :-
-    Interval = interval(Sensor, Low, High, Holes),
+    arg(1, Interval, Sensor),
     problem_axis(Problem, Sensor, Axis),
-    fields(Axis, axis{count:Count}),
-    Low =< High,
-    High - Low - popcount(Holes) < Count - 1,
+    is_condition(Axis, Interval),
     fields(Site, site{unique:Unique}),
     interval_set(Problem, Interval, Set),
     Unique /\ Set =:= Unique,
@@ -75,7 +73,9 @@ simpler(Problem, Place, Interval0, Interval) :-
     Interval0 = interval(Sensor, Low, High, Holes),
     problem_axis(Problem, Sensor, Axis),
     fields(Axis, axis{scale:Scale, count:Count, planes:Planes, terms:Terms, excludable:Excludable}),
-    (   Scale \== continuous,
+    \+ presence(Axis, Interval0),
+    (   presence(Axis, Interval)
+    ;   Scale \== continuous,
         Terms =:= 1,
         Place = place(Site, _, _),
         fields(Site, site{unique:Unique}),

@@ -141,11 +141,11 @@ tuned(inherited_literals, 30).      % see beam.pl; with all, a wide table takes 
 tuned(size_pull, 0.2).              % times the root of the terms: 25 must win a standard error
 tuned(usual_price, 2.5-0.6).        % Price-Pull: on noisy tables the best was mostly near it
 tuned(overshoot, 1.5-8).            % Factor * Terms + Extra; going on found nothing better
+tuned(gap_deviations, 3-2).         % to trust a lead on guessing; to believe what real gaps say
 tuned(bound_margin, 1r4).           % of the cuts that do equally well, on either side
 
 % Regret.
-tuned(regret_resolution, 32).       % copies of a state on average; more only slows the search
-tuned(most_copies, 50_000).         % or one for each state, if that is more
+tuned(regret_units, 32-50_000).     % PerState-InAll, at most; finer steps only slow the search
 
 :- multifile system:goal_expansion/2.
 

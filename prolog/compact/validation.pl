@@ -1,11 +1,16 @@
 :- module(qlearn_validation,
           [ validated_rules/8
           ]).
+:- use_module('../core/bitsets').
 :- use_module('../core/progress').
 :- use_module('../core/rank').
+:- use_module('../core/table').
 :- use_module(annealing).
 :- use_module(choice).
+:- use_module(criterion).
 :- use_module(evaluation).
+:- use_module(gaps).
+:- use_module(irredundancy).
 :- use_module(naming).
 :- use_module(pricing).
 :- use_module(problem).
@@ -28,53 +33,91 @@ fold is fold(Search, HeldOut, Rules), where HeldOut is the problem of its other
 rows. Points and samples are as in choice.pl.
 */
 
-:- meta_predicate validated_rules(+, +, 2, +, +, -, -, -).
+:- meta_predicate validated_rules(+, +, 2, 4, +, -, -, -).
 
-%!  validated_rules(+Table, +Traits, :Relate, +Folds, +Options, -Wide, -Rules, -Errors) is det.
+%!  validated_rules(+Table, +Traits, :Relate, :Blank, +Options, -Wide, -Rules, -About) is det.
 %
-%   Folds are the sets of rows to hold out, and Errors counts those that were
-%   answered wrongly at the chosen price. call(Relate, Rows, Relations) gives the
-%   Column-Traits of the relations that Rows suggest. Each fold has its own, as a
-%   sum that was fitted to the held-out rows would pass for a good one. Options
-%   are as for compact_rules/4, and copies(N) where a weight has made about N rows
-%   of each case. Wide is Table with the columns of the relations.
+%   call(Relate, Rows, Relations) gives the Column-Traits of the relations that Rows
+%   suggest. Each fold has its own, as a sum that was fitted to the held-out rows
+%   would pass for a good one. Wide is Table with the columns of the relations.
+%   call(Blank, Wide, Rules) is the goal that guarded_rules/6 takes.
+%
+%   Options are as for compact_rules/4, with folds(Pairs) of the sets Training-HeldOut,
+%   commonest(Action) for the top rule, and case_weight(Weight) as in choice.pl.
+%   About has the loss on the held-out rows, and the sensors whose gaps are telling.
 
-validated_rules(Table, Traits, Relate, HeldOut, Options, Wide, Rules, Errors) :-
+validated_rules(Table, Traits, Relate, Blank, Options, Wide, Rules,
+                [held_out_loss=Loss, telling_gaps=Telling]) :-
     ( option(plain(true), Options) -> Vocabulary = plain ; Vocabulary = rich ),
     option(min_support(MinSupport), Options, 1),
-    table_problem(Table, Traits, Vocabulary, MinSupport, Given),
-    new_fold(Given, Relate, Options, 0, Relations, Whole),
-    maplist(new_fold(Given, Relate, Options), HeldOut, _, Folds),
-    Table = table(Size, Own, Actions, Rows, Q),
-    limits(Size, Options, Limits),
-    option(copies(Copies), Options, 1),
-    ( Folds == [] -> Prices = [] ; prices(Whole, Copies, Prices) ),
-    point([], Folds, Start),
-    Sample = sample(Size, Copies),
-    path(Prices, Limits, Sample, Folds, [Start], Points),
-    best_point(Sample, Points, point(Chosen, Errors, _)),
-    report_progress('fitting the rules', 0),
-    final_fold(Chosen, Limits, Whole, fold(Search, _, Found)),
-    pairs_keys(Relations, Related),
-    append(Own, Related, Columns),
-    tuned(bound_margin, Margin),
-    simplified(Columns, Margin, Search, Found, Simple),
-    fields(Search, search{problem:Problem}),
-    Wide = table(Size, Columns, Actions, Rows, Q),
-    maplist(named_rule(Wide, Problem), Simple, Named),
-    ranked_rules(Named, Rules).
-
-new_fold(Given, Relate, Options, Rows, Relations, fold(Search, HeldOut, [Top])) :-
+    option(folds(Splits), Options),
+    option(case_weight(CaseWeight), Options, 1),
+    table_examples(Table, Examples, Criterion),
+    table_problem(Examples, Criterion, Traits, Vocabulary, MinSupport, Given),
+    Table = table(Size, Columns0, Actions, Rows, Q),
+    option(commonest(Name), Options),
+    nth1(Commonest, Actions, action(Name, _, _)),
     fields(Given, problem{all:All}),
-    Training is All xor Rows,
+    new_fold(Given, Relate, Options, All-0, Commonest, Relations, Whole),
+    maplist(new_fold(Given, Relate, Options), Splits, _, _, Folds),
+    limits(Size, Options, Limits),
+    chosen_point(Limits, CaseWeight, Whole, Folds, point(Prices, Loss, _)),
+    report_progress('fitting the rules', 0),
+    final_fold(Prices, Limits, Whole, fold(Search, _, Found)),
+    pairs_keys(Relations, Related),
+    append(Columns0, Related, Columns),
+    Wide = table(Size, Columns, Actions, Rows, Q),
+    Limits = limits(Most, _),
+    once(( finished_rules(Search, Wide, Found, Named),
+           guarded_rules(Wide, call(Blank, Wide, Named), CaseWeight, Named, Guarded, Telling),
+           length(Guarded, Count),
+           Count =< Most
+         )),
+    ranked_rules(Guarded, Rules).
+
+% The top rule keeps the commonest action, which is the best guess where a gap leaves no other.
+new_fold(Given, Relate, Options, Training-Rows, Commonest, Relations,
+         fold(Search, HeldOut, [Top])) :-
     call(Relate, Training, Relations),
     with_columns(Relations, Given, Related),
-    within_states(Related, Training, Problem),
+    within_states(Related, Training, Free),
     within_states(Related, Rows, HeldOut),
+    ( var(Commonest) -> best_top_rule(Free, Top) ; make_rule(Free, [], Commonest, Top) ),
+    fields(Top, rule{action:Commonest}),
+    changed(Free, problem{top:Commonest}, Problem),
     option(seed(Seed), Options, 0),
     ( option(effort(thorough), Options) -> Relevance = none ; relevant_axes(Problem, Relevance) ),
-    new_search(Problem, Seed, Relevance, Search),
-    best_top_rule(Search, Top).
+    new_search(Problem, Seed, Relevance, Search).
+
+% On backtracking ever fewer rules, to make room for guards. Support counts rows, not weights.
+finished_rules(Search, Table, Found, Rules) :-
+    Table = table(Size, Columns, _, _, _),
+    length(Found, Count),
+    between(1, Count, Step),
+    Most is Count + 1 - Step,
+    trim(Search, Most, Found, Fewer),
+    tuned(bound_margin, Margin),
+    once(simplified(Columns, Margin, Search, Fewer, Simple)),
+    fields(Search, search{problem:Problem}),
+    maplist(named_rule(Table, Problem), Simple, Named),
+    full_set(Size, All),
+    rule_covers(Columns, All, Named, Covered),
+    maplist(counted_rule, Covered, Rules).
+
+counted_rule(rule(Premise, Action, Weight, Cover), rule(Premise, Action, Weight, Support)) :-
+    Support is popcount(Cover).
+
+chosen_point(_, _, _, [], point([], 0, 0)) :- !.
+chosen_point(Limits, CaseWeight, Whole, Folds, Best) :-
+    fields(HeldOut, problem{all:Rows, criterion:Criterion}),
+    aggregate_all(sum(Weight),
+                  (member(fold(_, HeldOut, _), Folds), loss(Criterion, Rows, Weight)),
+                  Total),
+    Sample = sample(Total, CaseWeight),
+    prices(Whole, CaseWeight, Prices),
+    point([], Folds, Start),
+    path(Prices, Limits, Sample, Folds, [Start], Points),
+    best_point(Sample, Points, Best).
 
 % The most rules, and the work of one fold at one price. A step takes longer on more rows.
 limits(Size, Options, limits(Most, Work)) :-
@@ -87,12 +130,12 @@ limits(Size, Options, limits(Most, Work)) :-
     Work is Usual * min(Size, Few) // Few * Half // (Half + Size).
 
 % By chance a rule fixes about the root of the errors, so no higher price is of use.
-% Copies of a case err together, which widens what chance does by their root.
-prices(fold(Search, _, Top), Copies, Prices) :-
+% The rows of a case err together, which widens what chance does by the root of their weight.
+prices(fold(Search, _, Top), CaseWeight, Prices) :-
     fields(Search, search{problem:Problem}),
-    error_count(Problem, Top, Errors),
+    rules_loss(Problem, Top, Errors),
     tuned(price_path, Factor-Least),
-    falling(sqrt(Copies * Errors), Factor, sqrt(Copies) * Least, Prices).
+    falling(sqrt(CaseWeight * Errors), Factor, CaseWeight * Least, Prices).
 
 falling(From, Factor, Least, Prices) :-
     Price is From,
@@ -127,14 +170,14 @@ final_fold([Price|Higher], limits(Most, Work), Fold0, Fold) :-
 point(Prices, Folds, point(Prices, Errors, Terms)) :-
     maplist(held_out_errors, Folds, Each),
     sum_list(Each, Errors),
-    fields(Rule, rule{terms:Own}),
-    aggregate_all(sum(Own), (member(fold(_, _, Rules), Folds), member(Rule, Rules)), Sum),
+    fields(Rule, rule{terms:RuleTerms}),
+    aggregate_all(sum(RuleTerms), (member(fold(_, _, Rules), Folds), member(Rule, Rules)), Sum),
     length(Folds, Count),
     Terms is Sum / max(1.0, Count).
 
 held_out_errors(fold(_, HeldOut, Rules), Errors) :-
     maplist(applied(HeldOut), Rules, Applied),
-    error_count(HeldOut, Applied, Errors).
+    rules_loss(HeldOut, Applied, Errors).
 
 % The rule on other rows, with the rank that it has earned on its own.
 applied(Problem, Rule, Applied) :-

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,6 +16,7 @@ from qlearn_bridge import InputError
 from ..formats import check_target
 from ..formats.json_rules import kb_data
 from ..knowledge.values import listing, unknown
+from ..knowledge_base import KnowledgeBase
 from ..tables.source import Dialect
 from . import options as o
 from .console import count, report, showing_progress
@@ -115,6 +118,12 @@ def fit(
     balanced: Annotated[
         bool, Option("--balanced", help="A rare action matters as much as a common one.")
     ] = False,
+    group: Annotated[
+        str | None, Option(help="A column that says whose row it is; each is held out whole.")
+    ] = None,
+    time: Annotated[
+        str | None, Option(help="A column of dates or numbers; later rows are held out.")
+    ] = None,
     effort: o.Effort = "normal",
     max_rules: o.MaxRules = None,
     plain: o.Plain = False,
@@ -133,18 +142,28 @@ def fit(
 
     check_outputs([(output, check_target)], [table, background])
     labels = o.categorical(categorical)
+    ignored = o.names(ignore)
     read = qlearn.read_table(
-        table, action, ignore=o.names(ignore), dialect=dialect, categorical=labels
+        table,
+        action,
+        ignore=[name for name in ignored if name not in (group, time)],
+        dialect=dialect,
+        categorical=labels if labels is True or group is None else [*(labels or ()), group],
     )
     states = dict(read.states)
-    amounts = [_taken_out(name, states, read.action_column) for name in (weights, counts)]
+    row_weights = _taken_out(weights, states, read.action_column) if weights else read.weights
+    row_counts = _taken_out(counts, states, read.action_column)
+    groups = _taken_out(group, states, read.action_column)
+    times = _taken_out(time, states if time in ignored else dict(states), read.action_column)
     with showing_progress() as progress:
         kb = qlearn.fit(
             states,
             read.actions,
-            weights=amounts[0],
-            counts=amounts[1],
+            weights=row_weights,
+            counts=row_counts,
             balanced=balanced,
+            groups=groups,
+            time=times,
             effort=effort,
             categorical=labels,
             max_rules=max_rules,
@@ -158,17 +177,43 @@ def fit(
     about: Any = kb.about
     summary = (
         f"{kb.size_text()}; right in {percent(about['fidelity'])} of "
-        f"{count(about['rows'], 'row')}; actions from the column {read.action_column!r}\n"
-        f"{_held_out(about) if 'held_out' in about else 'too few rows to hold any out'}"
+        f"{count(about['rows'], 'row')}; actions from the column {read.action_column!r}"
     )
-    if weights or balanced:
-        summary += "\nin these shares, each row counts by its weight"
-    elif len(kb) == 1 < len(kb.actions):
-        summary += "\nno rule does better; if a rare action matters, try --balanced"
-    if "copied_rows" in about:
-        summary += "\nmany rows seem to be copies of others, so equal ones were held out together"
+    summary = "\n".join([summary, *_remarks(kb, weighted=balanced or row_weights is not None)])
     with writing([(output, kb.save)], kb):
         report(as_json, kb_data(kb), f"{kb}\n\n{summary}")
+
+
+def _remarks(kb: KnowledgeBase, *, weighted: bool) -> Iterator[str]:
+    """What a reader must know to judge fitted rules and their accuracy."""
+    about: Any = kb.about
+    if "baseline" not in about:
+        yield "this is a decision table, so nothing was held out"
+        return
+    yield _held_out(about) if "held_out" in about else "too few rows to hold any out"
+    if weighted:
+        yield "in these shares, each row counts by its weight"
+    elif len(kb) == 1 < len(kb.actions):
+        yield "no rule does better; if a rare action matters, try --balanced"
+    if "copied_rows" in about:
+        yield "many rows seem to be copies of others, so equal ones were held out together"
+    if about.get("held_out_by") == "group":
+        yield f"rows with the same {about.get('group_column', 'group')!r} were held out together"
+    if about.get("held_out_by") == "time":
+        yield f"the later rows by {about.get('time_column', 'time')!r} were held out"
+    elif dated := [s for rule in kb.rules for s in rule.premise if _is_date(kb, s)]:
+        yield f"a rule has a fixed date; to try that on later rows, use --time {dated[0]!r}"
+    if len(kb.sensors) > 1 == len(kb.sensors_read) and about["fidelity"] == 1:
+        yield f"{min(kb.sensors_read)!r} alone gives every action; is it known beforehand?"
+    for rule in kb.rules:
+        if not rule.support:
+            yield f"no row has {rule.premise}; that rule keeps a gap from doing worse than guessing"
+    for sensor in json.loads(about.get("telling_gaps", "[]")):
+        yield f"a gap in {sensor!r} tells the action, so do not leave it blank for other reasons"
+
+
+def _is_date(kb: KnowledgeBase, subject: object) -> bool:
+    return isinstance(subject, str) and kb.types.get(subject) in ("date", "datetime")
 
 
 def _taken_out(name: str | None, states: dict[str, Any], action: str | None) -> Any:

@@ -38,6 +38,16 @@ class Facts:
     state_of_row: Integers
     q: NDArray[np.float64] | None = None
     """By action and state, summed over the state's rows; NaN where there is no value."""
+    counts: Integers | None = None
+    """How often each row counts, if not once."""
+
+    @cached_property
+    def rows_of_state(self) -> Integers:
+        return np.bincount(self.state_of_row, self.counts).astype(np.intp, copy=False)
+
+    @property
+    def rows(self) -> int:
+        return int(self.rows_of_state.sum())
 
     @property
     def size(self) -> int:
@@ -50,7 +60,7 @@ class Facts:
     @property
     def conflicts(self) -> int:
         """The rows that no one action per state can agree with."""
-        return len(self.state_of_row) - int(self.votes.max(axis=0).sum())
+        return self.rows - int(self.votes.max(axis=0).sum())
 
     def state(self, number: int) -> dict[str, Value]:
         values = ((name, column[number]) for name, column in self.columns.items())
@@ -59,14 +69,16 @@ class Facts:
     def table(self, *, with_q: bool) -> Term:
         """The facts column by column, as core/table.pl describes."""
         columns = [
-            Term("column", name, Term("v", *own.values), planes(own.codes, len(own.values)))
-            for name, own in self.columns.items()
+            Term(
+                "column", name, Term("v", *column.values), planes(column.codes, len(column.values))
+            )
+            for name, column in self.columns.items()
         ]
         actions = [
             Term("action", action, to_set(right), planes(votes, int(votes.max())))
             for action, right, votes in zip(self.actions, self.right, self.votes, strict=True)
         ]
-        rows = np.bincount(self.state_of_row)
+        rows = self.rows_of_state
         q = self._q_rows() if with_q else None
         return Term(
             "table", self.size, columns, actions, planes(rows, int(rows.max())), q or "none"
@@ -97,13 +109,13 @@ def state_columns(states: Sequence[Sequence[Any]], sensors: Sequence[str]) -> di
     return {name: encode(raw, f"sensor {name!r}") for name, raw in columns.items()}
 
 
-def from_log(columns: Mapping[str, Column], taken: Column) -> Facts:
-    """``taken`` has each row's action."""
+def from_log(columns: Mapping[str, Column], taken: Column, counts: Integers | None = None) -> Facts:
+    """``taken`` has each row's action, and ``counts`` how often it counts, at least once."""
     distinct, number, count = distinct_states(columns, len(taken.codes))
     check_actions(taken.values, count)
     pairs = (taken.codes.astype(np.intp) - 1) * count + number
-    votes = np.bincount(pairs, minlength=len(taken.values) * count).reshape(-1, count)
-    return Facts(distinct, taken.values, votes, number)
+    votes = np.bincount(pairs, counts, len(taken.values) * count).astype(np.intp, copy=False)
+    return Facts(distinct, taken.values, votes.reshape(-1, count), number, counts=counts)
 
 
 def from_best(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +34,7 @@ class Search:
 
     ``background`` is Prolog source, ``related`` has groups of sensors that may be related,
     ``ordered`` the labels of ordered ones, and the numbers of ``binned`` ones name bins.
+    Of ``opaque`` ones, rules may only say whether they are missing.
     """
 
     method: str = "compact"
@@ -50,6 +51,7 @@ class Search:
     related: Sequence[Sequence[str]] = ()
     ordered: Mapping[str, Sequence[Value]] = field(default_factory=dict)
     binned: Collection[str] = ()
+    opaque: Collection[str] = ()
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -59,6 +61,10 @@ class Search:
         self.terms()
         if self.method == "paper" and self.budgeted:
             raise InputError("max_rules and min_support need the compact method")
+
+    @property
+    def plain_only(self) -> bool:
+        return self.plain or self.method == "paper"
 
     @property
     def budgeted(self) -> bool:
@@ -78,6 +84,7 @@ class Search:
             Term("related", self.related),
             Term("ordered", [Term("-", *pair) for pair in self.ordered.items()]),
             Term("binned", list(self.binned)),
+            Term("opaque", list(self.opaque)),
         ]
         if self.background is not None:
             terms.append(Term("background", self.background))
@@ -126,22 +133,42 @@ def extract_facts(
     return KnowledgeBase.from_term(kb), from_set(wrong, facts.size)
 
 
+class Fold(NamedTuple):
+    """The states that rules are fitted to, and those that they are then tried on."""
+
+    training: NDArray[np.bool_]
+    held_out: NDArray[np.bool_]
+
+
+class Validated(NamedTuple):
+    kb: KnowledgeBase
+    held_out_loss: int
+    telling_gaps: list[str]
+    """The sensors whose gaps in these rows stand for another action than the commonest."""
+
+
 def validated_rules(
     facts: Facts,
-    folds: Iterable[NDArray[np.bool_]],
-    copies: float,
+    folds: Iterable[Fold],
+    commonest: Value,
+    case_weight: float,
     search: Search,
     progress: engine.Progress | None = None,
-) -> tuple[KnowledgeBase, int]:
-    """Rules whose size does best on the states that ``folds`` hold out, and its errors there.
+) -> Validated:
+    """Rules whose size does best on the states that ``folds`` hold out; see compact/validation.pl.
 
-    Each state is a row here, and a case stands in about ``copies`` of them. A tally of
-    such copies would pass for one of rows, so the rules then have none.
+    Each state is a row here. A tally of weights would pass for one of rows, so it is dropped.
     """
-    options = [*search.terms(), Term("folds", list(map(to_set, folds))), Term("copies", copies)]
+    options = [
+        *search.terms(),
+        Term("folds", [Term("-", *map(to_set, fold)) for fold in folds]),
+        Term("commonest", commonest),
+        Term("case_weight", case_weight),
+    ]
     term, _ = engine.run(Term("extract", facts.table(with_q=False), options), progress)
     kb = KnowledgeBase.from_term(term)
-    about = {name: kb.about[name] for name in ("method", "background") if name in kb.about}
-    errors: Any = kb.about["held_out_errors"]
-    rules = kb.rules if copies == 1 else [rule.with_tally(None) for rule in kb.rules]
-    return KnowledgeBase(kb.domains, kb.actions, rules, about, kb.types), errors
+    said: Any = kb.about
+    about = {name: said[name] for name in ("method", "background") if name in said}
+    rules = kb.rules if facts.rows == facts.size else [rule.with_tally(None) for rule in kb.rules]
+    kb = KnowledgeBase(kb.domains, kb.actions, rules, about, kb.types)
+    return Validated(kb, said["held_out_loss"], said["telling_gaps"])

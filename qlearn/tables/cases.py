@@ -1,6 +1,6 @@
-"""From a table's weighted, counted or repeated rows to the plain ones that the search counts.
+"""From a table's weighted, counted or repeated rows to the cases that ``fit`` learns from.
 
-A *case* is one observation. It is held out whole, however many copies its weight makes of it.
+A *case* is one observation, with a weight. It is held out whole.
 """
 
 from __future__ import annotations
@@ -17,29 +17,28 @@ from qlearn_bridge import InputError
 
 from ..extraction.facts import Integers, distinct_states
 from ..knowledge.columns import Column
-from .held_out import folds_of
 
 MAX_ROWS = 50_000
 """A longer table is sampled. Rules few enough to be read gain little from more."""
-_MEAN_COPIES = 3
-"""The search counts rows, so a weight becomes copies of its row: on average at most so many."""
+MEAN_WEIGHT = 16
+"""The search adds up whole weights. They average this, which is fine enough and quick."""
 _COPIED_SHARE = 0.3
 """Of an action's states. A bootstrap repeats 0.42 of them; a few repeats do little harm."""
 _ENOUGH_STATES = 60
 """Fewer that repeat are mostly a list of all that can occur, rather than a sample."""
 _NEVER_BY_CHANCE = 1e-6
 """Rows that agree as seldom as this are measurements, which repeat only by being copied."""
+_LARGEST_COUNT = 2**40
+"""Sums of such counts still fit 64 bits."""
 
 Amounts = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
-class Sample:
+class Cases:
     rows: Integers
-    """The table's row for each of the sample's."""
-    folds: Integers
-    copies: float
-    """How many copies the case of a random row has."""
+    """The table's row for each case."""
+    weights: Integers
     merged: bool
     """Whether equal rows were taken for one case."""
 
@@ -57,6 +56,13 @@ def row_amounts(given: Any, size: int, name: str) -> Amounts:
     return amounts
 
 
+def row_counts(given: Any, size: int) -> Amounts:
+    counts = row_amounts(given, size, "counts")
+    if (counts != np.round(counts)).any():
+        raise InputError("counts must be whole numbers; pass fractions to fit as weights")
+    return np.minimum(counts, _LARGEST_COUNT)
+
+
 def balancing(classes: NDArray[Any], amounts: Amounts) -> Amounts:
     """For each row, the factor by which all classes come to the same total."""
     totals = np.bincount(classes, amounts)[classes]
@@ -64,21 +70,32 @@ def balancing(classes: NDArray[Any], amounts: Amounts) -> Amounts:
     return factors
 
 
-def sample_of(
-    columns: Mapping[str, Column], taken: Column, weight: Amounts, count: Amounts, seed: int
-) -> Sample:
+def whole_weights(weights: Amounts, rng: np.random.Generator) -> Integers:
+    """In nearly the same proportions: what one row loses by rounding, the next like it gains."""
+    if weights.min() == weights.max():
+        return np.ones(len(weights), np.intp)
+    relative = weights / weights.max()
+    order = np.argsort(relative, kind="stable")
+    sums = np.cumsum(relative[order]) * (MEAN_WEIGHT / relative.mean())
+    whole = np.empty(len(weights), np.intp)
+    whole[order] = np.diff(np.floor(sums + rng.random()), prepend=0)
+    return whole
+
+
+def cases_of(
+    columns: Mapping[str, Column],
+    taken: Column,
+    weight: Amounts,
+    count: Amounts,
+    rng: np.random.Generator,
+) -> Cases:
     """Each row stands for ``count`` cases of that ``weight``."""
-    rng = np.random.default_rng(seed)
     drawn = _drawn(columns, taken, weight, count, rng)
     _, first, case = np.unique(
         _case_numbers(columns, taken, drawn), return_index=True, return_inverse=True
     )
-    cases = drawn[first]
-    folds = folds_of(taken.codes[cases], rng)
-    copies = _copies(np.bincount(case, weight[drawn] / weight.max()).astype(float), rng)
-    heaviness = float(copies @ copies / copies.sum())
-    merged = len(cases) < len(drawn)
-    return Sample(np.repeat(cases, copies), np.repeat(folds, copies), heaviness, merged)
+    weights = whole_weights(np.bincount(case, weight[drawn] / weight.max()).astype(float), rng)
+    return Cases(drawn[first][weights > 0], weights[weights > 0], len(first) < len(drawn))
 
 
 def _drawn(
@@ -93,7 +110,7 @@ def _drawn(
     if len(weight) <= 2 * MAX_ROWS:  # else the sample is drawn as the rows come
         number = distinct_states(columns, len(weight))[1]
     order = np.lexsort((weight, taken.codes, number))
-    ends = np.cumsum(np.minimum(count, 2**40).astype(np.int64)[order] * (weight[order] > 0))
+    ends = np.cumsum(count.astype(np.int64)[order] * (weight[order] > 0))
     total = int(ends[-1])
     drawn = np.arange(total) if total <= MAX_ROWS else rng.choice(total, MAX_ROWS, replace=False)
     return order[np.searchsorted(ends, np.sort(drawn), "right")]
@@ -105,10 +122,10 @@ def _case_numbers(columns: Mapping[str, Column], taken: Column, rows: Integers) 
     Copies in different folds would reward rules that memorise them. Separate cases agree too,
     but then the sensors have few values between them, or the actions in one state differ.
     """
-    picked = {name: Column(own.values, own.codes[rows]) for name, own in columns.items()}
+    picked = {name: Column(c.values, c.codes[rows]) for name, c in columns.items()}
     distinct, state, states = distinct_states(picked, len(rows))
     agreeing = math.prod(
-        float(np.square(np.bincount(own.codes) / states).sum()) for own in distinct.values()
+        float(np.square(np.bincount(column.codes) / states).sum()) for column in distinct.values()
     )
     crowded = states < _ENOUGH_STATES or 2 * states * agreeing > 1
     if crowded and agreeing > _NEVER_BY_CHANCE:
@@ -120,13 +137,3 @@ def _case_numbers(columns: Mapping[str, Column], taken: Column, rows: Integers) 
     copied = (repeats > 1) & (repeats == np.bincount(state)[state[first]])
     resampled = np.bincount(action[first], copied) > _COPIED_SHARE * np.bincount(action[first])
     return np.where(resampled[action], first[pair], np.arange(len(rows)))
-
-
-def _copies(weight: Amounts, rng: np.random.Generator) -> Integers:
-    """Rounded systematically: what one case loses, the next like it gains."""
-    most = min(_MEAN_COPIES * len(weight), MAX_ROWS)
-    scaled = weight / max(weight.min(), weight.sum() / most)
-    order = np.argsort(weight, kind="stable")
-    copies = np.empty(len(weight), np.intp)
-    copies[order] = np.diff(np.floor(np.cumsum(scaled[order]) + rng.random()), prepend=0)
-    return copies

@@ -16,7 +16,7 @@ from ..extras import needs
 from ..files import PathLike
 from ..knowledge.columns import split_columns
 from ..knowledge.values import Value, key, storable
-from .cases import Amounts, balancing, row_amounts
+from .cases import MEAN_WEIGHT, Amounts, balancing, row_amounts
 from .extract import extract
 from .fit import fit
 from .sensors import Categorical
@@ -30,7 +30,7 @@ with needs("sklearn", "RuleClassifier"):
 _PRIOR_ROWS = 2
 """So many average rows are added to those of each rule, so that a few never mean certainty."""
 _LEAD = 1.001
-"""A rule's own class stays the likeliest by this factor, so that probabilities agree with it."""
+"""A rule's class stays the likeliest by this factor, so that probabilities agree with it."""
 
 
 class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -78,8 +78,13 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """As in scikit-learn, a whole ``sample_weight`` repeats its row."""
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, time: Any = None
+    ) -> Self:
+        """As in scikit-learn, a whole ``sample_weight`` repeats its row.
+
+        ``groups`` and ``time`` say which rows are held out together, as for :func:`qlearn.fit`.
+        """
         if hasattr(X, "columns"):  # a frame's columns keep their own types
             X, y = validate_data(self, X, y, skip_check_array=True)
             y = column_or_1d(y, warn=True)
@@ -91,18 +96,21 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         factors = self._class_weights(y, numbers, given)
         options = self.get_params()
         method, exact, _ = map(options.pop, ("method", "exact", "class_weight"))
-        if method == "compact" and not exact:
-            whole = (given == np.round(given)).all()
-            weights, counts = (factors, given) if whole else (factors * given, None)
-            with warnings.catch_warnings():  # weak rules are usual in an ensemble or a grid search
-                warnings.filterwarnings("ignore", ".* rest on chance", QlearnWarning)
-                self.kb_ = fit(X, y, None, weights, counts=counts, **options)
-        elif sample_weight is None and self.class_weight is None:
-            with warnings.catch_warnings():  # conflicts are usual here, and kb_.about counts them
-                warnings.filterwarnings("ignore", ".* rows conflict", QlearnWarning)
-                self.kb_ = extract(X, y, None, method, validate=False, **options)
-        else:
-            raise InputError("exact rules get every row right, so they take no weights")
+        whole = (given == np.round(given)).all()
+        weights, counts = (factors, given) if whole else (factors * given, None)
+        with warnings.catch_warnings():
+            # Weak rules and conflicts are usual in an ensemble or a grid search.
+            warnings.filterwarnings("ignore", ".* (rest on chance|rows conflict)", QlearnWarning)
+            if method == "compact" and not exact:
+                options |= {"counts": counts, "groups": groups, "time": time}
+                self.kb_ = fit(X, y, None, weights, **options)
+            elif groups is None and time is None:
+                counts, unit = _as_counts(factors * given)
+                if options["min_support"] != 1:
+                    options["min_support"] *= unit
+                self.kb_ = extract(X, y, None, method, counts=counts, validate=False, **options)
+            else:
+                raise InputError("exact rules hold no rows out, so they take no groups or time")
         with warnings.catch_warnings(action="ignore", category=QlearnWarning):
             deciding = self._deciding_rules(self._states(X))  # a weightless label is unseen
         self.probabilities_ = self._probabilities(deciding, numbers, factors * given)
@@ -121,10 +129,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         np.add.at(shares, (rules, classes), weights)
         rows = max(rule.support for rule in self.kb_.rules)
         shares += _PRIOR_ROWS / rows * shares.sum(axis=0)
-        own = np.arange(len(shares)), self._classes_of_rules()
+        concluded = np.arange(len(shares)), self._classes_of_rules()
         others = shares.copy()
-        others[own] = 0
-        shares[own] = np.maximum(shares[own], _LEAD * others.max(axis=1))
+        others[concluded] = 0
+        shares[concluded] = np.maximum(shares[concluded], _LEAD * others.max(axis=1))
         return shares / shares.sum(axis=1, keepdims=True)
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -149,7 +157,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _deciding_rules(self, states: Any) -> NDArray[np.intp]:
         """Of tied rules, one with the action that is predicted."""
         fired, rules = self.kb_.fired_many(states), self.kb_.rules
-        first = {own: min(own, key=lambda n: key(rules[n].action)) for own in set(fired)}
+        first = {tied: min(tied, key=lambda n: key(rules[n].action)) for tied in set(fired)}
         return np.fromiter(map(first.__getitem__, fired), np.intp, len(fired))
 
     def _classes_of_rules(self) -> list[int]:
@@ -158,6 +166,18 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _classes_of(self, actions: Iterable[Value]) -> list[int]:
         place = {key(storable(label, "a class")): i for i, label in enumerate(self.classes_)}
         return [place[key(action)] for action in actions]
+
+
+def _as_counts(weights: Amounts) -> tuple[Amounts, int]:
+    """Whole numbers in nearly these proportions, and how many of them an average row has.
+
+    Exact rules get a row right however light it is, so no weight is rounded to zero.
+    """
+    if (weights == np.round(weights)).all():
+        return weights, 1
+    positive = weights > 0
+    scaled = np.round(weights * (MEAN_WEIGHT / weights[positive].mean()))
+    return np.maximum(scaled, positive), MEAN_WEIGHT
 
 
 def _as_array(X: Any) -> Any:

@@ -20,10 +20,13 @@ from ..knowledge.answers import state_text
 from ..knowledge.columns import Column, raw_column
 from ..knowledge.values import Value, storable_action
 from ..knowledge_base import KnowledgeBase
-from .held_out import answered, held_out_accuracy, may_not_carry_over
+from .cases import Amounts, row_counts
+from .held_out import answered, held_out_accuracy, is_sample, may_not_carry_over
+from .identifiers import Presence, restatements, row_ids
 from .permitted import as_permitted
+from .pieces import is_decision_table, ranged_sensors, widened
 from .scoring import percent
-from .sensors import Categorical, action_column, label_orders, row_ids, sensor_columns
+from .sensors import Categorical, action_column, label_orders, sensor_columns
 
 _FAR_BELOW = 0.1
 """The gap between fidelity and held-out accuracy that is reported."""
@@ -36,6 +39,7 @@ def extract(
     method: str = "compact",
     effort: str = "normal",
     *,
+    counts: Any = None,
     categorical: Categorical = None,
     max_rules: int | None = None,
     min_support: int = 1,
@@ -49,7 +53,7 @@ def extract(
     """Rules that give each of ``states`` the action most often taken in it.
 
     ``states`` are rows, mappings, a 2-D array or a data frame, with one of ``actions`` each,
-    or a set of equally good ones.
+    or a set of equally good ones. ``counts`` says how often each row occurred.
     ``categorical`` names the sensors that get no ranges, or is True for all. With
     ``max_rules`` or ``min_support`` the rules may get states wrong; ``kb.about["fidelity"]``
     is the share of the rows that they agree with.
@@ -63,16 +67,35 @@ def extract(
     """
     source = read_background(background)
     search = Search(method, effort, seed, max_rules, min_support, plain=plain, background=source)
-    columns, labels, size = sensor_columns(states, sensors, categorical)
-    if (permitted := as_permitted(actions, size)) is None:
-        facts = from_log(columns, action_column(actions, size))
-    else:
-        facts = from_best(columns, permitted.actions, permitted.matrix)
+    columns, labels, size = sensor_columns(
+        states, sensors, categorical, plain_only=search.plain_only
+    )
     search = for_table(search, states, columns, labels, related)
-    kb = _rules(facts, search, named_action(actions), progress)
-    if validate and permitted is None and may_not_carry_over(kb, facts):
-        return _with_held_out(kb, facts, search)
-    return kb
+    about = named_action(actions)
+    if (permitted := as_permitted(actions, size)) is not None:
+        if counts is not None:
+            raise InputError("counts need one action in each row, not a set")
+        return _rules(
+            from_best(columns, permitted.actions, permitted.matrix), search, about, progress
+        )
+    taken = action_column(actions, size)
+    if counts is not None:
+        return _rules(_counted(columns, taken, row_counts(counts, size)), search, about, progress)
+    facts = from_log(columns, taken)
+    kb = _rules(facts, search, about, progress)
+    if is_decision_table(states):  # it is no sample, so nothing is held out
+        return widened(kb, states)
+    if validate and is_sample(facts):
+        for doubt in restatements(columns, taken):
+            warnings.warn(doubt, QlearnWarning, stacklevel=2)
+    return _with_held_out(kb, facts, search) if validate and may_not_carry_over(kb, facts) else kb
+
+
+def _counted(columns: Mapping[str, Column], taken: Column, counts: Amounts) -> Facts:
+    if not (rows := np.flatnonzero(counts)).size:
+        raise InputError("every row has a weight or count of zero")
+    picked = {name: column.picked(rows) for name, column in columns.items()}
+    return from_log(picked, taken.picked(rows), counts[rows].astype(np.intp))
 
 
 def extract_q(
@@ -104,7 +127,9 @@ def extract_q(
     search = Search(method, effort, seed, max_rules, min_support, plain=plain, background=source)
     values = legal_values(q, mask)
     best = best_by_q(values, tolerance)
-    columns, labels, size = sensor_columns(states, sensors, categorical)
+    columns, labels, size = sensor_columns(
+        states, sensors, categorical, plain_only=search.plain_only
+    )
     given = getattr(q, "column_names", getattr(q, "columns", range(best.shape[1])))
     names = list(map(storable_action, raw_column(given if actions is None else actions)))
     if best.shape != (size, len(names)):
@@ -122,7 +147,15 @@ def for_table(
     """``search`` with what the table says of its sensors."""
     groups = related_groups(related, list(columns), search.background)
     orders = {} if search.plain else label_orders(states, columns)
-    return replace(search, categorical=labels, related=groups, ordered=orders)
+    opaque = [name for name, column in columns.items() if isinstance(column, Presence)]
+    return replace(
+        search,
+        categorical=labels,
+        related=groups,
+        ordered=orders,
+        opaque=opaque,
+        binned=ranged_sensors(states),
+    )
 
 
 def _rules(
@@ -139,9 +172,8 @@ def _rules(
             QlearnWarning,
             stacklevel=3,
         )
-    rows = len(facts.state_of_row)
-    fidelity = _agreed(kb, facts, wrong) / rows
-    return kb.copy_of(kb, rows=rows, conflicts=facts.conflicts, fidelity=fidelity, **about)
+    fidelity = _agreed(kb, facts, wrong) / facts.rows
+    return kb.copy_of(kb, rows=facts.rows, conflicts=facts.conflicts, fidelity=fidelity, **about)
 
 
 def named_action(actions: Any) -> dict[str, Value]:
@@ -152,7 +184,7 @@ def named_action(actions: Any) -> dict[str, Value]:
 
 def _with_held_out(kb: KnowledgeBase, facts: Facts, search: Search) -> KnowledgeBase:
     accuracy, fidelity = held_out_accuracy(facts, search), float(str(kb.about["fidelity"]))
-    baseline = float(facts.votes.sum(axis=1).max() / len(facts.state_of_row))
+    baseline = float(facts.votes.sum(axis=1).max() / facts.rows)
     if accuracy < fidelity - _FAR_BELOW:
         warnings.warn(
             f"the rules agree with {percent(fidelity)} of these rows, but such rules get only "
@@ -173,10 +205,9 @@ def _agreed(kb: KnowledgeBase, facts: Facts, wrong: NDArray[np.bool_]) -> int:
 
 
 def _doubts(facts: Facts) -> Iterator[str]:
-    rows = len(facts.state_of_row)
     if conflicts := facts.conflicts:
         yield (
-            f"{conflicts:,} of the {rows:,} rows conflict with others of the same state; "
+            f"{conflicts:,} of the {facts.rows:,} rows conflict with others of the same state; "
             "each state gets its most frequent action"
         )
-    yield from row_ids(facts.columns, rows)
+    yield from row_ids(facts.columns, facts.rows)

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import json
+import math
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,11 +20,22 @@ from ..files import PathLike
 from ..knowledge.columns import Column
 from ..knowledge.values import Value
 from ..knowledge_base import KnowledgeBase
-from .cases import Sample, balancing, row_amounts, sample_of
-from .extract import for_table, named_action
-from .held_out import FOLDS, answered
+from .cases import Amounts, Cases, balancing, cases_of, row_amounts, row_counts
+from .extract import extract, for_table, named_action
+from .folds import Split, agreement, asked_split, folds_of, group_numbers
+from .held_out import answered
+from .identifiers import (
+    emptied,
+    left_out,
+    repeats_identifiers,
+    restatements,
+    row_ids,
+    without_named_ids,
+    without_names,
+)
 from .permitted import as_permitted
-from .sensors import Categorical, action_column, row_ids, sensor_columns, without_named_ids
+from .pieces import is_decision_table
+from .sensors import Categorical, action_column, read_sensors
 
 _BEYOND_CHANCE = 2
 """Standard errors by which rules must beat the commonest action, or get a warning."""
@@ -37,6 +51,8 @@ def fit(
     *,
     counts: Any = None,
     balanced: bool = False,
+    groups: Any = None,
+    time: Any = None,
     effort: str = "normal",
     categorical: Categorical = None,
     max_rules: int | None = None,
@@ -53,65 +69,119 @@ def fit(
     and ``kb.about["baseline"]`` that of always guessing the commonest action.
 
     ``weights`` say how much a mistake in each row matters, and ``counts`` how often each row
-    occurred. With ``balanced`` a rare action matters as much as a common one. The other
-    arguments are those of :func:`extract`.
+    occurred. With ``balanced`` a rare action matters as much as a common one.
+
+    Rows with the same value in ``groups`` are held out together. With ``time``, later rows are
+    predicted from earlier ones. Each is a value for every row, or the name of a column.
+    The other arguments are those of :func:`extract`.
     """
+    if is_decision_table(states) and weights is None and counts is None:  # nothing to predict
+        return extract(
+            states,
+            actions,
+            sensors,
+            effort=effort,
+            categorical=categorical,
+            max_rules=max_rules,
+            min_support=min_support,
+            seed=seed,
+            plain=plain,
+            background=background,
+            related=related,
+            progress=progress,
+        )
     source = read_background(background)
     search = Search("compact", effort, seed, max_rules, min_support, plain=plain, background=source)
-    columns, labels, size = sensor_columns(states, sensors, categorical)
+    given, labels, size, picked = read_sensors(states, sensors, categorical)
     if as_permitted(actions, size) is not None:
         raise InputError("fit needs one action in each row; for a controller, use extract")
     taken = action_column(actions, size)
-    weight, count = row_amounts(weights, size, "weights"), row_amounts(counts, size, "counts")
-    if (count != np.round(count)).any():
-        raise InputError("counts must be whole numbers; pass fractions as weights")
+    weight, count = row_amounts(weights, size, "weights"), row_counts(counts, size)
     if not (weight * count).any():
         raise InputError("every row has a weight or count of zero")
     if balanced:
         weight = weight * balancing(taken.codes, weight * count)
-    columns = without_named_ids(columns, size)
-    sample = sample_of(columns, taken, weight, count, seed)
-    facts = _row_facts(columns, taken, sample)
+    amounts = weight * count
+
+    split = asked_split(given, groups, time, size)
+    if isinstance(groups, str):
+        given[groups] = emptied(given[groups])
+    asked_for = {*picked, time} if isinstance(time, str) else picked
+    columns = without_named_ids(without_names(given, asked_for, plain=plain), size)
+    ids = [n for n, c in columns.items() if n not in asked_for and repeats_identifiers(n, c, count)]
+    if ids and split is None:
+        name = max(ids, key=lambda name: agreement(group_numbers(columns[name]), taken.codes))
+        split = Split("group", columns[name], name)
+    columns = left_out(columns, ids, "it seems to say whose row it is", plain=plain)
     for doubt in _doubts(columns, taken):
         warnings.warn(doubt, QlearnWarning, stacklevel=2)
-    held = [own for fold in range(FOLDS) if (own := sample.folds == fold).any() and not own.all()]
-    search = for_table(search, states, facts.columns, labels, related)
-    kb, errors = validated_rules(facts, held, sample.copies, search, progress)
 
-    amounts = weight * count
-    with warnings.catch_warnings(action="ignore", category=QlearnWarning):  # unsampled labels
-        codes = np.unique(taken.codes[sample.rows])[answered(kb, columns, np.arange(size))]
-    about: dict[str, Value] = {"rows": int(count[weight > 0].sum()), **named_action(actions)}
-    about["fidelity"] = float(np.average(codes == taken.codes, weights=amounts))
-    totals = np.bincount(taken.codes, amounts)
-    about["baseline"] = baseline = float(totals.max() / totals.sum())
-    if sample.merged:
+    rng = np.random.default_rng(seed)
+    cases = cases_of({**columns, "\0": split.keys} if split else columns, taken, weight, count, rng)
+    folds, case_weight = folds_of(split, cases, taken, rng)
+    facts = _case_facts(columns, taken, cases)
+    commonest = _commonest(taken, amounts, count, cases)
+    search = for_table(search, states, columns, labels, related)
+    if min_support > 1:
+        search = replace(search, min_support=math.ceil(min_support * cases.weights.mean()))
+    kb, loss, telling = validated_rules(facts, folds, commonest, case_weight, search, progress)
+
+    codes = np.unique(taken.codes[cases.rows])[answered(kb, columns, np.arange(size))]
+    gaps = [name for name, c in columns.items() if c.values and not c.codes[amounts > 0].all()]
+    about: dict[str, Value] = {
+        "rows": int(count[weight > 0].sum()),
+        **named_action(actions),
+        "fidelity": float(np.average(codes == taken.codes, weights=amounts)),
+        "baseline": float(np.bincount(taken.codes, amounts).max() / amounts.sum()),
+        "gaps": json.dumps(gaps, ensure_ascii=False),
+    }
+    if telling:
+        about["telling_gaps"] = json.dumps(telling, ensure_ascii=False)
+    if cases.merged:
         about["copied_rows"] = True
-    if held:
-        about["held_out"] = accuracy = 1 - errors / facts.size
-        deviation = (baseline * (1 - baseline) * sample.copies / facts.size) ** 0.5
-        if len(kb) > 1 and accuracy < baseline + _BEYOND_CHANCE * deviation:
+    if split:
+        about["held_out_by"] = split.kind
+        about |= {f"{split.kind}_column": split.name} if split.name else {}
+    if folds:
+        tried = np.any([fold.held_out for fold in folds], axis=0)
+        totals = np.bincount(taken.codes[cases.rows[tried]], cases.weights[tried])
+        about["held_out"] = accuracy = float(1 - loss / totals.sum())
+        guess = float(totals.max() / totals.sum())
+        if not tried.all():  # the two shares must be of the same rows
+            about["baseline"] = guess
+        deviation = math.sqrt(guess * (1 - guess) * case_weight / totals.sum())
+        if len(kb) > 1 and accuracy < guess + _BEYOND_CHANCE * deviation:
             warnings.warn(
                 f"these rules may rest on chance: they get {accuracy:.1%} of held-out rows right, "
-                f"and always guessing the commonest action gets {baseline:.1%}",
+                f"and always guessing the commonest action gets {about['baseline']:.1%}",
                 QlearnWarning,
                 stacklevel=2,
             )
     return kb.copy_of(kb, **about)
 
 
-def _row_facts(columns: Mapping[str, Column], taken: Column, sample: Sample) -> Facts:
-    """Each row is a state of its own, so that any can be held out."""
-    taken, size = taken.picked(sample.rows), len(sample.rows)
+def _commonest(taken: Column, amounts: Amounts, count: Amounts, cases: Cases) -> Value:
+    """By weight; and of actions that weigh the same, as balanced ones do, by rows."""
+    totals, rows = np.bincount(taken.codes, amounts), np.bincount(taken.codes, count)
+    codes = np.unique(taken.codes[cases.rows])
+    heaviest = codes[np.isclose(totals[codes], totals[codes].max(), atol=0)]
+    return taken.values[int(heaviest[rows[heaviest].argmax()]) - 1]
+
+
+def _case_facts(columns: Mapping[str, Column], taken: Column, cases: Cases) -> Facts:
+    """Each case is a state by itself, so that any can be held out."""
+    taken, size = taken.picked(cases.rows), len(cases.rows)
     check_actions(taken.values, size)
-    votes = np.arange(1, len(taken.values) + 1)[:, None] == taken.codes
-    picked = {name: own.picked(sample.rows) for name, own in columns.items()}
-    return Facts(picked, taken.values, votes.view(np.uint8), np.arange(size))
+    weights = cases.weights.astype(np.min_scalar_type(int(cases.weights.max())))
+    votes = (np.arange(1, len(taken.values) + 1)[:, None] == taken.codes) * weights
+    picked = {name: column.picked(cases.rows) for name, column in columns.items()}
+    return Facts(picked, taken.values, votes, np.arange(size), counts=cases.weights)
 
 
 def _doubts(columns: Mapping[str, Column], taken: Column) -> Iterator[str]:
     yield from row_ids(columns, len(taken.codes))
-    if (count := sum(isinstance(own, int | float) for own in taken.values)) > _MANY_NUMBERS:
+    yield from restatements(columns, taken)
+    if (count := sum(isinstance(action, int | float) for action in taken.values)) > _MANY_NUMBERS:
         yield (
             f"the actions are {count:,} different numbers, and each is taken as a class of its "
             "own; to predict an amount, first group it into a few ranges"

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from qlearn_bridge import InputError
+from qlearn_bridge import InputError, QlearnWarning
 
 from ..knowledge.answers import state_text
 from ..knowledge.batch import answers
@@ -52,6 +53,8 @@ class Score:
     agreed: int
     per_action: tuple[Share, ...]
     mistakes: tuple[Mistake, ...]
+    unknown_labels: tuple[Value, ...] = ()
+    """The table's labels that are not among the rules' actions, and so can never agree."""
 
     @property
     def fidelity(self) -> float:
@@ -60,6 +63,10 @@ class Score:
     def __str__(self) -> str:
         lines = [f"fidelity {percent(self.fidelity)}: {self.agreed:,} of {self.rows:,} rows"]
         lines += [f"  {spell(s.action)}: {s.agreed:,} of {s.rows:,}" for s in self.per_action]
+        if self.unknown_labels:
+            lines.append(
+                f"labels that are not among the actions: {listing(self.unknown_labels, 10)}"
+            )
         if self.mistakes:
             more = self.rows - self.agreed - len(self.mistakes)
             lines += [
@@ -87,8 +94,8 @@ def score(kb: KnowledgeBase, states: Any, actions: Any, most: int = 20) -> Score
         names, (rows, places) = permitted.actions, permitted.matrix.nonzero()
     inferred = answers(kb, columns, size).matrix()
     positions = {key(action): i for i, action in enumerate(kb.actions)}
-    own = kb.own_actions(list(map(storable_action, names)))
-    wanted = np.array([positions.get(key(action), -1) for action in own])[places]
+    spelt = kb.own_actions(list(map(storable_action, names)))
+    wanted = np.array([positions.get(key(action), -1) for action in spelt])[places]
     hits = np.where(inferred.any(axis=1), inferred.argmax(axis=1), -2)[rows] == wanted
     agrees = np.zeros(size, bool)
     agrees[rows[hits]] = True
@@ -103,4 +110,12 @@ def score(kb: KnowledgeBase, states: Any, actions: Any, most: int = 20) -> Score
         }
         right = names[counted[row]] if permitted is None else kb.in_order(permitted[row])
         mistakes.append(Mistake(row, state, right, kb.infer(state)))
-    return Score(size, int(agrees.sum()), tuple(shares), tuple(mistakes))
+    foreign = tuple(names[place] for place in np.unique(places[wanted < 0]))
+    if (wanted < 0).all():
+        warnings.warn(
+            f"no label is one of the actions: the table has {listing(foreign, 5)}, "
+            f"and the rules have {listing(kb.actions, 5)}",
+            QlearnWarning,
+            stacklevel=2,
+        )
+    return Score(size, int(agrees.sum()), tuple(shares), tuple(mistakes), foreign)

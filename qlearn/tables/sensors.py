@@ -3,41 +3,52 @@
 from __future__ import annotations
 
 import re
-import warnings
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from qlearn_bridge import InputError, LimitError, QlearnWarning
+from qlearn_bridge import InputError, LimitError
 
 from ..knowledge.columns import Column, Raw, Stored, encode, raw_column, split_columns
 from ..knowledge.values import plain, unknown, wrong_length
+from .identifiers import without_names
+from .ordered import Ordered
+from .pieces import is_decision_table
 
 MAX_SENSORS = 5000
 MAX_ORDERED = 64
-_ID_NAME = re.compile(r"(?i:(^|[ ._-])(id|index|row|no|)|rownames?|unnamed: 0)$|[a-z]I[dD]$")
 
 Categorical = bool | str | Iterable[str | int] | None
 
 
 def sensor_columns(
-    states: Any, sensors: Iterable[Any] | None, categorical: Categorical
+    states: Any, sensors: Iterable[Any] | None, categorical: Categorical, *, plain_only: bool
 ) -> tuple[dict[str, Column], set[str], int]:
-    """The columns, the names of the categorical ones, and the number of rows.
+    """As :func:`read_sensors`, with the columns of names left out."""
+    columns, labels, size, asked_for = read_sensors(states, sensors, categorical)
+    return without_names(columns, asked_for, plain=plain_only), labels, size
+
+
+def read_sensors(
+    states: Any, sensors: Iterable[Any] | None, categorical: Categorical
+) -> tuple[dict[str, Column], set[str], int, set[str]]:
+    """The columns, the categorical ones, the number of rows, and the columns asked for by name.
 
     ``sensors`` names the columns of rows and arrays, and picks among named ones.
     """
     raw, size, picked = _named(states, sensors)
-    columns = {str(plain(name)): encode(own, f"sensor {name!r}") for name, own in raw.items()}
+    columns = {str(plain(name)): encode(cells, f"sensor {name!r}") for name, cells in raw.items()}
     labels = categorical_sensors(categorical, list(columns))
-    unsettled = [name for name, own in raw.items() if not isinstance(own, Stored)]
+    unsettled = [name for name, cells in raw.items() if not isinstance(cells, Stored)]
     if spelt := [n for n in unsettled if n not in labels and _may_be_spelt(columns[n].values)]:
         from .cells import read_spelt  # Arrow is slow to import
 
         columns |= read_spelt(columns, spelt)
-    asked_for = columns if picked else () if categorical is True else labels
-    return _without_names(columns, asked_for), labels, size
+    asked_for = (
+        columns if picked or is_decision_table(states) else () if categorical is True else labels
+    )
+    return columns, labels, size, set(asked_for)
 
 
 def _named(states: Any, sensors: Iterable[Any] | None) -> tuple[dict[str, Raw], int, bool]:
@@ -92,6 +103,8 @@ def label_orders(states: Any, columns: Mapping[str, Column]) -> dict[str, list[A
         for name, kind in kinds
         if getattr(kind, "ordered", False) or type(kind).__name__ == "Enum"
     }
+    if isinstance(states, dict):
+        orders |= {name: c.order for name, c in states.items() if isinstance(c, Ordered)}
     return {
         name: order
         for name, order in orders.items()
@@ -111,66 +124,16 @@ def _may_be_spelt(values: Sequence[Any]) -> bool:
     return any(not isinstance(value, str) or re.search(r"\d", value) for value in sample)
 
 
-def _without_names(columns: dict[str, Column], asked_for: Collection[str]) -> dict[str, Column]:
-    """Text that nearly all differs names people or things. Rules on it would only list them."""
-    names = [name for name, own in columns.items() if name not in asked_for and _nearly_unique(own)]
-    if len(names) == len(columns):
-        return columns
-    for name in names:
-        warnings.warn(
-            f"{name!r} is left out of the rules, as its text differs in nearly every row; "
-            f"to use it, name it as categorical (--categorical {name!r})",
-            QlearnWarning,
-            stacklevel=4,
-        )
-    return _emptied(columns, names)
+def row_column(given: Any, size: int, name: str) -> Column:
+    """A value for each of ``size`` rows that is no sensor's, read as a sensor's would be."""
+    column = encode(raw := raw_column(given), f"the {name}")
+    if len(column.codes) != size:
+        raise InputError(f"there are {size:,} rows, but {len(column.codes):,} {name}")
+    if isinstance(raw, Stored) or not _may_be_spelt(column.values):
+        return column
+    from .cells import read_spelt  # Arrow is slow to import
 
-
-def _emptied(columns: dict[str, Column], names: Iterable[str]) -> dict[str, Column]:
-    """They stay sensors, so that a state may still have them."""
-    return columns | {name: Column([], np.zeros_like(columns[name].codes)) for name in names}
-
-
-def _nearly_unique(column: Column) -> bool:
-    count = len(column.values)
-    many = count > 16 and 10 * count > 9 * np.count_nonzero(column.codes)
-    return bool(many and 2 * sum(isinstance(value, str) for value in column.values) > count)
-
-
-def row_ids(columns: Mapping[str, Column], rows: int) -> Iterator[str]:
-    """A doubt about each column that seems only to number the rows."""
-    for name in _like_row_ids(columns, rows):
-        yield f"{name!r} looks like a row id; rules that read it will not hold elsewhere"
-
-
-def without_named_ids(columns: dict[str, Column], rows: int) -> dict[str, Column]:
-    """In a sorted table an id tells the action even of held-out rows, but of no new one."""
-    unnamed = {name for name in columns if re.fullmatch(r"s\d+", name)}
-    index = unnamed if len(unnamed) < len(columns) else ()  # as pandas and R write one
-    names = [
-        name for name in _like_row_ids(columns, rows) if _ID_NAME.search(name) or name in index
-    ]
-    for name in names:
-        warnings.warn(
-            f"{name!r} is left out of the rules, as it looks like a row id; to use it, rename it",
-            QlearnWarning,
-            stacklevel=3,
-        )
-    return _emptied(columns, names)
-
-
-def _like_row_ids(columns: Mapping[str, Column], rows: int) -> list[str]:
-    return [n for n, own in columns.items() if len(columns) > 1 and _like_row_id(n, own, rows)]
-
-
-def _like_row_id(name: str, column: Column, rows: int) -> bool:
-    values: list[Any] = column.values
-    named_so = _ID_NAME.search(name)
-    if len(values) < rows or rows < (3 if named_so else 10):
-        return False
-    if all(isinstance(value, int) for value in values):
-        return bool(named_so or values[-1] - values[0] < 1.2 * rows)
-    return all(isinstance(value, str) for value in values)
+    return read_spelt({name: column}, [name]).get(name, column)
 
 
 def action_column(actions: Any, size: int) -> Column:
