@@ -1,5 +1,6 @@
 """Worlds that invite a false "holds". In most, the rules fail so seldom that no sample shows it."""
 
+import abc
 import math
 import random
 import threading
@@ -188,6 +189,22 @@ def test_the_first_line_names_the_model(onward, rules):
     ]:
         assert report and headline(report).startswith("holds: ") and model in headline(report)
     assert "table P" in headline(qlearn.verify(onward, tabled(), "state=2"))
+
+
+def test_an_abstract_step_is_not_overridden(onward):
+    class Template(gym.Env):
+        @abc.abstractmethod
+        def step(self, action): ...
+
+    class Filled(Line, Template):
+        P, starts = tabled().P, (0,)
+
+    assert qlearn.verify(onward, Filled(), PIT)
+
+
+def test_too_many_starts_are_refused_unread(onward):
+    with pytest.raises(qlearn.LimitError, match="500,000 states"):
+        qlearn.verify(onward, tabled(range(10**12)))
 
 
 def test_a_table_without_its_starts(onward):

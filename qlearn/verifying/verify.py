@@ -14,7 +14,7 @@ from ..worlds.making import EnvLike
 from ..worlds.rollouts import fresh_seeds
 from ..worlds.rule_policy import RulePolicy
 from ..worlds.stated import Graph, NoModelError
-from ..worlds.transitions import Table, has_table, maker_of, without_watchers
+from ..worlds.transitions import Table, maker_of, without_watchers
 from ..worlds.world import World
 from .demands import Demands
 from .forbidden import Forbidden, Never
@@ -22,7 +22,7 @@ from .proof import decide
 from .report import Verification
 from .search import search
 
-_HINT = "; if it is deterministic, say so with deterministic=True (--deterministic)"
+_HINT = "if it is deterministic, say so with deterministic=True (--deterministic)"
 
 
 def verify(
@@ -63,7 +63,7 @@ def verify(
             return _by_copies(demands, limit, keeps_limit)
         return _by_table(demands, limit)
     except NoModelError as cause:
-        doubt = str(cause) + _HINT * (not deterministic and not has_table(world.core))
+        doubt = str(cause) if deterministic else f"{cause}; {_HINT}"
     demands.overruled.clear()
     return search(demands, limit, seeds, doubt)
 

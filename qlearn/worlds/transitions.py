@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 import sys
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -20,7 +20,7 @@ from qlearn_bridge import LimitError
 
 from .masks import Legal, action_flags
 from .quests import Quest
-from .stated import MAX_STATES, NoModelError, Outcome
+from .stated import MAX_STATES, NoModelError, Outcome, check_size
 from .world import World
 from .wrappers import Env, only_watches, wrappers
 
@@ -54,10 +54,10 @@ class Table:
         if not self._masked:
             return self._world.everything
         try:
-            mask = self._world.core.action_mask(state)
+            flags = action_flags(self._world.core.action_mask(state), self._world.env.action_space)
         except _MALFORMED:
             raise NoModelError(f"its action_mask({state!r}) gives no mask") from None
-        return tuple(np.flatnonzero(action_flags(mask, self._world.env.action_space)).tolist())
+        return tuple(np.flatnonzero(flags).tolist())
 
     def outcomes(self, state: Hashable, action: int) -> Sequence[Outcome]:
         column, found, total = self._columns[action], list[Outcome](), 0.0
@@ -85,10 +85,6 @@ def _is_one(total: Any, terms: int) -> bool:
     return bool(abs(total - 1) <= 2 * terms * rounding)
 
 
-def has_table(core: Env) -> bool:
-    return hasattr(getattr(core, "P", None), "__getitem__")
-
-
 def maker_of(core: Env) -> str | None:
     module = type(core).__module__
     return next((maker for home, maker in _MAKERS.items() if module.startswith(home)), None)
@@ -97,7 +93,7 @@ def maker_of(core: Env) -> str | None:
 def check_table_applies(world: World) -> None:
     """A table speaks for the ``step`` and ``reset`` that it was written for, and for no others."""
     core = world.core
-    if not has_table(core) or world.continuous:
+    if not hasattr(getattr(core, "P", None), "__getitem__") or world.continuous:
         raise NoModelError("it has no table of transitions")
     if method := replaced_method(world.env):
         raise NoModelError(f"its {method} has been replaced, which its table knows nothing of")
@@ -105,7 +101,7 @@ def check_table_applies(world: World) -> None:
         if not only_watches(layer):
             raise NoModelError(f"its table knows nothing of the wrapper {type(layer).__name__}")
     for method in ("step", "reset"):
-        defining = [c for c in type(core).__mro__ if c is not gym.Env and method in vars(c)]
+        defining = [c for c in type(core).__mro__ if _defines(c, method)]
         if len(defining) > 1:
             raise NoModelError(
                 f"{defining[0].__name__} overrides the {method} of {defining[1].__name__}, "
@@ -113,6 +109,11 @@ def check_table_applies(world: World) -> None:
             )
     if getattr(core, "fickle_passenger", False):  # the one option that Gymnasium's tables omit
         raise NoModelError("its table leaves out the fickle passenger")
+
+
+def _defines(kind: type, method: str) -> bool:
+    is_abstract = getattr(vars(kind).get(method), "__isabstractmethod__", False)
+    return method in vars(kind) and kind is not gym.Env and not is_abstract
 
 
 def replaced_method(env: Env) -> str | None:
@@ -140,6 +141,9 @@ def stated_starts(world: World) -> dict[Hashable, float]:
     core = world.core
     if isinstance(core, Quest):
         _check_few_places(world)
+    starts = getattr(core, "starts", ())
+    starts = starts if isinstance(starts, Collection) else ()
+    check_size(len(starts))
     try:
         if hasattr(core, "initial_state_distrib"):
             odds = np.asarray(core.initial_state_distrib)
@@ -147,7 +151,7 @@ def stated_starts(world: World) -> dict[Hashable, float]:
             if odds.ndim != 1 or (odds < 0).any() or not _is_one(odds.sum(), len(possible)):
                 return {}
             return {state: float(odds[state]) for state in possible}
-        listed = Counter(map(world.sensing.key, core.starts))
+        listed = Counter(map(world.sensing.key, starts))
     except _MALFORMED:
         return {}
     total = listed.total()
