@@ -154,6 +154,20 @@ def test_hidden_states_agree_with_the_oracle(seed):
     assert -report.expected_return == worst(table, starts, tied, limit, lambda s: 0, -1)
 
 
+@settings(max_examples=30)
+@given(st.integers(0, 10**6))
+def test_going_on_agrees_with_the_oracle(seed):
+    rng = random.Random(seed)
+    table, starts, tied = small_world(rng)
+    forbidden, asked = rng.randrange(len(table)), rng.choice([None, None, 1, 3])
+    rules = [Rule(Premise({"state": s}), a) for s, row in enumerate(tied) for a in row]
+    kb, env = KnowledgeBase.from_rules(rules), TimeLimit(Tabular(table, starts), 1)
+    report = qlearn.verify(kb, env, f"state={forbidden}", must_end=False, max_steps=asked)
+    met = worst(table, starts, tied, asked or 400, lambda s: s == forbidden, 0, [forbidden])
+    assert report.holds is (met == 0)
+    assert report.forbidden_probability == pytest.approx(met, abs=1e-6)
+
+
 def test_return_of_long_runs_with_ties(rules, monkeypatch):
     """Policy iteration learns of the worst way one step at a time, and is given up."""
     monkeypatch.setattr(figures, "_SWEPT_FIRST", 0)

@@ -72,6 +72,6 @@ failure(demands(_, true, Limit), Known, Limit, failure(timeout, Path, true)) :-
 
 nearest(Targets, Known, Steps, Path) :-
     known{distances: Distances, predecessors: Predecessors} :< Known,
-    findall(Own-State, (member(State, Targets), reached(Distances, State, Own)), Pairs),
+    findall(Distance-State, (member(State, Targets), reached(Distances, State, Distance)), Pairs),
     min_member(Steps-Target, Pairs),
     path_to(Distances, Predecessors, [Target-0], Path).

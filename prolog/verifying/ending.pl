@@ -68,7 +68,7 @@ waits_for_none(Waiting, State) :-
 
 rounds([], _, _) :- !.
 rounds(States, Round, Settling) :-
-    findall(Own, (member(State, States), settle(Round, Settling, State, Own)), Freed),
+    findall(Free, (member(State, States), settle(Round, Settling, State, Free)), Freed),
     Next is Round + 1,
     rounds(Freed, Next, Settling).
 

@@ -61,9 +61,11 @@ def draw_policy_map(
         world = World(env)
         if not kb.sensors_read <= set(world.sensors):
             raise InputError(f"the sensors of {world.name} are not {listing(kb.sensors)}")
-        every = {name: _every(own) for name, own in world.sensing.domains.items()}
+        every = {name: _every(domain) for name, domain in world.sensing.domains.items()}
         fits = trace or math.prod(map(len, every.values())) <= MAX_CELLS
-        known = {name: own if own and fits else known.get(name, own) for name, own in every.items()}
+        known = {
+            s: listed if listed and fits else known.get(s, listed) for s, listed in every.items()
+        }
         marks = terrain(world.core)
     sensors = list(known)
     if len(sensors) < 2 or (len(sensors) > 2 and not trace):
@@ -75,7 +77,7 @@ def draw_policy_map(
     xs, ys = known[across], known[upward]
     held = {name: trace[-1][name] for name in sensors[2:]}
     if trace:
-        xs, ys = (_along(known[name], [own[name] for own in trace]) for name in (across, upward))
+        xs, ys = (_along(known[name], [at[name] for at in trace]) for name in (across, upward))
         if len(xs) * len(ys) > MAX_CELLS:
             xs, ys = _around(xs, trace[-1][across]), _around(ys, trace[-1][upward])
     ys = ys[:: -1 if rows_first else 1]
@@ -86,7 +88,7 @@ def draw_policy_map(
     axes = figure.subplots()
     cells = list(product(range(len(xs)), range(len(ys))))
     states = [{across: xs[x], upward: ys[y], **held} for x, y in cells]
-    explained = kb.explain_many([{s: own[s] for s in kb.sensors if s in own} for own in states])
+    explained = kb.explain_many([{s: at[s] for s in kb.sensors if s in at} for at in states])
     numbers = {rule: number for number, rule in enumerate(kb.decision_list())}
     fills = {rule: tint(colour(place)) for place, rule in enumerate(kb.rules)}
     fired: dict[int, tuple[Rule, str]] = {}
@@ -100,7 +102,7 @@ def draw_policy_map(
         else:
             draw_cell(axes, x, y, mark, "white")
     if trace:
-        _draw_run(axes, [(_place(xs, own[across]), _place(ys, own[upward])) for own in trace], size)
+        _draw_run(axes, [(_place(xs, at[across]), _place(ys, at[upward])) for at in trace], size)
     if held:
         axes.set_title(literal(f"where {state_text(held)}"), size=9)
     label_grid(axes, across, xs, upward, ys)
