@@ -63,7 +63,7 @@ class Forbidden:
     def among(self, states: Sequence[State]) -> Flags:
         met = np.zeros(len(states), bool)
         for kb in self._rules:
-            met |= kb.infer_many(states)[:, 0]
+            met |= kb.infer_many(states, warn=False)[:, 0]
         return met
 
     def undecided(self, states: Sequence[State]) -> Flags:
@@ -83,7 +83,7 @@ class Forbidden:
         possible = np.ones(len(states), bool)
         for subject, condition in premise.items():
             kb = self._as_rule(Premise({subject: condition}))
-            met = kb.infer_many(states)[:, 0]
+            met = kb.infer_many(states, warn=False)[:, 0]
             if not isinstance(condition, Missing | Present):
                 for name in gaps.keys() & kb.sensors_read:
                     met = met | gaps[name]
