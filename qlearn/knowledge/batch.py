@@ -15,11 +15,11 @@ from qlearn_bridge.sets import from_set, planes
 from qlearn_bridge.terms import Term
 
 from .answers import State
-from .cells import FIRST_GAP, Cells
+from .array_cells import largest_size, number_cells, sum_cells
+from .cells import Cells
 from .coercion import TypedRules
 from .columns import Raw, Stored, encode
 from .conditions import condition_terms
-from .decimals import decimal_array, is_narrow, thresholds
 from .novelty import Novelty
 from .relations import Subject, Sum, operands, subject_term
 from .sensors import NATIVE
@@ -171,8 +171,7 @@ def _coded(kb: TypedRules, name: str, raw: Raw, novelty: Novelty | None) -> _Cod
         array = np.ascontiguousarray(array)
         if novelty:
             novelty.see_numbers(name, array)
-        numbers = array if is_narrow(array) else array.astype(float, copy=False)
-        return _Coded(_numeric_cells(numbers, cells.numbers), cells.count)
+        return _Coded(number_cells(array, cells.numbers), cells.count)
     values, codes = _typed_column(kb, name, raw, novelty)
     own = list(map(cells.of, values))
     if len(own) <= _FEW:
@@ -207,11 +206,11 @@ def _derived(
     for subject, cells in kb.cells.items():
         if subject in kb.domains:
             continue
-        if isinstance(subject, Sum) and (total := _float_sum(kb, subject, columns)) is not None:
-            coded[subject] = _Coded(_numeric_cells(total, cells.numbers), cells.count)
-            for name in subject.operands:
+        if isinstance(subject, Sum) and (arrays := _float_operands(kb, subject, columns)):
+            coded[subject] = _Coded(sum_cells(subject, arrays, cells.numbers), cells.count)
+            for name, array in zip(subject.operands, arrays, strict=True):
                 if novelty and not novelty.has_seen(name):
-                    novelty.see_numbers(name, np.ascontiguousarray(columns[name]))
+                    novelty.see_numbers(name, array)
             continue
         rows, codes = _combinations(list(map(column, operands(subject))), size)
         values = [row[0] if isinstance(subject, str) else subject.value(row) for row in rows]
@@ -228,37 +227,27 @@ def _combinations(columns: Sequence[_Typed], size: int) -> tuple[list[list[Any]]
     return [[values[codes[row]] for values, codes in columns] for row in first], number
 
 
-def _float_sum(kb: TypedRules, relation: Sum, columns: Mapping[str, Raw]) -> NDArray[Any] | None:
-    """The sum in each row, if all its operands are arrays that floats add up as Prolog would."""
-    total: Any = 0
+def _float_operands(
+    kb: TypedRules, relation: Sum, columns: Mapping[str, Raw]
+) -> list[NDArray[Any]] | None:
+    """Its operands, if all are arrays that floats add up as Prolog would."""
+    arrays = []
     for name, coefficient in relation.parts:
         raw = columns.get(name, [])
         if isinstance(raw, Stored) and raw.picks is None:
             raw = raw.items
         if name not in kb.types or not _is_native(kb, name, raw):
             return None
-        with np.errstate(over="ignore"):
-            part = np.multiply(decimal_array(np.asarray(raw)), coefficient, dtype=float)
-        if np.fmax.reduce(np.abs(part)) > 2**48:
+        arrays.append(array := np.ascontiguousarray(raw))
+        if abs(coefficient) * largest_size(array) > 2**48:
             return None
-        total = total + part
-    return total if max(map(abs, kb.cells[relation].numbers), default=0) < 2**53 else None
+    return arrays if max(map(abs, kb.cells[relation].numbers), default=0) < 2**53 else None
 
 
 def _compares_as_floats(array: NDArray[Any], cells: Cells) -> bool:
     """Whether that is the quicker way, and gives what exact comparison would."""
     few = array.dtype == np.uint8 and array.max() < _FEW
     return not few and max(map(abs, cells.numbers), default=0) < 2**53
-
-
-def _numeric_cells(array: NDArray[Any], points: Sequence[float]) -> NDArray[Any]:
-    present, steps = ~np.isnan(array), thresholds(points, array.dtype)
-    if len(points) > 40:
-        return np.where(present, FIRST_GAP + np.searchsorted(steps, array, "right"), 0)
-    codes: NDArray[np.uint8] = present * np.uint8(FIRST_GAP)
-    for step in steps:
-        codes += (array >= step).view(np.uint8)
-    return codes
 
 
 def _action_array(actions: Sequence[Value]) -> NDArray[Any]:

@@ -5,6 +5,7 @@ That is the shortest decimal that rounds to it, and so the number that its table
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -67,6 +68,8 @@ def thresholds(points: Sequence[float], dtype: Any) -> NDArray[Any]:
 
     So narrow floats are compared as they are, and no decimal need be worked out for any row.
     """
+    if np.dtype(dtype) == float:
+        return np.array([end for p in points for end in (p, math.nextafter(p, math.inf))], float)
     exact = np.array(points, float)
     with np.errstate(over="ignore"):
         nearest = exact.astype(dtype)

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from array import array
+from collections.abc import Container, Sequence
 from typing import Any
+
+from propcache import cached_property
 
 from qlearn_bridge import LimitError, engine
 from qlearn_bridge.terms import Term
@@ -52,6 +55,25 @@ class Index:
                 self._unread.append((position, {type(None), *native}))
         kb.ask(Term("index", starts), long=False)
         self._answer = engine.answerer()
+
+    @cached_property
+    def _delicate(self) -> list[tuple[int, Container[float] | None]]:
+        """Places in a row, each with the float32 values that may lie in another cell as decimals.
+
+        Those are the nearest to a point. None stands for all, among labels or in relations.
+        """
+        found: dict[int, Container[float] | None] = {
+            position: set(array("f", cells.numbers)) if real else None
+            for position, _, cells, _, real in self._read
+        }
+        found |= {place: None for _, places, _, _ in self._related for place in places}
+        return list(found.items())
+
+    def settle_singles(self, values: list[Any], row: Any) -> None:
+        """Make decimals of the ``values`` of a float32 ``row``, but only where that matters."""
+        for position, delicate in self._delicate:
+            if delicate is None or values[position] in delicate:
+                values[position] = float(str(row[position]))
 
     def infer(self, kb: TypedRules, values: Sequence[Any]) -> tuple[Value, ...] | None:
         """The actions for a value per sensor; None if the index has no answer."""

@@ -39,8 +39,14 @@ class Inference(TypedRules):
 
     def infer(self, state: StateLike) -> tuple[Value, ...]:
         """All tied actions in ``state``. None, NaN or a sensor left out is a missing value."""
-        index = self._index
-        return (index and index.infer(self, self._values(state))) or self.explain(state).actions
+        if (index := self._index) is None:
+            return self.explain(state).actions
+        if type(state).__name__ == "ndarray" and state.dtype.char == "f" and state.ndim == 1:
+            values: Any = self._values(state.tolist())
+            index.settle_singles(values, state)
+        else:
+            values = self._values(state)
+        return index.infer(self, values) or self.explain(state).actions
 
     def act(self, state: StateLike) -> Value:
         """The first of the inferred actions, so always the same one."""

@@ -218,7 +218,7 @@ class Program:
             sensor.gap_texts = sensor.name in usual and self.kb._blank_is_gap(sensor.name)
 
     def _settle_singles(self) -> None:
-        related = {name for relation in (*self.sums, *self.sames) for name in relation.operands}
+        related = {name for s in self.checks if not isinstance(s, str) for name in s.operands}
         for sensor in self.given:
             sensor.checks = self.checks.get(sensor.name, [])
             real = sensor.read and sensor.kind is Kind.NUMBER and not sensor.whole
