@@ -111,8 +111,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 self.kb_ = extract(X, y, None, method, counts=counts, validate=False, **options)
             else:
                 raise InputError("exact rules hold no rows out, so they take no groups or time")
-        with warnings.catch_warnings(action="ignore", category=QlearnWarning):
-            deciding = self._deciding_rules(self._states(X))  # a weightless label is unseen
+        deciding = self._deciding_rules(self._states(X), warn=False)  # weightless rows are unseen
         self.probabilities_ = self._probabilities(deciding, numbers, factors * given)
         return self
 
@@ -154,9 +153,9 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         columns, _ = split_columns(checked, lambda _: ())  # the names are checked, and in order
         return dict(zip(self.kb_.sensors, columns.values(), strict=True))
 
-    def _deciding_rules(self, states: Any) -> NDArray[np.intp]:
+    def _deciding_rules(self, states: Any, *, warn: bool = True) -> NDArray[np.intp]:
         """Of tied rules, one with the action that is predicted."""
-        fired, rules = self.kb_.fired_many(states), self.kb_.rules
+        fired, rules = self.kb_.fired_many(states, warn=warn), self.kb_.rules
         first = {tied: min(tied, key=lambda n: key(rules[n].action)) for tied in set(fired)}
         return np.fromiter(map(first.__getitem__, fired), np.intp, len(fired))
 

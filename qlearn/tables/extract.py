@@ -18,6 +18,7 @@ from ..extraction.search import Related, Search, extract_facts, read_background,
 from ..files import PathLike
 from ..knowledge.answers import state_text
 from ..knowledge.columns import Column, raw_column
+from ..knowledge.gaps import gaps_text
 from ..knowledge.values import Value, storable_action
 from ..knowledge_base import KnowledgeBase
 from .cases import Amounts, row_counts
@@ -172,6 +173,8 @@ def _rules(
             QlearnWarning,
             stacklevel=3,
         )
+    if gaps := [name for name, c in facts.columns.items() if c.values and not c.codes.all()]:
+        about = {**about, "gaps": gaps_text(gaps)}
     fidelity = _agreed(kb, facts, wrong) / facts.rows
     return kb.copy_of(kb, rows=facts.rows, conflicts=facts.conflicts, fidelity=fidelity, **about)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
@@ -18,6 +17,7 @@ from ..extraction.facts import Facts, check_actions
 from ..extraction.search import Related, Search, read_background, validated_rules
 from ..files import PathLike
 from ..knowledge.columns import Column
+from ..knowledge.gaps import gaps_text
 from ..knowledge.values import Value
 from ..knowledge_base import KnowledgeBase
 from .cases import Amounts, Cases, balancing, cases_of, row_amounts, row_counts
@@ -133,10 +133,10 @@ def fit(
         **named_action(actions),
         "fidelity": float(np.average(codes == taken.codes, weights=amounts)),
         "baseline": float(np.bincount(taken.codes, amounts).max() / amounts.sum()),
-        "gaps": json.dumps(gaps, ensure_ascii=False),
+        "gaps": gaps_text(gaps),
     }
     if telling:
-        about["telling_gaps"] = json.dumps(telling, ensure_ascii=False)
+        about["telling_gaps"] = gaps_text(telling)
     if cases.merged:
         about["copied_rows"] = True
     if split:

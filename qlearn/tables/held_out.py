@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
-
-from qlearn_bridge import QlearnWarning
 
 from ..extraction.facts import Facts, Integers, from_log
 from ..extraction.search import Search, extract_facts
@@ -28,8 +25,7 @@ _ENOUGH_ROWS = 300
 def answered(kb: KnowledgeBase, columns: Mapping[str, Column], rows: Integers) -> Integers:
     """For each of ``rows``, the place in ``kb.actions`` of the action that ``kb.act`` gives."""
     states = {name: Stored([None, *c.values], c.codes[rows]) for name, c in columns.items()}
-    with warnings.catch_warnings(action="ignore", category=QlearnWarning):  # of unseen values
-        places: Integers = kb.infer_many(states or [{}] * len(rows)).argmax(axis=1)
+    places: Integers = kb.infer_many(states or [{}] * len(rows), warn=False).argmax(axis=1)
     return places
 
 
