@@ -80,7 +80,7 @@ def test_a_search_gives_a_bound_and_no_truth_value(onward):
     check_unknown(report, "deterministic=True")
     assert report.failure_bound == pytest.approx(1 - 0.05 ** (1 / 20))
     assert headline(report).endswith("at most 0.140") and "about" not in str(report)
-    with pytest.raises(qlearn.QlearnError, match="neither true nor false"):
+    with pytest.raises(qlearn.UndecidedError, match="neither true nor false"):
         bool(report)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context
 
-from qlearn_bridge import QlearnError
+from qlearn_bridge import UndecidedError
 
 from ..knowledge.answers import State, state_text
 from ..knowledge.rules import Rule
@@ -116,7 +116,7 @@ class Verification:
 
     def __bool__(self) -> bool:
         if self.holds is None:
-            raise QlearnError(
+            raise UndecidedError(
                 "it is unknown whether the rules hold, so the report is neither true nor false; "
                 "test `report.holds is True`, or `is False` for a counterexample"
             )
