@@ -7,8 +7,9 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from itertools import pairwise
+
+from propcache import cached_property
 
 from qlearn_bridge import InputError, QlearnWarning
 
@@ -26,6 +27,7 @@ MAX_ROWS = 10_000
 """A longer table holds data, unless it is said not to."""
 _FEW_ROWS = 100
 _FEW_NUMBERS = 4
+_SIGN_OF_BAND = r"^[\d.]+ ?(?:(?:-|\x{2013}|to) ?[\d.]+|\+)$"
 _DMN = re.compile(r'[\[\](].*\d.*\.\..*[\[\])]|not ?\(.+\)|".*" *, *".*"')
 _REMARK = re.compile(
     r"(?i)#|s1|(?:rule|row)?[ _]?(?:id|no\.?|number|name)?"
@@ -33,17 +35,31 @@ _REMARK = re.compile(
 )
 
 
-@dataclass(frozen=True)
 class _Column:
-    """``rows`` has each row's text, or None for any value; ``measured`` the tests among them."""
+    """``rows`` has each row's text, or None for any value. Without ``notation`` it has labels."""
 
-    text: TextColumn
-    rows: list[str | None]
-    measured: dict[str, Cell]
+    def __init__(self, text: TextColumn, marks: Collection[str], notation: Notation | None) -> None:
+        self.text, self._notation = text, notation
+        given = text.labels()
+        signs = "+" in given  # among which - is one
+        free = {
+            cell for cell in given if cell and (cell in marks or (means_any(cell) and not signs))
+        }
+        picked = given if text.picks is None else map(given.__getitem__, text.picks.tolist())
+        self.rows = [None if cell in free else cell for cell in picked]
+        self.distinct = [cell for cell in dict.fromkeys(self.rows) if cell is not None]
 
-    @property
-    def distinct(self) -> list[str]:
-        return [text for text in dict.fromkeys(self.rows) if text is not None]
+    @cached_property
+    def measured(self) -> dict[str, Cell]:
+        """The cells that test a number, a date or a time."""
+        if not (self._notation and self.distinct):
+            return {}
+        return measured_cells(self.distinct, self._notation, self.text.place)
+
+    @cached_property
+    def may_have_ranges(self) -> bool:
+        """Far quicker to tell than whether it has."""
+        return bool(matches(self.text.texts, f"{SIGN_OF_TEST}|{_SIGN_OF_BAND}").any())
 
     @property
     def is_measured(self) -> bool:
@@ -51,7 +67,8 @@ class _Column:
 
     @property
     def has_ranges(self) -> bool:
-        return self.is_measured and any(cell.has_range for cell in self.measured.values())
+        measured = self.may_have_ranges and self.is_measured
+        return measured and any(cell.has_range for cell in self.measured.values())
 
     @property
     def has_bands(self) -> bool:
@@ -67,6 +84,8 @@ class _Column:
     @property
     def overlaps(self) -> bool:
         """Classes share no values, but at their ends."""
+        if not self.may_have_ranges:
+            return False
         cells = [cell for cell in self.measured.values() if not cell.is_band]
         if not any(cell.has_range for cell in cells):
             return False
@@ -92,7 +111,7 @@ def tested_axes(
     columns = {}
     for name, column in texts.items():
         measurable = name not in labels and not (like and not matching.expected_type(like, name))
-        columns[name] = _column(column, dialect.any, notation if measurable else None)
+        columns[name] = _Column(column, dialect.any, notation if measurable else None)
     remarks = [] if like else [name for name, column in columns.items() if _is_remark(column)]
     columns = {name: column for name, column in columns.items() if name not in remarks}
     expected = like and any(column.has_ranges for column in columns.values())
@@ -114,18 +133,6 @@ def _may_test(column: TextColumn) -> bool:
         and not is_plain(column.texts[:_FEW_ROWS])
         and bool(matches(column.texts, SIGN_OF_TEST).any())
     )
-
-
-def _column(column: TextColumn, marks: Collection[str], notation: Notation | None) -> _Column:
-    given = list(column.stored(column.labels()))
-    signs = "+" in given  # among which - is one
-    rows = [
-        None if text is None or text in marks or (means_any(text) and not signs) else text
-        for text in given
-    ]
-    distinct = [text for text in dict.fromkeys(rows) if text is not None]
-    measured = measured_cells(distinct, notation, column.place) if notation and distinct else {}
-    return _Column(column, rows, measured)
 
 
 def _is_remark(column: _Column) -> bool:
