@@ -109,7 +109,8 @@ def _doubt_of_scale(
     domain = kb.domains[sensor]
     known = [domain.low, domain.high] if isinstance(domain, Span) else list(domain or ())
     known = known or ([0, *kb.cells[sensor].points] if sensor in kb.cells else [])
-    if not (numbers := [value for value in known if is_number(value)]):
+    numbers: list[Any] = [value for value in known if is_number(value)]
+    if not numbers:
         return None
     point, comma = readings["."], readings[","]
     if not (differing := (point.values != comma.values) & point.read).any():

@@ -165,8 +165,8 @@ def _ends(cell: Cell) -> list[str]:
 
 
 def _valued(spelt: Interval, values: dict[str, Any]) -> Iterator[Interval]:
-    low = None if spelt.low is None else values[spelt.low]
-    high = None if spelt.high in (None, "24:00") else values[spelt.high]
+    low: Any = None if spelt.low is None else values[spelt.low]
+    high: Any = None if spelt.high in (None, "24:00") else values[spelt.high]
     interval = replace(spelt, low=low, high=high)
     if clock_text(low) and clock_text(high) and key(low) > key(high):  # across midnight
         yield from (replace(interval, high=None), replace(interval, low=None))
