@@ -43,7 +43,7 @@ def register(name: object) -> None:
 
 
 def is_minigrid(core: Any) -> bool:
-    return any(own.__module__ == "minigrid.minigrid_env" for own in type(core).__mro__)
+    return any(kind.__module__ == "minigrid.minigrid_env" for kind in type(core).__mro__)
 
 
 def minigrid_sensing(env: Env) -> Sensing | None:
@@ -51,7 +51,7 @@ def minigrid_sensing(env: Env) -> Sensing | None:
     space = env.observation_space
     parts = dict(space.spaces) if isinstance(space, spaces.Dict) else {"image": space}
     image, core = parts.get("image"), env.unwrapped.observation_space
-    layers = {type(own).__name__ for own in wrappers(env)}
+    layers = {type(layer).__name__ for layer in wrappers(env)}
     whole = "FullyObsWrapper" in layers
     if (
         not (isinstance(image, spaces.Box) and isinstance(core, spaces.Dict))
@@ -82,8 +82,8 @@ def minigrid_sensing(env: Env) -> Sensing | None:
         direction = (_DIRECTIONS[observation["direction"]],) if turning else ()
         return cells, direction + (_mission(observation["mission"]) if told else ())
 
-    def state(own: tuple[bytes, State]) -> State:
-        cells, rest = own
+    def state(copied: tuple[bytes, State]) -> State:
+        cells, rest = copied
         values: list[str] = []
         for start in range(0, len(cells), 3):
             values += _cell(cells[start : start + 3])
@@ -113,5 +113,5 @@ def _cell(code: bytes) -> tuple[str, str]:
 def _mission(text: str) -> State:
     """The text, and the first object and colour that it names."""
     words = text.replace(",", " ").split()
-    kind, colour = (next((w for w in words if w in own), _NONE) for own in (_OBJECTS, _COLOURS))
+    kind, colour = (next((w for w in words if w in known), _NONE) for known in (_OBJECTS, _COLOURS))
     return text, kind, colour

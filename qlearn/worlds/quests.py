@@ -54,7 +54,9 @@ class Quest(gym.Env[Any, Any]):
 
     def outcomes(self, place: Place, action: int) -> Outcomes:
         reached = [(share, self._moved(place, move)) for share, move in self._slips[action]]
-        return [(share, own, (ends := self.is_goal(own)) - 1.0, ends) for share, own in reached]
+        return [
+            (share, after, (ends := self.is_goal(after)) - 1.0, ends) for share, after in reached
+        ]
 
     def _moved(self, place: Place, move: Cell) -> Place:
         x, y = place[0] + move[0], place[1] + move[1]

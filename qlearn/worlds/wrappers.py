@@ -55,12 +55,12 @@ def only_watches(layer: Env) -> bool:
 
 def unwatched(env: Env) -> Env:
     """``env`` without the outer wrappers that only watch it or limit its time."""
-    return next((own for own in wrappers(env) if not only_watches(own)), env.unwrapped)
+    return next((layer for layer in wrappers(env) if not only_watches(layer)), env.unwrapped)
 
 
 def wrapper_attribute(env: Env, name: str) -> Any:
     """What a wrapper says under ``name``; None if only the core does."""
-    return next((getattr(own, name) for own in wrappers(env) if hasattr(own, name)), None)
+    return next((getattr(layer, name) for layer in wrappers(env) if hasattr(layer, name)), None)
 
 
 def core_actions(env: Env, moves: Sequence[Any]) -> list[int] | None:
@@ -69,7 +69,7 @@ def core_actions(env: Env, moves: Sequence[Any]) -> list[int] | None:
     None if that is not known. A wrapper that changes actions only now and then, as sticky
     actions do, leaves their meaning as it was.
     """
-    layers = [copy.copy(own) for own in wrappers(env) if isinstance(own, gym.ActionWrapper)]
+    layers = [copy.copy(layer) for layer in wrappers(env) if isinstance(layer, gym.ActionWrapper)]
     space, unchanged = env.unwrapped.action_space, list(range(len(moves)))
     if not layers or not isinstance(space, gym.spaces.Discrete):
         return unchanged if env.action_space == space else None
@@ -83,6 +83,6 @@ def core_actions(env: Env, moves: Sequence[Any]) -> list[int] | None:
         trials = [list(map(becomes, moves)) for _ in range(20)]
     except Exception:  # it is the user's code, and may need an episode under way
         return None
-    if any(own != trials[0] for own in trials):
+    if any(trial != trials[0] for trial in trials):
         return unchanged if env.action_space == space else None
     return trials[0] if all(0 <= number < space.n for number in trials[0]) else None
