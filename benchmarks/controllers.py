@@ -18,12 +18,12 @@ from sklearn.tree import DecisionTreeClassifier
 
 import qlearn
 from qlearn.distilling.arena import Arena
-from qlearn.distilling.judging import Judge
+from qlearn.distilling.judging import StudentJudge
 from qlearn.distilling.levels import choose_levels
 from qlearn.distilling.search import SizeSearch
+from qlearn.distilling.settings import EFFORTS, SIZES
 from qlearn.distilling.student import Parameters
 from qlearn.distilling.teachers import make_teacher
-from qlearn.distilling.tuning import EFFORTS, SIZES
 from qlearn.distilling.vectors import members
 from qlearn.worlds import World
 from qlearn.worlds.episodes import Chooser
@@ -72,13 +72,14 @@ def fit_tree(states: list[State], best: NDArray[np.bool_], leaves: int, turn: in
         criterion=("gini", "entropy")[turn % 2], random_state=turn, **limit
     )
     tree.fit(states, best.argmax(axis=1))
-    return TreeStudent(tree, np.median(np.abs(states - np.median(states, axis=0)), axis=0))
+    values = np.array(states, float)
+    return TreeStudent(tree, np.median(np.abs(values - np.median(values, axis=0)), axis=0))
 
 
 def by_tree(policy: Any, env: str, seed: int) -> str:
     arena, rng = Arena(members(env), None, -1), np.random.default_rng(seed)
     teacher = make_teacher(policy, arena.world)
-    judge = Judge(arena, teacher, rng, 0.02, None)
+    judge = StudentJudge(arena, teacher, rng, 0.02, None)
     choose_levels(None, arena, teacher, judge)
     student = SizeSearch(arena, teacher, judge, rng, EFFORTS["normal"]).run(fit_tree, SIZES).student
     returns = arena.score(student.chooser(arena.world), fresh_seeds(seed, EPISODES))

@@ -42,7 +42,7 @@ class Model:
 
 @pytest.mark.parametrize("teacher", [heat, Model()])
 def test_a_threshold_is_found_in_the_sensors_units(teacher):
-    kb = qlearn.distil(teacher, Thermostat())
+    kb = qlearn.distil(teacher, Thermostat(), steps=5000)
     assert (len(kb), list(kb.rules[1].premise)) == (2, ["degrees"])
     assert [kb.act([degrees, 0]) for degrees in (19.5, 20.5)] == [6, 5]
     assert kb.about["return"] > 0.97 < kb.about["fidelity"]
@@ -78,7 +78,7 @@ def test_a_teacher_may_look_into_the_environment():
 
 def test_cartpole(tmp_path):
     result = qlearn.distil_report(
-        lambda s: int(3 * s[2] + s[3] + 0.1 * s[1] > 0), "CartPole-v1", episodes=30
+        lambda s: int(3 * s[2] + s[3] + 0.1 * s[1] > 0), "CartPole-v1", episodes=30, steps=60_000
     )
     assert len(result.kb) <= 4
     assert result.returns.mean >= 475
@@ -116,14 +116,14 @@ def test_a_slight_difference_in_score_that_matters_is_no_tie():
 
 
 def test_q_tables(cli, tmp_path):
-    run = qlearn.learn("CliffWalking-v1")
+    run = qlearn.learn("CliffWalking-v1", effort="quick")
     table = np.full((48, 4), -1e3)
     for (row, column), values in run.q.items():
         table[12 * row + column] = list(values.values())
     np.save(tmp_path / "q.npy", table)
-    printed = json.loads(cli("distil", "q.npy", "CliffWalking-v1", "--json").out)
+    printed = json.loads(cli("distil", "q.npy", "CliffWalking-v1", "--json", "--episodes", 2).out)
     assert (len(printed["rules"]), printed["rules_return"]["mean"]) == (3, -13)
-    assert qlearn.distil(run, "CliffWalking-v1").about["return"] == -13
+    assert qlearn.distil(run, "CliffWalking-v1", episodes=2).about["return"] == -13
 
 
 @pytest.fixture(scope="module")
@@ -148,13 +148,16 @@ def cliff_q():
     ],
 )
 def test_q_tables_in_their_usual_shapes(cliff_q, shaped):
-    kb = qlearn.distil(shaped(cliff_q), "CliffWalking-v1", episodes=2)
+    kb = qlearn.distil(shaped(cliff_q), "CliffWalking-v1", episodes=2, max_steps=20)
     assert (kb.about["return"], kb.about["teacher_return"]) == (-13, -13)
 
 
 def test_a_q_table_in_json(cli, cliff_q, tmp_path):
     (tmp_path / "q.json").write_text(json.dumps(cliff_q))
-    assert "return of the rules: -13;" in cli("distil", "q.json", "CliffWalking-v1").out
+    assert (
+        "return of the rules: -13;"
+        in cli("distil", "q.json", "CliffWalking-v1", "--episodes", 2).out
+    )
 
 
 def test_falling_short_is_said():

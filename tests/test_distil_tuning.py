@@ -6,9 +6,9 @@ import pytest
 from gymnasium import spaces
 
 import qlearn
-from qlearn.distilling import tuning
+from qlearn.distilling import settings
 from qlearn.distilling.arena import Arena
-from qlearn.distilling.judging import Judge, Trial
+from qlearn.distilling.judging import StudentJudge, Trial
 from qlearn.distilling.rule_students import rule_fit
 from qlearn.distilling.teachers import make_teacher
 from qlearn.distilling.vectors import members
@@ -48,9 +48,11 @@ def rough(point):
 
 
 def test_tuning_beats_the_teacher_with_round_numbers_on_any_number_of_cores(monkeypatch):
-    monkeypatch.setattr(tuning, "SECONDS_ALONE", -1)
-    monkeypatch.setattr(tuning, "CHECKING_EPISODES", (100, 100))
-    monkeypatch.setattr(tuning, "ROUNDS", 1)
+    monkeypatch.setattr(settings, "SECONDS_ALONE", -1)
+    monkeypatch.setattr(settings, "CHECKING_EPISODES", (100, 100))
+    monkeypatch.setattr(settings, "ROUNDS", 1)
+    monkeypatch.setattr(settings, "SAMPLE", 400)
+    monkeypatch.setitem(settings.EFFORTS, "quick", settings.Effort(80_000, 25_000, 2))
     options = {"target": 9.6, "effort": "quick", "max_rules": 2}
     one = qlearn.distil_report(rough, Slope, jobs=1, **options)
     monkeypatch.setattr(Slope, "steps_here", 0)
@@ -109,7 +111,7 @@ def test_the_report_s_seeds_serve_nothing_else():
             seeds.append(seed)
             return super().reset(seed=seed)
 
-    qlearn.distil(rough, Watched(), steps=40_000, episodes=7, max_rules=2)
+    qlearn.distil(rough, Watched(), steps=10_000, episodes=7, max_rules=2)
     assert seeds[-14:] == [seed for seed in fresh_seeds(0, 7) for _ in ("teacher", "rules")]
     assert not set(seeds[:-14]) & set(seeds[-14:])
 
@@ -117,16 +119,20 @@ def test_the_report_s_seeds_serve_nothing_else():
 def test_promise_is_measured_from_the_best_constant_action():
     arena = Arena(members(Slope()), None, 1)
     arena.allowed = 10_000
-    judge = Judge(arena, make_teacher(rough, arena.world), np.random.default_rng(0), 0.02, 10)
+    judge = StudentJudge(
+        arena, make_teacher(rough, arena.world), np.random.default_rng(0), 0.02, 10
+    )
     judge.note(Trial(None, Returns((-100,))))
     assert [judge.is_promising(Trial(None, Returns((mean,)))) for mean in (6, 9)] == [False, True]
     assert not judge.is_promising(Trial(None, Returns((9,))), failed=8.5)
 
 
 def test_a_student_that_is_good_only_on_the_teacher_s_seeds_fails(monkeypatch):
-    monkeypatch.setattr(tuning, "CHECKING_EPISODES", (100, 100))
+    monkeypatch.setattr(settings, "CHECKING_EPISODES", (100, 100))
     arena = Arena(members(Slope()), None, 1)
-    judge = Judge(arena, make_teacher(rough, arena.world), np.random.default_rng(0), 0.02, None)
+    judge = StudentJudge(
+        arena, make_teacher(rough, arena.world), np.random.default_rng(0), 0.02, None
+    )
     known = {key for key, *_ in judge.demonstrations.visits}
 
     class Lucky:

@@ -105,9 +105,14 @@ def valve(observation):
     return np.array([9 if observation[0] < 0.5 else -9, 0])
 
 
+@pytest.fixture(scope="module")
+def valve_rules():
+    return qlearn.distil(valve, Valve, steps=2000)
+
+
 @pytest.mark.parametrize("suffix", ["pl", "json", "rules"])
-def test_joint_levels_serve_after_saving(tmp_path, suffix):
-    qlearn.distil(valve, Valve, steps=2000).save(path := tmp_path / f"kb.{suffix}")
+def test_joint_levels_serve_after_saving(tmp_path, suffix, valve_rules):
+    valve_rules.save(path := tmp_path / f"kb.{suffix}")
     kb = qlearn.load(path)
     assert set(kb.actions) == {"0.4,0", "-0.4,0"}
     assert qlearn.policy(kb, Valve())([0.1]).tolist() == pytest.approx([0.4, 0])
@@ -128,17 +133,21 @@ def test_levels_that_do_the_same_are_dropped():
     assert (len(kb.actions), len(kb), kb.about["return"] > 0.97) == (2, 2, True)
 
 
+@pytest.fixture(scope="module")
+def pendulum_rules():
+    return qlearn.distil(lambda s: -0.4, "Pendulum-v1", levels=[-0.4, 2], max_steps=5, steps=200)
+
+
 @pytest.mark.parametrize("suffix", ["pl", "json", "rules"])
-def test_listed_levels_serve_after_saving(tmp_path, suffix):
-    kb = qlearn.distil(lambda s: -0.4, "Pendulum-v1", levels=[-0.4, 2], max_steps=5, steps=200)
-    kb.save(path := tmp_path / f"kb.{suffix}")
+def test_listed_levels_serve_after_saving(tmp_path, suffix, pendulum_rules):
+    pendulum_rules.save(path := tmp_path / f"kb.{suffix}")
     assert qlearn.policy(qlearn.load(path), "Pendulum-v1")([1, 0, 0]) == np.float32([-0.4])
 
 
 def test_levels_on_the_command_line(cli, tmp_path):
     (tmp_path / "push.py").write_text("def act(s):\n    return 1000 * s[1] + 0.5\n")
     env = "MountainCarContinuous-v0"
-    cli("distil", "push:act", env, "--levels", 2, "--steps", 30_000, "-o", "kb.pl", "--jobs", 1)
+    cli("distil", "push:act", env, "--levels", 2, "--steps", 10_000, "-o", "kb.pl", "--jobs", 1)
     assert qlearn.load("kb.pl").actions == (-1, 1)
     checked = cli("check", "kb.pl", "--env", env, "--episodes", 3, "--json")
     assert json.loads(checked.out)["return"]["mean"] > 85

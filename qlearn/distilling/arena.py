@@ -25,7 +25,7 @@ from ..worlds.interrupts import interruptibly
 from ..worlds.making import EnvLike
 from ..worlds.rollouts import Returns
 from ..worlds.world import World
-from . import tuning
+from . import settings
 from .student import Student
 from .vectors import Factory, Members
 
@@ -107,13 +107,13 @@ class Arena:
     def race(self, students: Sequence[Student], seeds: Sequence[int]) -> list[Returns]:
         """:meth:`play` for each student, on all cores once that is worth their start."""
         affordable = len(students) * len(seeds) * self._limit <= self.left
-        if not (affordable and self._seconds > tuning.SECONDS_ALONE and self._recipe):
+        if not (affordable and self._seconds > settings.SECONDS_ALONE and self._recipe):
             started = time.perf_counter()
             found = [self.play(student.chooser(self.world), seeds) for student in students]
             self._seconds += time.perf_counter() - started
             return found
         pairs = [(student, seed) for student in students for seed in seeds]
-        share = -(-len(pairs) // (tuning.TASKS_PER_JOB * self._jobs))
+        share = -(-len(pairs) // (settings.TASKS_PER_JOB * self._jobs))
         done = joblib.Parallel(self._jobs, batch_size=1, max_nbytes=None)(
             joblib.delayed(_play)(self._recipe, pairs[start : start + share], self._limit)
             for start in range(0, len(pairs), share)
@@ -132,12 +132,14 @@ class Arena:
 
         An environment object is never copied: it may hold a device, or count what it sees.
         """
-        own = self._worlds
-        if self._jobs == 1 or any(isinstance(source, gym.Env) for source in own.sources):
+        worlds = self._worlds
+        if self._jobs == 1 or any(isinstance(source, gym.Env) for source in worlds.sources):
             return None
-        recipe = _Worlds(list(map(_by_spec, own.sources)), own.max_steps, own.levels, own.sensors)
+        recipe = _Worlds(
+            list(map(_by_spec, worlds.sources)), worlds.max_steps, worlds.levels, worlds.sensors
+        )
         try:
-            if not all(each.is_genuine() for each in own.sources if isinstance(each, Factory)):
+            if not all(each.is_genuine() for each in worlds.sources if isinstance(each, Factory)):
                 return None
             joblib.Parallel(self._jobs)([joblib.delayed(_try_making)(recipe)])
         except Exception:  # it is the user's code, and may work in their process alone

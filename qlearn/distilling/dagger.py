@@ -17,7 +17,7 @@ from ..extraction.facts import best_by_q
 from ..worlds.episodes import Actor
 from ..worlds.sensing import State
 from ..worlds.world import World
-from . import tuning
+from . import settings
 from .teachers import Teacher
 
 _UNSCORED = -1e300
@@ -66,8 +66,8 @@ class Recorder:
         keys, legal, chosen, kept = zip(*asked, strict=True)
         values = self._teacher.values(self._teacher.ask(kept) if self._later else np.array(kept))
         allowed = np.full(values.shape, self._world.continuous)
-        for row, own in enumerate(legal):
-            allowed[row, list(own)] = True
+        for row, actions in enumerate(legal):
+            allowed[row, list(actions)] = True
         scores = np.where(allowed, np.maximum(values, _UNSCORED), -np.inf)
         return Dataset(list(map(self._world.sensing.state, keys)), scores, list(chosen))
 
@@ -81,11 +81,11 @@ def draw_sample(
     known = np.where(scores > _UNSCORED, scores, np.nan)
     cost = np.nan_to_num(np.fmax.reduce(known, axis=1) - np.fmin.reduce(known, axis=1))
     if np.ptp(cost):
-        share = cost + tuning.EVEN_SHARE * cost.mean()
-        rows = rng.choice(len(states), tuning.SAMPLE, p=share / share.sum())
+        share = cost + settings.EVEN_SHARE * cost.mean()
+        rows = rng.choice(len(states), settings.SAMPLE, p=share / share.sum())
     else:
-        rows = rng.permutation(len(states))[: tuning.SAMPLE]
+        rows = rng.permutation(len(states))[: settings.SAMPLE]
     distinct = {state: row for row, state in enumerate(states)}
-    if len(distinct) <= tuning.SAMPLE // 2:
+    if len(distinct) <= settings.SAMPLE // 2:
         rows = np.concatenate([rows, list(distinct.values())])
     return [states[row] for row in rows], best_by_q(scores[rows], tie or None)

@@ -21,16 +21,16 @@ from ..pictures.style import COLOURS
 from ..tables.scoring import percent
 from ..worlds.making import EnvLike
 from ..worlds.rollouts import Returns, fresh_seeds, reported
-from . import tuning
+from . import settings
 from .arena import Arena, OutOfSteps
 from .dagger import Recorder
-from .judging import Judge
+from .judging import StudentJudge
 from .levels import Levels, check_levels, choose_levels
 from .rule_students import RuleStudent, rule_fit
 from .search import SizeSearch
+from .settings import SIZES
 from .teachers import Teacher, make_teacher
 from .ties import tie_width
-from .tuning import SIZES
 from .vectors import members
 
 
@@ -111,8 +111,8 @@ def distil_report(
     """
     if not 0 <= tolerance < 1:
         raise InputError(f"tolerance must be a share from 0 to below 1, not {tolerance!r}")
-    if effort not in tuning.EFFORTS:
-        raise unknown("effort", effort, tuning.EFFORTS)
+    if effort not in settings.EFFORTS:
+        raise unknown("effort", effort, settings.EFFORTS)
     fresh = fresh_seeds(seed, episodes)
     sizes = [size for size in SIZES if size < whole("max_rules", max_rules, 1)] + [max_rules]
     sources = members(env)
@@ -129,20 +129,20 @@ def distil_report(
     extraction = Search(seed=seed, plain=plain, background=source, related=groups)
     check_levels(levels, arena)
     statistics = sources.statistics if normalize is None else normalize
-    checking_steps = int(tuning.TEACHER_SHARE * arena.left)
+    checking_steps = int(settings.TEACHER_SHARE * arena.left)
     teacher = make_teacher(policy, world, statistics, checking_steps, squashed)
     if stochastic:
         teacher.doubts = 0
 
     rng = np.random.default_rng(seed)
-    judge = Judge(arena, teacher, rng, tolerance, target)
+    judge = StudentJudge(arena, teacher, rng, tolerance, target)
     with arena.within(arena.left - _report_steps(arena, judge, episodes)):
         choose_levels(levels, arena, teacher, judge)
         tie = tie_width(arena, teacher, judge)
-        search = SizeSearch(arena, teacher, judge, rng, tuning.EFFORTS[effort], progress, tie)
+        search = SizeSearch(arena, teacher, judge, rng, settings.EFFORTS[effort], progress, tie)
         chosen = search.run(rule_fit(world, extraction), sizes)
     assert isinstance(chosen.student, RuleStudent)
-    returns, own, fidelity = _report(chosen.student, arena, teacher, fresh, rng)
+    returns, by_teacher, fidelity = _report(chosen.student, arena, teacher, fresh, rng)
 
     if not chosen.passed:
         failure = (
@@ -152,18 +152,18 @@ def distil_report(
         )
         message = f"{failure} a return of {judge.target:.4g}; the best returns {returns}"
         warnings.warn(message, QlearnWarning, stacklevel=2)
-    reported(own, world, "the teacher's")
+    reported(by_teacher, world, "the teacher's")
     reported(returns, world, "the rules'")
-    figures = {"fidelity": fidelity, "return": returns.mean, "teacher_return": own.mean}
+    figures = {"fidelity": fidelity, "return": returns.mean, "teacher_return": by_teacher.mean}
     kb = KnowledgeBase.copy_of(chosen.student.kb, **figures)
     tried = [(*trial.student.size, trial.returns.mean) for trial in judge.trials]
     spent = arena.spent * sources.lanes
-    return Distillation(kb, returns, own, fidelity, chosen.passed, tried, spent)
+    return Distillation(kb, returns, by_teacher, fidelity, chosen.passed, tried, spent)
 
 
-def _report_steps(arena: Arena, judge: Judge, episodes: int) -> int:
+def _report_steps(arena: Arena, judge: StudentJudge, episodes: int) -> int:
     """What is kept back from the search: at least an episode each for rules and teacher."""
-    share = max(tuning.REPORT_SHARE * arena.allowed, 2 * judge.length)
+    share = max(settings.REPORT_SHARE * arena.allowed, 2 * judge.length)
     return int(min(share, 2 * episodes * arena.world.max_steps))
 
 
@@ -179,15 +179,15 @@ def _report(
     pairs: list[tuple[Returns, Returns]] = []
     try:
         for seed in seeds:
-            own = arena.score(teacher.choose, [seed])
-            pairs.append((arena.score(recorder, [seed]), own))
+            by_teacher = arena.score(teacher.choose, [seed])
+            pairs.append((arena.score(recorder, [seed]), by_teacher))
     except OutOfSteps as stop:
         if not recorder.visits:
             raise InputError("steps is too small: no episode was left for the report") from None
-        pairs = pairs or [(stop.so_far, own)]
-    fidelity = recorder.dataset(rng, tuning.FIDELITY_STATES).fidelity
-    returns, own = (sum(side, Returns(())) for side in zip(*pairs, strict=True))
-    return returns, own, fidelity
+        pairs = pairs or [(stop.so_far, by_teacher)]
+    fidelity = recorder.dataset(rng, settings.FIDELITY_STATES).fidelity
+    returns, by_teacher = (sum(side, Returns(())) for side in zip(*pairs, strict=True))
+    return returns, by_teacher, fidelity
 
 
 def distil(policy: Any, env: EnvLike, seed: int = 0, **options: Any) -> KnowledgeBase:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..worlds.rollouts import Returns
-from . import tuning
+from . import settings
 from .arena import Arena
 from .judging import training_seeds
 from .student import Student
@@ -24,13 +24,13 @@ class Generation:
     @classmethod
     def fitting(cls, parameters: int, length: float, steps: int) -> Generation | None:
         """For episodes of ``length``, such that enough fit into ``steps``; None if none does."""
-        fewest, most = tuning.POPULATION
-        repeats = int(np.clip(tuning.SHORT_EPISODE / length, 1, tuning.MOST_REPEATS))
-        episodes = tuning.CANDIDATE_EPISODES * repeats
-        per_candidate = length * episodes * (1 + tuning.SCREENED_SHARE)
-        affordable = int(steps / (tuning.FEWEST_GENERATIONS * per_candidate))
-        population = min(fewest + tuning.POPULATION_PER_PARAMETER * parameters, most, affordable)
-        feasible = 0 < parameters <= tuning.MOST_PARAMETERS and population >= fewest
+        fewest, most = settings.POPULATION
+        repeats = int(np.clip(settings.SHORT_EPISODE / length, 1, settings.MOST_REPEATS))
+        episodes = settings.CANDIDATE_EPISODES * repeats
+        per_candidate = length * episodes * (1 + settings.SCREENED_SHARE)
+        affordable = int(steps / (settings.FEWEST_GENERATIONS * per_candidate))
+        population = min(fewest + settings.POPULATION_PER_PARAMETER * parameters, most, affordable)
+        feasible = 0 < parameters <= settings.MOST_PARAMETERS and population >= fewest
         return cls(population, episodes) if feasible else None
 
 
@@ -52,16 +52,16 @@ def evolve(
     )
     smooth = optimiser.mean.copy()
     while not optimiser.should_stop():
-        smooth += tuning.SMOOTHING * (optimiser.mean - smooth)
+        smooth += settings.SMOOTHING * (optimiser.mean - smooth)
         centre = parameters.student(smooth[: parameters.count])
-        episodes = int(shape.episodes * (1 + optimiser.generation / tuning.GROWTH))
-        seeds = training_seeds(rng, int(shape.population * episodes * tuning.SCREENED_SHARE))
+        episodes = int(shape.episodes * (1 + optimiser.generation / settings.GROWTH))
+        seeds = training_seeds(rng, int(shape.population * episodes * settings.SCREENED_SHARE))
         (screened,) = arena.race([centre], seeds)
         yield centre, screened
         hard = _mostly_hard(seeds, screened, episodes, rng)
         points = [optimiser.ask() for _ in range(shape.population)]
         returns = arena.race([parameters.student(x[: parameters.count]) for x in points], hard)
-        optimiser.tell([(x, -own.mean) for x, own in zip(points, returns, strict=True)])
+        optimiser.tell([(x, -played.mean) for x, played in zip(points, returns, strict=True)])
 
 
 def _mostly_hard(
@@ -69,5 +69,5 @@ def _mostly_hard(
 ) -> list[int]:
     """``count`` different ones of ``seeds``, crowded towards those with the lowest returns."""
     strata = (np.arange(count) + rng.random(count)) / count
-    ranks = (strata**tuning.HARDNESS * (len(seeds) - count + 1)).astype(int) + np.arange(count)
+    ranks = (strata**settings.HARDNESS * (len(seeds) - count + 1)).astype(int) + np.arange(count)
     return [seeds[i] for i in np.argsort(returns.values, kind="stable")[ranks]]

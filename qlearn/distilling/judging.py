@@ -15,7 +15,7 @@ from qlearn_bridge import InputError
 
 from ..worlds.episodes import Actor
 from ..worlds.rollouts import Returns
-from . import tuning
+from . import settings
 from .arena import Arena, OutOfSteps
 from .dagger import Recorder
 from .student import Student
@@ -43,10 +43,10 @@ class Trial:
 
 
 def training_seeds(rng: np.random.Generator, count: int) -> list[int]:
-    return rng.integers(*tuning.TRAINING_SEEDS, size=max(1, count)).tolist()  # type: ignore[no-any-return]
+    return rng.integers(*settings.TRAINING_SEEDS, size=max(1, count)).tolist()  # type: ignore[no-any-return]
 
 
-class Judge:
+class StudentJudge:
     """Plays the teacher first. Students then play the same ``seeds``."""
 
     def __init__(
@@ -65,30 +65,30 @@ class Judge:
         """Each student's latest, and all that passed."""
         self.horizon = 0
         """Where an episode that only gathers states, or tries out the teacher, is cut."""
-        self.teacher_returns = own = self._play_teacher()
+        self.teacher_returns = by_teacher = self._play_teacher()
         self.length = max(1.0, len(self.demonstrations.visits) / len(self.seeds))
         """Of the teacher's episodes, on average."""
-        self.play_off_episodes = max(1, len(self.seeds) // tuning.CHECKS_PER_PLAY_OFF)
-        fair = own.mean - tolerance * abs(own.mean)
-        self.target = fair - own.error if target is None else target
+        self.play_off_episodes = max(1, len(self.seeds) // settings.CHECKS_PER_PLAY_OFF)
+        fair = by_teacher.mean - tolerance * abs(by_teacher.mean)
+        self.target = fair - by_teacher.error if target is None else target
         """What a student must return, with the benefit of the doubt about the teacher."""
-        self.aim = fair + own.margin if target is None else target
+        self.aim = fair + by_teacher.margin if target is None else target
         """Once so much is assured, nothing is left to doubt."""
 
     def _new_seeds(self, count: int) -> list[int]:
-        return self._rng.integers(*tuning.CHOOSING_SEEDS, size=count).tolist()  # type: ignore[no-any-return]
+        return self._rng.integers(*settings.CHOOSING_SEEDS, size=count).tolist()  # type: ignore[no-any-return]
 
     def _play_teacher(self) -> Returns:
         """As many episodes as a check is to have, if the teacher's share of the steps allows."""
         arena, visits, returns = self._arena, self.demonstrations.visits, Returns(())
-        share, count = tuning.TEACHER_SHARE * arena.left, tuning.CHECKING_EPISODES[1]
-        with suppress(OutOfSteps), arena.within(tuning.FIRST_EPISODE_SHARE * arena.left):
+        share, count = settings.TEACHER_SHARE * arena.left, settings.CHECKING_EPISODES[1]
+        with suppress(OutOfSteps), arena.within(settings.FIRST_EPISODE_SHARE * arena.left):
             while len(self.seeds) < count and len(visits) <= share:
                 before = len(visits)
                 returns += arena.score(self.demonstrations, seed := self._new_seeds(1))
-                self.horizon = max(self.horizon, tuning.HORIZON * (len(visits) - before))
+                self.horizon = max(self.horizon, settings.HORIZON * (len(visits) - before))
                 self.seeds += seed
-                if len(self.seeds) == tuning.FIRST_EPISODES:
+                if len(self.seeds) == settings.FIRST_EPISODES:
                     count = self._episodes_needed(returns)
         if not self.seeds:
             raise InputError(
@@ -100,21 +100,21 @@ class Judge:
     def _episodes_needed(self, first: Returns) -> int:
         visits, played = self.demonstrations.visits, len(first.values)
         if not first.error and len({visit.key for visit in visits}) < 2 * len(visits) / played:
-            return tuning.REPEATED_EPISODES
-        fewest, most = tuning.CHECKING_EPISODES
-        return min(max(tuning.CHECKING_STEPS * played // len(visits), fewest), most)
+            return settings.REPEATED_EPISODES
+        fewest, most = settings.CHECKING_EPISODES
+        return min(max(settings.CHECKING_STEPS * played // len(visits), fewest), most)
 
     def _in_batches(self, play: Play, count: int) -> Iterator[Returns]:
         """The returns so far on the teacher's first ``count`` seeds, as the batches double."""
         returns = Returns(())
         while (done := len(returns.values)) < count:
-            returns += play(self.seeds[done : min(count, max(tuning.FIRST_BATCH, 2 * done))])
+            returns += play(self.seeds[done : min(count, max(settings.FIRST_BATCH, 2 * done))])
             yield returns
 
     def reaches(self, play: Play) -> tuple[Returns, bool]:
         """On the teacher's seeds, stopping once the target is out of reach."""
         for batch, returns in enumerate(self._in_batches(play, len(self.seeds))):
-            if batch and returns.mean + tuning.HOPELESS_MARGINS * returns.margin < self.target:
+            if batch and returns.mean + settings.HOPELESS_MARGINS * returns.margin < self.target:
                 break
         return returns, returns.mean >= self.target
 
@@ -122,15 +122,15 @@ class Judge:
         """Whether ``act`` returns what the teacher did on the same seeds, but for chance."""
         play = partial(self._arena.play, act, most=self.horizon)
         for returns in self._in_batches(play, self.play_off_episodes):
-            own = Returns(self.teacher_returns.values[: len(returns.values)])
-            if returns.mean < own.mean - own.margin:
+            by_teacher = Returns(self.teacher_returns.values[: len(returns.values)])
+            if returns.mean < by_teacher.mean - by_teacher.margin:
                 return False
-        return returns.mean >= own.mean - self.teacher_returns.error
+        return returns.mean >= by_teacher.mean - self.teacher_returns.error
 
     def check(self, student: Student) -> Trial:
         """Of many students one may pass by luck, so one that passes plays new seeds as well."""
         returns, passed = self.reaches(lambda seeds: self._arena.race([student], seeds)[0])
-        doubtful = returns.mean - tuning.HOPELESS_MARGINS * returns.margin < self.aim
+        doubtful = returns.mean - settings.HOPELESS_MARGINS * returns.margin < self.aim
         if passed and doubtful and self._arena.left > 2 * self.length * len(self.seeds):
             (again,) = self._arena.race([student], self._new_seeds(len(self.seeds)))
             returns, passed = returns + again, again.mean + again.error >= self.target
@@ -142,25 +142,27 @@ class Judge:
         That is from the best constant action, or from a higher return at which tuning ``failed``.
         """
         start = max(self._constant_return, min(failed, self.target))
-        return trial.returns.mean - start >= tuning.PROMISING * (self.target - start)
+        return trial.returns.mean - start >= settings.PROMISING * (self.target - start)
 
     @cached_property
     def _constant_return(self) -> float:
         def constant(action: int, _: object, legal: tuple[int, ...]) -> int:
             return action if action in legal else legal[0]
 
-        seeds = self.seeds[: tuning.ROLLOUT_EPISODES]
-        actions = self._arena.world.everything[: tuning.MOST_LEVELS]
-        return max(self._arena.play(partial(constant, own), seeds).mean for own in actions)
+        seeds = self.seeds[: settings.ROLLOUT_EPISODES]
+        actions = self._arena.world.everything[: settings.MOST_LEVELS]
+        return max(self._arena.play(partial(constant, action), seeds).mean for action in actions)
 
     def note(self, trial: Trial) -> Trial:
-        kept = (own for own in self.trials if own.passed or own.student is not trial.student)
+        kept = (
+            other for other in self.trials if other.passed or other.student is not trial.student
+        )
         self.trials = [*kept, trial]
         return trial
 
     def play_off(self, trials: Sequence[Trial], seeds: Sequence[int]) -> list[Trial]:
         """The few best of ``trials``, best first, after they have played the same ``seeds``."""
         ranked = sorted(trials, key=lambda trial: -trial.likely)
-        students = [trial.student for trial in ranked[: tuning.FINALISTS]]
+        students = [trial.student for trial in ranked[: settings.FINALISTS]]
         again = map(self.note, map(Trial, students, self._arena.race(students, seeds)))
         return sorted(again, key=lambda trial: -trial.returns.mean)

@@ -16,9 +16,9 @@ from qlearn_bridge import InputError
 from ..knowledge.values import Value, whole
 from ..worlds.actions import MAX_ACTIONS, level_name
 from ..worlds.rollouts import Returns
-from . import tuning
+from . import settings
 from .arena import Arena, OutOfSteps
-from .judging import Judge
+from .judging import StudentJudge
 from .teachers import Teacher
 
 Levels = int | Iterable[Any] | None
@@ -41,7 +41,7 @@ def check_levels(levels: Levels, arena: Arena) -> None:
         whole("levels", levels, 2)
 
 
-def choose_levels(levels: Levels, arena: Arena, teacher: Teacher, judge: Judge) -> None:
+def choose_levels(levels: Levels, arena: Arena, teacher: Teacher, judge: StudentJudge) -> None:
     """Give ``arena`` the fewest with which the teacher itself passes, or else the best.
 
     The coarsest grid that passes then loses each point that the teacher can do without, since
@@ -50,7 +50,7 @@ def choose_levels(levels: Levels, arena: Arena, teacher: Teacher, judge: Judge) 
     if not arena.world.continuous or isinstance(levels, Iterable):
         return
     taken = np.array([visit.answer for visit in judge.demonstrations.visits])
-    counts = tuning.LEVELS if levels is None else [levels]
+    counts = settings.LEVELS if levels is None else [levels]
     grids = list(dict.fromkeys(_grid(taken, n, arena.world.env.action_space) for n in counts))
 
     def nearest(observation: Any, _: tuple[int, ...]) -> int:
@@ -61,12 +61,12 @@ def choose_levels(levels: Levels, arena: Arena, teacher: Teacher, judge: Judge) 
         return judge.reaches(partial(arena.play, nearest))
 
     chosen, means = grids[0], []
-    with suppress(OutOfSteps), arena.within(tuning.COARSENING_SHARE * arena.left):
+    with suppress(OutOfSteps), arena.within(settings.COARSENING_SHARE * arena.left):
         for chosen in grids if levels is None else []:
             returns, passed = rounded(chosen)
             means.append(returns.mean)
             if passed:
-                uses = teacher.values(taken[: tuning.CHECKING_STEPS]).sum(axis=0)
+                uses = teacher.values(taken[: settings.CHECKING_STEPS]).sum(axis=0)
                 for spare in [chosen[place] for place in np.argsort(uses, kind="stable")]:
                     fewer = tuple(point for point in chosen if point != spare)
                     chosen = fewer if len(fewer) > 1 and rounded(fewer)[1] else chosen
@@ -79,15 +79,15 @@ def choose_levels(levels: Levels, arena: Arena, teacher: Teacher, judge: Judge) 
 def _grid(taken: NDArray[np.float64], count: int, space: Any) -> tuple[Value, ...]:
     """Round, evenly spaced levels over what the teacher does; of those, the ones that it uses."""
     columns = []
-    for own, low, high in zip(taken.T, space.low.ravel(), space.high.ravel(), strict=True):
-        gap = np.ptp(own) / (count - 1) or abs(own[0]) * tuning.LEVEL_GRAIN or 1
-        digits = -math.floor(math.log10(gap * tuning.LEVEL_GRAIN))
+    for numbers, low, high in zip(taken.T, space.low.ravel(), space.high.ravel(), strict=True):
+        gap = np.ptp(numbers) / (count - 1) or abs(numbers[0]) * settings.LEVEL_GRAIN or 1
+        digits = -math.floor(math.log10(gap * settings.LEVEL_GRAIN))
         digits = 0 if space.dtype.kind != "f" else digits
-        axis = np.linspace(own.min(), own.max(), count).round(digits)
-        if own.min() < 0 < own.max() and count % 2:
+        axis = np.linspace(numbers.min(), numbers.max(), count).round(digits)
+        if numbers.min() < 0 < numbers.max() and count % 2:
             axis[np.abs(axis).argmin()] = 0
         axis = axis.clip(float(str(low)), float(str(high)))  # 0.4, not float32's 0.4000000059
-        columns.append(axis[np.abs(own[:, None] - axis).argmin(axis=1)])
+        columns.append(axis[np.abs(numbers[:, None] - axis).argmin(axis=1)])
     points, uses = np.unique(np.column_stack(columns) + 0.0, axis=0, return_counts=True)
-    common = np.sort(np.argsort(-uses, kind="stable")[: max(count, tuning.MOST_LEVELS)])
+    common = np.sort(np.argsort(-uses, kind="stable")[: max(count, settings.MOST_LEVELS)])
     return tuple(map(level_name, points[common]))

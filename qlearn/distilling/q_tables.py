@@ -76,8 +76,8 @@ def _array_lookup(table: NDArray[np.float64], world: World) -> Lookup:
 
 def _mapping_lookup(table: Mapping[Any, Any], world: World) -> Lookup:
     if isinstance(table, QTable):  # a run's own, which knows its bins
-        own_rows = {state: _row(entry, world) for state, entry in table.items()}
-        return lambda observation: own_rows.get(table.bins.of(world.state(observation)))
+        binned = {state: _row(entry, world) for state, entry in table.items()}
+        return lambda observation: binned.get(table.bins.of(world.state(observation)))
     rows = _rows_by_state(table, world)
     return lambda observation: rows.get(world.state(observation))
 

@@ -26,7 +26,7 @@ from ..worlds.episodes import Chooser
 from ..worlds.rule_policy import RulePolicy
 from ..worlds.sensing import State
 from ..worlds.world import World
-from . import tuning
+from . import settings
 from .student import Fit, Parameters
 from .sums import Boundary, Floats, separating
 
@@ -34,21 +34,23 @@ from .sums import Boundary, Floats, separating
 def rule_fit(world: World, base: Search) -> Fit:
     about = {"method": "distil"} | ({"background": base.background} if base.background else {})
     real = world.sensing.real
-    groups = [] if base.plain else [tuple(s for s in real if s in own) for own in base.related]
+    groups = [] if base.plain else [tuple(s for s in real if s in group) for group in base.related]
 
     def fit(states: list[State], best: NDArray[np.bool_], size: int, turn: int) -> RuleStudent:
-        price = tuning.PRICES[turn % len(tuning.PRICES)] * len(states)
-        least, per_rule, most = tuning.WORK
+        price = settings.PRICES[turn % len(settings.PRICES)] * len(states)
+        least, per_rule, most = settings.WORK
         search = replace(
             base,
             seed=base.seed + turn,
             max_rules=size,
-            price=price * min(1, tuning.FULL_PRICE_SIZE / size) ** 2,
+            price=price * min(1, settings.FULL_PRICE_SIZE / size) ** 2,
             work=min(least + size * per_rule, most),
         )
         facts = from_best(state_columns(states, world.sensors), world.actions, best)
         found, _ = extract_facts(facts, search)
-        domains = {name: own or found.domains[name] for name, own in world.sensing.domains.items()}
+        domains = {
+            name: domain or found.domains[name] for name, domain in world.sensing.domains.items()
+        }
         types = dict.fromkeys(real, "real")
         kb = KnowledgeBase.from_rules(found.rules, domains, world.actions, about, types)
         columns = {
@@ -149,7 +151,7 @@ class RuleStudent:
         """Some conditions replaced or dropped. A rule that loses its last one goes too."""
         rules = []
         for position, rule in enumerate(self.kb.rules):
-            tests = (changes.get((position, own[0]), own) for own in rule.premise.items())
+            tests = (changes.get((position, test[0]), test) for test in rule.premise.items())
             if (premise := Premise(filter(None, tests))) or not rule.premise:
                 rules.append(Rule(premise, rule.action))
         return RuleStudent(self.sample, rules)
@@ -159,7 +161,7 @@ class RuleStudent:
 
         def student(steps: Floats) -> RuleStudent:
             parts = zip(self._boundaries.items(), np.split(steps, np.cumsum(counts)), strict=False)
-            return self._with({place: boundary.moved(own) for (place, boundary), own in parts})
+            return self._with({place: boundary.moved(part) for (place, boundary), part in parts})
 
         return Parameters(sum(counts), student)
 
@@ -168,7 +170,7 @@ class RuleStudent:
         changes: dict[tuple[int, Subject], tuple[Subject, Condition] | None] = {}
         for position, rule in enumerate(rules):
             read = set(rule.premise.sensors())
-            group = max(sample.groups, key=lambda own: len(read.intersection(own)), default=())
+            group = max(sample.groups, key=lambda names: len(read.intersection(names)), default=())
             merged = [
                 subject
                 for subject, test in rule.premise.items()
@@ -198,5 +200,5 @@ class RuleStudent:
                 change = (self.sample.actions(other.kb) != before).any(axis=1).mean()
                 found.append((change, (self.kb.rules[position].action, sensor), other))
         for change, name, other in sorted(found, key=lambda each: each[0]):
-            if change <= tuning.SLIGHT_CHANGE:
+            if change <= settings.SLIGHT_CHANGE:
                 yield name, other

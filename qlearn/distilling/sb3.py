@@ -122,7 +122,8 @@ def _scaled_frames(scale: Callable[[Any], Any], shape: tuple[int, ...], stack: A
     """Each frame on its own. The zeros that stand for frames before the start stay zeros."""
     stack = np.asarray(stack)
     frames = np.split(stack, stack.shape[-1] // shape[-1], axis=-1)
-    axes, started, scaled = tuple(range(-len(shape), 0)), np.False_, []
+    axes, scaled = tuple(range(-len(shape), 0)), []
+    started: Any = False
     for frame in frames[:-1]:
         started = started | frame.any(axis=axes, keepdims=True)
         scaled.append(scale(frame) * started)

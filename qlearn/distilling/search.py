@@ -14,10 +14,10 @@ import numpy as np
 from qlearn_bridge.engine import Progress
 
 from ..worlds.rollouts import Returns
-from . import tuning
+from . import settings
 from .arena import Arena, OutOfSteps
 from .dagger import Dataset, Recorder, draw_sample
-from .judging import Judge, Trial, training_seeds
+from .judging import StudentJudge, Trial, training_seeds
 from .student import Fit, Student
 from .teachers import Teacher
 from .tuner import Tuner
@@ -28,16 +28,16 @@ class SizeSearch:
         self,
         arena: Arena,
         teacher: Teacher,
-        judge: Judge,
+        judge: StudentJudge,
         rng: np.random.Generator,
-        effort: tuning.Effort,
+        effort: settings.Effort,
         progress: Progress | None = None,
         tie: float = 0,
     ) -> None:
         self._arena, self._teacher, self._judge, self._rng = arena, teacher, judge, rng
         self._progress = progress or (lambda stage, share: None)
         self._tuner = Tuner(arena, judge, rng, effort, self._progress)
-        self._demonstrations = judge.demonstrations.dataset(rng, 2 * tuning.SAMPLE)
+        self._demonstrations = judge.demonstrations.dataset(rng, 2 * settings.SAMPLE)
         self._tie = tie
         self._recent: list[Dataset] = []
         self._fitted: list[Student] = []
@@ -92,7 +92,7 @@ class SizeSearch:
                     untuned, failed = [], max(failed, best.returns.mean)
             # If the steps will not last for every size, leave some out rather than all large ones.
             ahead = len(sizes) - 1 - step
-            spare = self._arena.left - tuning.SPARE_CHECKS * judge.length * len(judge.seeds)
+            spare = self._arena.left - settings.SPARE_CHECKS * judge.length * len(judge.seeds)
             step += max(1, min(ahead, int(spent * ahead / max(1, spare))))
         return None, False, []
 
@@ -101,9 +101,9 @@ class SizeSearch:
         world, judge = self._arena.world, self._judge
         first, checked = len(judge.trials), len(judge.seeds)
         episodes = max(
-            min(tuning.ROLLOUT_EPISODES, checked // 4), checked // tuning.CHECKS_PER_ROLLOUT
+            min(settings.ROLLOUT_EPISODES, checked // 4), checked // settings.CHECKS_PER_ROLLOUT
         )
-        rounds = tuning.ROUNDS if world.sensing.real else tuning.DISCRETE_ROUNDS
+        rounds = settings.ROUNDS if world.sensing.real else settings.DISCRETE_ROUNDS
         smallest = None
         # Actions that are each harmless may lead in a circle together, so one round has no ties.
         ties = [self._tie] * rounds + [0.0] * bool(self._tie)
@@ -114,8 +114,8 @@ class SizeSearch:
             recorder = Recorder(world, self._teacher, student.chooser(world))
             seeds = training_seeds(self._rng, episodes)
             returns = self._arena.play(recorder, seeds, judge.horizon)
-            dataset = recorder.dataset(self._rng, tuning.SAMPLE // 4)
-            self._recent = [*self._recent[-2 * tuning.ROUNDS :], dataset]
+            dataset = recorder.dataset(self._rng, settings.SAMPLE // 4)
+            self._recent = [*self._recent[-2 * settings.ROUNDS :], dataset]
             if smallest and student.size >= smallest:
                 continue
             judge.note(Trial(student, returns))

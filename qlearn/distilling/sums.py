@@ -11,7 +11,7 @@ from propcache import cached_property
 
 from ..knowledge.conditions import Range
 from ..knowledge.relations import Subject, Sum
-from . import tuning
+from . import settings
 
 Floats = NDArray[np.float64]
 
@@ -47,7 +47,7 @@ class Boundary:
     @cached_property
     def _near(self) -> Floats:
         """The states closest to the boundary, which are those that a change to it affects."""
-        count = 1 + int(len(self.values) * tuning.NEAR_SHARE)
+        count = 1 + int(len(self.values) * settings.NEAR_SHARE)
         return self.values[np.argsort(self._gaps, kind="stable")[:count]]
 
     @cached_property
@@ -77,7 +77,7 @@ class Boundary:
         if not others.any():
             return None
         near, coefficients = self._near - self._pivot, self.coefficients * others
-        stand_in = np.linalg.lstsq(near[:, others], near[:, ~others], rcond=tuning.COLLINEAR)[0]
+        stand_in = np.linalg.lstsq(near[:, others], near[:, ~others], rcond=settings.COLLINEAR)[0]
         coefficients[others] += stand_in @ self.coefficients[~others]
         if not coefficients.any():
             return None
@@ -91,11 +91,11 @@ class Boundary:
         )
         unit = coefficients[lead]
         exact, width = coefficients / unit, self._width / abs(unit)
-        grains = tuning.COEFFICIENT_GRAIN * width / self._spreads
+        grains = settings.COEFFICIENT_GRAIN * width / self._spreads
         kept = np.array([_round(float(f"{c:.2g}"), g) for c, g in zip(exact, grains, strict=True)])
-        grain = tuning.BOUND_GRAIN * width
+        grain = settings.BOUND_GRAIN * width
         ends = iter([_round(end, grain) for end in bounds / unit + (kept - exact) @ self._pivot])
-        low, high = (None if own is None else next(ends) for own in (self.low, self.high))
+        low, high = (None if bound is None else next(ends) for bound in (self.low, self.high))
         if unit < 0:
             low, high = high, low
         if low is not None and high is not None and low >= high:
@@ -128,13 +128,13 @@ def separating(sensors: tuple[str, ...], values: Floats, inside: NDArray[np.bool
     rows = np.column_stack([(values - centre) / spreads, np.ones(len(values))])
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        odds, penalty = rows @ weights, tuning.RIDGE * weights
+        odds, penalty = rows @ weights, settings.RIDGE * weights
         total = np.mean(np.logaddexp(0, odds) - odds * inside) + penalty @ weights / 2
         return float(total), rows.T @ (expit(odds) - inside) / len(rows) + penalty
 
     found = minimize(loss, np.zeros(rows.shape[1]), jac=True, method="L-BFGS-B").x
-    if len(sensors) > tuning.MOST_OPERANDS:
-        best = np.sort(np.argsort(-np.abs(found[:-1]))[: tuning.MOST_OPERANDS])
+    if len(sensors) > settings.MOST_OPERANDS:
+        best = np.sort(np.argsort(-np.abs(found[:-1]))[: settings.MOST_OPERANDS])
         return separating(tuple(sensors[i] for i in best), values[:, best], inside)
     coefficients = found[:-1] / spreads
     return Boundary(sensors, coefficients, coefficients @ centre - found[-1], None, values)

@@ -7,13 +7,13 @@ from typing import Any
 
 from ..worlds.masks import Legal
 from ..worlds.near_ties import widest_harmless
-from . import tuning
+from . import settings
 from .arena import Arena, OutOfSteps
-from .judging import Judge
+from .judging import StudentJudge
 from .teachers import Teacher
 
 
-def tie_width(arena: Arena, teacher: Teacher, judge: Judge) -> float:
+def tie_width(arena: Arena, teacher: Teacher, judge: StudentJudge) -> float:
     """The widest with which the teacher loses nothing, though it takes the worst tied action."""
     if arena.world.continuous:
         return 0.0
@@ -32,8 +32,8 @@ def tie_width(arena: Arena, teacher: Teacher, judge: Judge) -> float:
     visits = judge.demonstrations.visits
     gaps = [
         visit.answer[visit.chosen] - visit.answer[other]
-        for visit in visits[:: len(visits) // tuning.SAMPLE + 1]
+        for visit in visits[:: len(visits) // settings.SAMPLE + 1]
         for other in visit.legal
     ]
-    with arena.within(tuning.COARSENING_SHARE * arena.left):
+    with arena.within(settings.COARSENING_SHARE * arena.left):
         return widest_harmless(gaps, harmless)

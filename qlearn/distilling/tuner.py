@@ -11,10 +11,10 @@ import numpy as np
 from qlearn_bridge.engine import Progress
 
 from ..worlds.rollouts import Returns
-from . import tuning
+from . import settings
 from .arena import Arena
 from .evolution import Generation, evolve
-from .judging import Judge, Trial, training_seeds
+from .judging import StudentJudge, Trial, training_seeds
 from .student import Student
 
 
@@ -22,9 +22,9 @@ class Tuner:
     def __init__(
         self,
         arena: Arena,
-        judge: Judge,
+        judge: StudentJudge,
         rng: np.random.Generator,
-        effort: tuning.Effort,
+        effort: settings.Effort,
         progress: Progress,
     ) -> None:
         self._arena, self._judge, self._rng = arena, judge, rng
@@ -37,15 +37,15 @@ class Tuner:
     def tuned(self, finalists: Sequence[Trial], brief: bool = False) -> Trial:
         """The first of ``finalists``, or something better of no more rules.
 
-        Its own conditions are tuned first, since they are shorter than fused ones.
+        Its start conditions are tuned first, since they are shorter than fused ones.
         """
         best = finalists[0]
         if self._is_enough(best):
             return best
-        fused = [own for t in finalists[: self._effort.starts] if (own := t.student.fused())]
-        runs = [(best.student, brief or bool(fused)), *((own, brief) for own in fused)]
+        fused = [start for t in finalists[: self._effort.starts] if (start := t.student.fused())]
+        runs = [(best.student, brief or bool(fused)), *((start, brief) for start in fused)]
         for start, short in runs:
-            if not self._is_enough(best) and (trial := self._run(start, tuning.SIGMA, short)):
+            if not self._is_enough(best) and (trial := self._run(start, settings.SIGMA, short)):
                 doubt = trial.returns.error * (trial.student.size > best.student.size)
                 if (trial.passed, trial.returns.mean - doubt) > (best.passed, best.returns.mean):
                     best = trial
@@ -59,8 +59,10 @@ class Tuner:
         least = trial.returns.mean - _slack(trial.returns)
         found = [self._judge.check(student)]
         if not self._is_enough(found[0]):
-            found += filter(None, [self._run(student, tuning.FINE_SIGMA, not self._effort.endless)])
-        best = max(found, key=lambda own: (own.passed, own.returns.mean))
+            found += filter(
+                None, [self._run(student, settings.FINE_SIGMA, not self._effort.endless)]
+            )
+        best = max(found, key=lambda trial: (trial.passed, trial.returns.mean))
         return (
             best if self._is_enough(best) or (best.passed and best.returns.mean >= least) else trial
         )
@@ -80,44 +82,51 @@ class Tuner:
         arena, judge, steps = self._arena, self._judge, self._allowance()
         if not (shape := self._generation(start, steps)):
             return None
-        trial_period = min(steps, int(self._effort.run_steps * tuning.BRIEF_SHARE))
+        trial_period = min(steps, int(self._effort.run_steps * settings.BRIEF_SHARE))
         before, legs, checked = arena.spent, list[Trial](), list[Trial]()
         generations = evolve(start, arena, self._rng, shape, sigma)
-        while leg := list(islice(generations, tuning.LEG)):
-            legs.append(latest := Trial(leg[-1][0], sum((own for _, own in leg), Returns(()))))
+        while leg := list(islice(generations, settings.LEG)):
+            legs.append(
+                latest := Trial(leg[-1][0], sum((returns for _, returns in leg), Returns(())))
+            )
             if latest.returns.mean >= self._aim:
                 checked.append(judge.check(latest.student))
                 if self._is_enough(checked[-1]):
                     break
-            best, spent = max(legs, key=lambda own: own.returns.mean), arena.spent - before
+            best, spent = max(legs, key=lambda trial: trial.returns.mean), arena.spent - before
             long_shot = brief or not judge.is_promising(best)
-            patience = tuning.BRIEF_PATIENCE if long_shot else self._effort.patience
+            patience = settings.BRIEF_PATIENCE if long_shot else self._effort.patience
             if spent >= (trial_period if long_shot else steps) or best in legs[:-patience]:
                 break
             self._progress(f"tuning {start.size[0]} rules", spent / steps)
         if not (checked and self._is_enough(checked[-1])):
             checked.append(judge.check(self._best_of(legs)))
         self._left -= arena.spent - before
-        return next((own for own in reversed(checked) if own.passed), checked[-1])
+        return next((trial for trial in reversed(checked) if trial.passed), checked[-1])
 
     def _best_of(self, legs: Sequence[Trial]) -> Student:
         judge = self._judge
-        hopeful = [own for own in legs if own.returns.mean + own.returns.margin >= judge.target]
+        hopeful = [
+            trial for trial in legs if trial.returns.mean + trial.returns.margin >= judge.target
+        ]
         if len(hopeful) < 2:
-            return max(legs, key=lambda own: own.returns.mean).student
+            return max(legs, key=lambda trial: trial.returns.mean).student
         seeds = training_seeds(self._rng, len(judge.seeds) * self._effort.starts)
         return judge.play_off(hopeful, seeds)[0].student
 
     def _pruned(self, student: Student) -> Student:
         """Term by term, for as long as the return on some seeds stays close to the first one."""
         arena, count = self._arena, len(self._judge.seeds) * self._effort.starts
-        if arena.left < tuning.PRUNING_CHECKS * count * self._judge.length:
+        if arena.left < settings.PRUNING_CHECKS * count * self._judge.length:
             return student
         stop = arena.spent + min(self._effort.run_steps, arena.left // 2)
         seeds, few = training_seeds(self._rng, count), max(1, count // 4)
-        (own,) = arena.race([student], seeds)
-        slack = _slack(own)
-        least, least_of_few = own.mean - slack, np.mean(own.values[:few]) - slack - own.margin
+        (unpruned,) = arena.race([student], seeds)
+        slack = _slack(unpruned)
+        least, least_of_few = (
+            unpruned.mean - slack,
+            np.mean(unpruned.values[:few]) - slack - unpruned.margin,
+        )
         needed: set[object] = set()
         while arena.spent < stop:
             self._progress("dropping terms", len(needed) / max(1, len(needed), student.size[1]))
@@ -136,4 +145,4 @@ class Tuner:
 
 def _slack(returns: Returns) -> float:
     """A loss that is slight, or that cannot be told from chance."""
-    return tuning.SLIGHT_LOSS * abs(returns.mean) + returns.error
+    return settings.SLIGHT_LOSS * abs(returns.mean) + returns.error

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import statistics
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,6 @@ from .episodes import Chooser
 from .interrupts import interruptibly
 from .making import EnvLike
 from .rule_policy import RulePolicy
-from .sensing import State
 from .world import World
 
 FRESH = 1_000_000_007
@@ -65,10 +65,6 @@ class Returns:
         return f"{self.mean:.4g}{spread}"
 
 
-def rule_actions(kb: KnowledgeBase, world: World) -> Callable[[State], Sequence[int]]:
-    return RulePolicy(kb, world).inferred
-
-
 def policy(kb: KnowledgeBase, env: EnvLike) -> Callable[..., Any]:
     """``kb`` as a function from an observation of ``env`` to what its ``step`` takes.
 
@@ -80,7 +76,8 @@ def policy(kb: KnowledgeBase, env: EnvLike) -> Callable[..., Any]:
     choose = RulePolicy(kb, world)
 
     def act(observation: Any, info: dict[str, Any] | None = None) -> Any:
-        return world.move(choose(observation, world.legal(observation, info or {})))
+        action = choose(observation, world.legal(observation, info or {}))
+        return copy.copy(world.moves[action])  # some environments scale an array in place
 
     return act
 

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import copy
 import inspect
-import math
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Sequence
-from operator import itemgetter
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -70,9 +68,6 @@ class World:
         self.sensing = self._sensing(sensors)
         self._number_actions()
         self.masks = Masks(env, self.core_actions)
-        self.pickers: dict[tuple[int, ...], Callable[[list[float]], tuple[float, ...]]] = {}
-        """For each mask met, what takes the legal actions' values from a row, as a tuple."""
-        self.own_mask = self.masks.outside_info
 
     def with_env(self, env: gym.Env[Any, Any]) -> World:
         """The same world, played in ``env``, which is a copy of its environment."""
@@ -131,10 +126,6 @@ class World:
             raise unknown("action", action, self.actions)
         return found
 
-    def move(self, action: int) -> Any:
-        """What ``step`` takes. It is a copy, as some environments scale an array in place."""
-        return copy.copy(self.moves[action])
-
     def legal(self, observation: Any, info: dict[str, Any], over: bool = False) -> Legal:
         """The actions that the mask allows. Once an episode is ``over``, it need not allow any."""
         legal = None if self.continuous else self.masks.legal(observation, info)
@@ -142,8 +133,6 @@ class World:
             return self.everything
         if not legal:
             raise InputError("the action mask allows no action, but the episode has not ended")
-        if legal not in self.pickers:
-            self.pickers[legal] = itemgetter(*legal, *legal[: len(legal) == 1])
         return legal
 
     def reset(self, seed: int | None) -> Episode:
@@ -193,11 +182,6 @@ def made(source: EnvLike) -> EnvLike:
     except TypeError as error:
         raise InputError(f"a factory of environments must need no arguments: {error}") from None
     return source()
-
-
-def check_reward(total: float) -> None:
-    if not math.isfinite(total):
-        raise InputError(f"the environment paid a reward of {total}")
 
 
 def _core_limit(core: Any) -> int:

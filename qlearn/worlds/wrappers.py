@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -30,32 +29,14 @@ def wrappers(env: Env) -> Iterator[gym.Wrapper[Any, Any, Any, Any]]:
 
 
 def time_limit(env: Env) -> int | None:
-    return _least_limit(wrappers(env))
-
-
-def outer_time_limit(env: Env) -> int | None:
-    """That of the wrappers which :func:`unwatched` takes off."""
-    return _least_limit(takewhile(only_watches, wrappers(env)))
-
-
-def _least_limit(layers: Iterable[Env]) -> int | None:
-    limits = (w._max_episode_steps for w in layers if isinstance(w, gym.wrappers.TimeLimit))
-    return min(limits, default=None)
-
-
-def only_watched(env: Env) -> bool:
-    """Whether all wrappers are Gymnasium's own that change no step, but for a time limit."""
-    return all(map(only_watches, wrappers(env)))
+    limited = (layer for layer in wrappers(env) if isinstance(layer, gym.wrappers.TimeLimit))
+    return min((layer._max_episode_steps for layer in limited), default=None)
 
 
 def only_watches(layer: Env) -> bool:
+    """Whether it is a wrapper of Gymnasium that changes no step, but for a time limit."""
     kind = type(layer)
     return kind.__name__ in _INERT and kind.__module__.startswith("gymnasium.")
-
-
-def unwatched(env: Env) -> Env:
-    """``env`` without the outer wrappers that only watch it or limit its time."""
-    return next((layer for layer in wrappers(env) if not only_watches(layer)), env.unwrapped)
 
 
 def wrapper_attribute(env: Env, name: str) -> Any:
