@@ -88,7 +88,8 @@ def draw_policy_map(
     axes = figure.subplots()
     cells = list(product(range(len(xs)), range(len(ys))))
     states = [{across: xs[x], upward: ys[y], **held} for x, y in cells]
-    explained = kb.explain_many([{s: at[s] for s in kb.sensors if s in at} for at in states])
+    read = [{s: at[s] for s in kb.sensors if s in at} for at in states]
+    explained = kb.explain_many(read, warn=False)
     numbers = {rule: number for number, rule in enumerate(kb.decision_list())}
     fills = {rule: tint(colour(place)) for place, rule in enumerate(kb.rules)}
     fired: dict[int, tuple[Rule, str]] = {}
