@@ -150,8 +150,9 @@ def test_windows_line_ends_and_marks(river, tmp_path):
     )
 )
 def test_fuzzed_files_load_or_are_refused(river, tmp_path_factory, suffix, edits):
-    river.save(path := tmp_path_factory.getbasetemp() / f"fuzz{suffix}")
-    text = path.read_text("utf-8")
+    if not (whole := tmp_path_factory.getbasetemp() / f"whole{suffix}").exists():
+        river.save(whole)
+    path, text = whole.with_stem("fuzz"), whole.read_text("utf-8")
     for position, cut, pasted in edits:
         start = max(0, text.find("qlearn_format("))  # the code above it is not read
         position = start + position % (min(len(text), 500) + 1)

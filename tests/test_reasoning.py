@@ -59,17 +59,20 @@ bases = st.lists(single_rules, min_size=1, max_size=9).map(
 )
 
 
-@pytest.mark.filterwarnings("ignore:.*unseen value")
+def inferred(kb, states):
+    rows = kb.infer_many(states, warn=False).tolist()
+    return [tuple(itertools.compress(kb.actions, row)) for row in rows]
+
+
 @given(bases)
 def test_every_way_to_infer_agrees_with_algorithm_2(kb):
     rules = oracle.triples(kb)
     expected = [oracle.infer(rules, state) for state in ANY]
     assert [set(kb.infer(state)) for state in ANY] == expected
-    assert [set(why.actions) for why in kb.explain_many(ANY)] == expected
-    assert [set(np.array(kb.actions)[row]) for row in kb.infer_many(ANY)] == expected
+    assert [set(why.actions) for why in kb.explain_many(ANY, warn=False)] == expected
+    assert [set(actions) for actions in inferred(kb, ANY)] == expected
 
 
-@pytest.mark.filterwarnings("ignore:.*unseen value")
 @pytest.mark.parametrize("dtype", [np.uint8, np.int64, np.float32])
 @pytest.mark.parametrize("rows", [50, 140_000])
 @pytest.mark.parametrize("high", [6, 250])
@@ -77,7 +80,8 @@ def test_act_many_on_arrays(taxi, dtype, rows, high):
     states = np.random.default_rng(0).integers(0, high, (rows, 4)).astype(dtype)
     states[::2] %= 4
     picked = slice(None, None, rows // 50 + 1)
-    assert taxi.act_many(states)[picked].tolist() == [taxi.act(state) for state in states[picked]]
+    actions = taxi.act_many(states, warn=False)
+    assert actions[picked].tolist() == [taxi.act(state) for state in states[picked]]
 
 
 def test_act_many_on_many_constant_columns():
@@ -211,8 +215,10 @@ def test_a_correction_changes_one_state_only(kb, pairs):
         revised = kb.revise(state, action)
         assert revised.infer(state) == (action,)
         assert len(revised) <= len(kb) + (kb.infer(state) != (action,))
-        others = [s for s in ANY + KNOWN if not oracle.holds(state, s)]
-        assert [revised.infer(s) for s in others] == [kb.infer(s) for s in others]
+        answers = zip(
+            ANY + KNOWN, inferred(kb, ANY + KNOWN), inferred(revised, ANY + KNOWN), strict=True
+        )
+        assert all(oracle.holds(state, s) for s, before, after in answers if before != after)
         kb = revised
 
 
@@ -222,9 +228,14 @@ def test_a_correction_changes_one_state_only(kb, pairs):
 )
 def test_many_corrections_change_their_states_only(kb, pairs):
     revised = kb.revise_many(pairs)
-    for state in ANY + KNOWN:
-        told = [(action,) for own, action in pairs if oracle.holds(own, state)]
-        assert [revised.infer(state)] == (told or [kb.infer(state)])
+    answers = zip(
+        ANY + KNOWN, inferred(kb, ANY + KNOWN), inferred(revised, ANY + KNOWN), strict=True
+    )
+    for state, before, after in answers:
+        told = [
+            (action,) for given, action in pairs if given == state and oracle.holds(given, state)
+        ]
+        assert [after] == (told or [before])
 
 
 def test_a_correction_inside_a_range_keeps_weights_honest():
