@@ -26,6 +26,7 @@ sensor vip: False, True
 sensor signed: 2024-01-01 .. 2024-12-31
 sensor zip: "02134", "10001"
 sensor sky: sun, rain
+gaps: income, vip, signed, zip, sky
 true -> top [0.5]
 income < 40000 -> low
 vip=True -> free
@@ -95,6 +96,7 @@ def test_the_shell_reads_values_alike(rules, tmp_path):
     )
     goal = "catch(infer([income=high], _), error(qlearn(E), _), print(E))"
     assert swipl(path, goal) == "unfit_value(income,integer,high)"
+    assert swipl(path, "infer([sky=' Rain'], A), print(A)") == "read"
 
 
 @pytest.mark.parametrize(
@@ -127,7 +129,7 @@ def test_a_table_needs_the_columns_that_the_rules_read(rules):
     for table in (pd.DataFrame({"income": [1]}), {"income": [1]}, pa.table({"income": [1]})):
         with pytest.raises(qlearn.InputError, match="the rules read vip, signed, zip, sky"):
             kb.act_many(table)
-    assert kb.act_many([{"income": 1}]) == ["low"]
+    assert kb.act_many([{"income": 12000}]) == ["low"]
 
 
 @pytest.mark.parametrize("declared", ['sensor zip: "02134", "10001"\n', ""])
@@ -156,6 +158,7 @@ def test_labels_that_differ_in_case_or_look_like_numbers(cli, tmp_path):
         assert '+ code="100" -> stop' in cli("revise", name, "code=100", "--action", "stop").out
 
 
+@pytest.mark.filterwarnings("ignore:.*restates the action")
 def test_the_classifier_takes_its_data_in_any_form():
     frame = pd.DataFrame(
         {
