@@ -194,25 +194,16 @@ needs_no_gap(Pairs, axis(sensor(Relation, _, _), _, _, _)) :-
     forall(member(Name, Names),
            ( memberchk(axis(sensor(Name, _, _), _, _, _)-Cells, Pairs), Cells /\ 0b11 =:= 0 )).
 
-% Labels that include the unseen ones are told by those that they leave out.
 alternative(Axis, Cells, Test) :-
-    Axis = axis(sensor(_, Type, _), _, _, _),
-    Present is Cells /\ \1,
     compared_cells(Axis, Compared),
-    Others is Compared /\ \Cells /\ \1,
-    (   Others =:= 0, Type \== boolean
-    ->  Test = none_of([])
-    ;   Present /\ 0b10 =\= 0,
-        findall(Excluded, mask_test(Axis, Others, Excluded), Tests),
-        maplist(single_value, Tests, Values)
-    ->  Test = none_of(Values)
+    Present is Cells /\ \1,
+    (   excluding_test(Axis, Compared, Present, Excluding)
+    ->  Test = Excluding
     ;   mask_test(Axis, Present, Stretch),
         ( Stretch == range(none, none) -> Test = none_of([]) ; Test = Stretch )
     ).
 alternative(_, Cells, missing) :-
     Cells /\ 1 =:= 1.
-
-single_value(is(Value), Value).
 
 % Where only one side knows a sensor's values, they serve for both.
 add_sensor(sensor(Name, Type1, Domain1), Sensors0, Sensors) :-

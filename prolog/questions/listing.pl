@@ -40,13 +40,11 @@ on_one_of(Given, Condition) :-
 
 group_choices(Space, Form, Most, Group, Choices) :-
     Beyond is Most + 1,
-    Group = group(Given, Derived),
     (   Form == ranges,
         doubt_aside(Space, listed_in_full(Space, Group, Beyond, States), Outcome)
     ->  (   Outcome == found
         ->  Choices = States
-        ;   append(Given, Derived, All),
-            findall(Conditions, foldl(stretch_condition, All, Conditions, []), Choices)
+        ;   findall(Conditions, group_conditions(Space, Group, Conditions), Choices)
         )
     ;   finite_group(Group)
     ->  group_states(Space, Group, Beyond, Choices)
@@ -59,6 +57,37 @@ listed_in_full(Space, Group, Beyond, States) :-
     group_states(Space, Group, Beyond, States),
     \+ length(States, Beyond),
     \+ noted(Space, doubt).
+
+% A derived sensor might be missing, or a label among numbers. That is listed only if it happens.
+group_conditions(Space, group(Given, Derived), Conditions) :-
+    maplist(kind_of_value, Derived, Parts),
+    ( Parts == Derived -> true ; group_exists(Space, group(Given, Parts)) ),
+    foldl(stretch_condition, Given, Conditions, Rest),
+    foldl(derived_stretch, Parts, Rest, []).
+
+kind_of_value(Axis-Cells, Axis-Part) :-
+    Axis = axis(sensor(_, Type, _), _, _, _),
+    (   axis_extent(all, Axis, Cells)
+    ->  Kind = -1
+    ;   sensor_type(Type, nominal)
+    ->  member(Kind, [0b1, \0b1])
+    ;   member(Kind, [0b1, 0b10, \0b11])
+    ),
+    Part is Cells /\ Kind,
+    Part =\= 0.
+
+group_exists(Space, Group) :-
+    doubt_aside(Space, group_state(Space, Group, near([], none), _), Outcome),
+    ( Outcome == unknown -> note(Space, doubt) ; true ),
+    Outcome == found.
+
+derived_stretch(Axis-Cells, Conditions, Rest) :-
+    (   \+ axis_extent(all, Axis, Cells),
+        axis_extent(all, Axis, All),
+        excluding_test(Axis, All, Cells, Test)
+    ->  range_condition(Axis, Test, Conditions, Rest)
+    ;   stretch_condition(Axis-Cells, Conditions, Rest)
+    ).
 
 stretch_condition(Axis-Cells, Conditions, Rest) :-
     Axis = axis(sensor(Name, _, _), _, _, _),

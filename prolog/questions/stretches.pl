@@ -2,6 +2,7 @@
           [ holds_value/2,
             other_label/1,
             mask_test/3,
+            excluding_test/4,
             mask_stretch/5,
             finite_mask/3,
             fine_step/3,
@@ -124,6 +125,18 @@ run_test(Axis, First, Last, Test) :-
 run_ends(Start, End, From, To) :-
     ( Start = point(Low) -> From = closed(Low) ; Start = gap(From, _) ),
     ( End = point(High) -> To = closed(High) ; End = gap(_, To) ).
+
+%!  excluding_test(+Axis, +All, +Mask, -Test) is semidet.
+%
+%   Mask has the labels that no rule mentions, so it is told by the values of All that it lacks.
+
+excluding_test(Axis, All, Mask, none_of(Values)) :-
+    Mask /\ 0b10 =\= 0,
+    Others is All /\ \Mask /\ \1,
+    findall(Test, mask_test(Axis, Others, Test), Tests),
+    maplist(single_value, Tests, Values).
+
+single_value(is(Value), Value).
 
 %!  mask_stretch(+Axis, +Grain, +Mask, -From, -To) is nondet.
 %
