@@ -200,7 +200,7 @@ alternative(Axis, Cells, Test) :-
     (   excluding_test(Axis, Compared, Present, Excluding)
     ->  Test = Excluding
     ;   mask_test(Axis, Present, Stretch),
-        ( Stretch == range(none, none) -> Test = none_of([]) ; Test = Stretch )
+        written_test(Axis, Stretch, Test)
     ).
 alternative(_, Cells, missing) :-
     Cells /\ 1 =:= 1.

@@ -144,8 +144,15 @@ closed_end(Value, End) :-
 constrain_exact(Model, Operands, Sum-Range) :-
     sum_parts(Sum, Parts),
     foldl(add_exact(Model, Operands), Parts, 0, Total),
-    ( whole_parts(Operands, Parts) -> Kind = whole ; Kind = real ),
+    (   whole_parts(Operands, Parts)
+    ->  foldl(common_divisor, Parts, 0, Divisor),
+        Kind = multiple(Divisor)
+    ;   Kind = real
+    ),
     constrain_range(Model, Kind, Range, Total).
+
+common_divisor(Coefficient-_, Divisor0, Divisor) :-
+    Divisor is gcd(Divisor0, Coefficient).
 
 add_exact(Model, Operands, Coefficient-Name, Total, Total + Exact * Amount) :-
     memberchk(Name-operand(_, Amount), Operands),
@@ -155,14 +162,17 @@ constrain_range(Model, Kind, range(From, To), Total) :-
     constrain_end(Model, Kind, From, 1, Total),
     constrain_end(Model, Kind, To, -1, Total).
 
-% Bounds on whole numbers are drawn in to whole ones, so that differences need no search.
+% Bounds on a whole sum are drawn in to values that it can have, so differences need no search.
 constrain_end(_, _, none, _, _) :- !.
 constrain_end(Model, Kind, End, Inwards, Total) :-
     End =.. [Openness, Value],
     value_amount(Model, Value, Amount),
     Bound is Inwards * Amount,
-    (   Kind == whole
-    ->  ( Openness == open -> Least is floor(Bound) + 1 ; Least is ceiling(Bound) ),
+    (   Kind = multiple(Divisor)
+    ->  (   Openness == open
+        ->  Least is (floor(Bound rdiv Divisor) + 1) * Divisor
+        ;   Least is ceiling(Bound rdiv Divisor) * Divisor
+        ),
         {Inwards * Total >= Least}
     ;   Kind == unrounded
     ->  rounds_past(Openness, Bound, Inwards * Total)

@@ -43,7 +43,7 @@ group_choices(Space, Form, Most, Group, Choices) :-
     (   Form == ranges,
         doubt_aside(Space, listed_in_full(Space, Group, Beyond, States), Outcome)
     ->  (   Outcome == found
-        ->  Choices = States
+        ->  maplist(with_gaps(Group), States, Choices)
         ;   findall(Conditions, group_conditions(Space, Group, Conditions), Choices)
         )
     ;   finite_group(Group)
@@ -58,12 +58,20 @@ listed_in_full(Space, Group, Beyond, States) :-
     \+ length(States, Beyond),
     \+ noted(Space, doubt).
 
-% A derived sensor might be missing, or a label among numbers. That is listed only if it happens.
-group_conditions(Space, group(Given, Derived), Conditions) :-
-    maplist(kind_of_value, Derived, Parts),
-    ( Parts == Derived -> true ; group_exists(Space, group(Given, Parts)) ),
+% As a region, a state must say which values it lacks.
+with_gaps(group(Given, _), State, Conditions) :-
+    findall(missing(Name),
+            ( member(axis(sensor(Name, _, _), _, _, _)-_, Given), \+ memberchk(Name=_, State) ),
+            Gaps),
+    append(State, Gaps, Conditions).
+
+% A sensor might be missing, or a label among numbers. That is listed only if it can happen.
+group_conditions(Space, Group, Conditions) :-
+    Group = group(Given0, Derived0),
+    maplist(maplist(kind_of_value), [Given0, Derived0], [Given, Derived]),
+    ( group(Given, Derived) == Group -> true ; group_exists(Space, group(Given, Derived)) ),
     foldl(stretch_condition, Given, Conditions, Rest),
-    foldl(derived_stretch, Parts, Rest, []).
+    foldl(derived_stretch, Derived, Rest, []).
 
 kind_of_value(Axis-Cells, Axis-Part) :-
     Axis = axis(sensor(_, Type, _), _, _, _),
@@ -102,7 +110,7 @@ range_condition(Axis, Stretch, Conditions, Rest) :-
     Axis = axis(sensor(Name, _, _), _, _, _),
     (   Stretch == range(none, none), axis_extent(typed, Axis, Typed), Typed /\ 1 =:= 0
     ->  Conditions = Rest
-    ;   ( Stretch == range(none, none) -> Test = none_of([]) ; Test = Stretch ),
+    ;   written_test(Axis, Stretch, Test),
         condition(Condition, Name, Test),
         Conditions = [Condition|Rest]
     ).

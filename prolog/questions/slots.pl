@@ -143,11 +143,19 @@ slot_value(Slot, Most, Origin, _, Value) :-
 slot_value(Slot, Most, Origin, Edges, Value) :-
     Slot = slot(_, _, _, First-Last),
     (   distinct(Value,
-                 ( real_choice(Slot, Most, Origin, Edges, Value),
+                 ( real_choice(Slot, Most, Origin, Edges, Choice),
+                   in_sensor_form(Slot, Choice, Value),
                    in_order(First, Value),
                    in_order(Value, Last)
                  ))
     ;   Value = []
+    ).
+
+in_sensor_form(slot(axis(sensor(_, Type, _), _, _, _), _, _, _), Choice, Value) :-
+    (   integer(Choice), abs(Choice) >= 1 << 53, ( Type == real ; \+ is_value(Choice) )
+    ->  abs(Choice) < 10^308,
+        Value is float(Choice)
+    ;   Value = Choice
     ).
 
 %!  few_values(+Slot, +Most, -Values) is semidet.
@@ -231,7 +239,8 @@ real_choice(Slot, Most, Origin, Edges, Value) :-
     (   Origin \== none,
         nearest_choice(Axis, Like, Low, High, Near, Value)
     ;   sensor_type(Type, whole),
-        grid_value(whole, Like, 1, Low, Value)
+        member(Direction, [1, -1]),
+        grid_value(whole, Like, Direction, Near, Value)
     ;   round_between(Like, Low, (Low + 7 * High) rdiv 8, Value)
     ;   member(End-Inwards, [First-1, Last-(-1)]),
         position(End, Position),

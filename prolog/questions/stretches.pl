@@ -3,6 +3,7 @@
             other_label/1,
             mask_test/3,
             excluding_test/4,
+            written_test/3,
             mask_stretch/5,
             finite_mask/3,
             fine_step/3,
@@ -125,6 +126,19 @@ run_test(Axis, First, Last, Test) :-
 run_ends(Start, End, From, To) :-
     ( Start = point(Low) -> From = closed(Low) ; Start = gap(From, _) ),
     ( End = point(High) -> To = closed(High) ; End = gap(_, To) ).
+
+%!  written_test(+Axis, +Stretch, -Test) is det.
+%
+%   Test is Stretch as a condition has it: with no bound at the ends of the day.
+
+written_test(axis(sensor(_, Type, _), _, _, _), Stretch, Test) :-
+    (   Type == time, Stretch = range(From0, To0)
+    ->  ( From0 == closed(date(2, 1, 1)) -> From = none ; From = From0 ),
+        ( To0 == open(date(2, 1, 2)) -> To = none ; To = To0 ),
+        Bounds = range(From, To)
+    ;   Bounds = Stretch
+    ),
+    ( Bounds == range(none, none) -> Test = none_of([]) ; Test = Bounds ).
 
 %!  excluding_test(+Axis, +All, +Mask, -Test) is semidet.
 %

@@ -16,13 +16,13 @@ from ..formats.code import javascript
 from ..knowledge.answers import State, Verdict, state_text
 from ..knowledge.questions import Questions
 from ..knowledge.sensors import NATIVE, Span
-from ..knowledge.values import Value, key, listing, spell
+from ..knowledge.values import Value, clock_text, key, listing, spell
 from .rivals import Edge, lattice_edges
 from .style import colour, tint
 
 _MOST_SUGGESTED = 256
 _HINTS = {"integer": "a number", "real": "a number"}
-_HINTS |= {"date": "2024-07-01", "datetime": "2024-07-01 12:30"}
+_HINTS |= {"date": "2024-07-01", "datetime": "2024-07-01 12:30", "time": "12:30"}
 
 
 def page(kb: Questions, name: str = "", *, served: bool = False) -> str:
@@ -91,7 +91,7 @@ def _is_literal(kb: Questions, sensor: str) -> bool:
 def _entry(kb: Questions, sensor: str, value: Value) -> str:
     """``value`` as it is typed into its field; in quotes only where it must be."""
     if not isinstance(value, str):
-        return str(value) if isinstance(value, date) else spell(value)
+        return (clock_text(value) or str(value)) if isinstance(value, date) else spell(value)
     bare = value.isprintable() and value == value.strip() and value[:1] not in ("", '"')
     return value if bare and not _is_literal(kb, sensor) else spell(value)
 
