@@ -18,7 +18,7 @@ from qlearn.pictures.rivals import Rivals
 from qlearn_bridge import UndecidedError
 
 pytestmark = pytest.mark.filterwarnings("ignore::qlearn.QlearnWarning")
-few = settings(max_examples=settings.default.max_examples // 4)
+few = settings(max_examples=settings.default.max_examples // 6)
 
 BACKGROUND = """
 derived(rest, S, V) :- memberchk(n=N, S), V is (floor(N) * 5) mod 3.

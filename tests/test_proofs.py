@@ -10,7 +10,6 @@ from conftest import swipl
 
 import qlearn
 from qlearn import Missing, Present
-from qlearn_bridge import UndecidedError
 
 XYZ = "sensor x is real\nsensor y is real\nsensor z is real\n"
 FUEL = """\
@@ -144,11 +143,11 @@ def test_what_cannot_be_decided_is_neither_true_nor_false(rules):
     assert kb.act(kb.ever("medium").state) == "medium"
     verdict = kb.ever("odd")
     assert (verdict.unknown, verdict.known_undecided, str(verdict)[:7]) == (True, True, "unknown")
-    with pytest.raises(UndecidedError, match="unknown whether odd is ever taken"):
+    with pytest.raises(qlearn.UndecidedError, match="unknown whether odd is ever taken"):
         bool(verdict)
     with pytest.warns(qlearn.QlearnWarning, match="undecided .* area < 0 -> odd"):
         assert kb.never_fire() == ()
-    with pytest.raises(UndecidedError):
+    with pytest.raises(qlearn.UndecidedError):
         kb.counterfactual([3], "odd")
     change = kb.counterfactual([3], "medium")
     assert not change.smallest
@@ -174,7 +173,7 @@ def test_the_exit_status_of_an_undecided_question(rules, cli):
     assert "odd [1.00]  # undecided" in cli("show", "typed.rules", "--never-fire", status=3).out
     Path("new.rules").write_text(AREA.replace("L * L", "L ** 2"))
     assert cli("diff", "typed.rules", "new.rules", status=3).out.startswith("unknown")
-    with pytest.raises(UndecidedError):
+    with pytest.raises(qlearn.UndecidedError):
         bool(kb.diff(qlearn.load("new.rules")))
     kb.save("kb.pl")
     goal = """assertz((user:message_hook(_, warning, _) :- writeln(warned))),
@@ -224,3 +223,23 @@ def test_a_sensor_with_no_range_and_no_condition(rules, cli, kind):
     assert kb.diff(kb.revise("sky=sun", "swim")).count is None
     assert cli("states", "typed.rules", "walk").out == "sky=sun\n"
     cli("lattice", "typed.rules", "-o", "page.html")
+
+
+def test_whole_sums_are_exact(rules):
+    kb = rules(
+        "sensor a is integer\nsensor b is integer\n2*a - 2*b = 1 -> odd\n3*a + 5*b = 7 -> go"
+    )
+    assert [[rule.action for rule in rules] for rules in kb.idle_rules()] == [["odd"], []]
+
+
+def test_times_of_day_stay_within_the_day(rules):
+    kb = rules("sensor at is time\ntrue -> ask\nat > 08:00 -> work\nat <= 08:00 -> sleep")
+    assert kb.ever("ask").state == {}
+    assert str(kb.diff(kb.revise("at > 20:00", "rest")).regions[0]) == "at > 20:00: work -> rest"
+
+
+def test_a_region_says_which_tied_values_are_missing(rules):
+    text = derived(": integers 0 .. 1\nsensor p: 0 .. 1.0", "N", "d=1 & p < n")
+    regions = rules(text + "p is missing -> b").regions_for("b")
+    assert {"n": 1, "p": Missing()} in regions
+    assert all("p" in region for region in regions)

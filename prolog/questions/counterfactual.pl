@@ -7,6 +7,7 @@
 :- use_module('../core/reasoning').
 :- use_module(axis).
 :- use_module(boxes).
+:- use_module(distance).
 :- use_module(doubt).
 :- use_module(escape).
 :- use_module(nearest).

@@ -4,7 +4,7 @@
 :- use_module('../core/bitsets').
 :- use_module('../core/conditions').
 :- use_module('../core/relations').
-:- use_module(linear).
+:- use_module(roundoff).
 
 /** <module> The order of rules by generality
 

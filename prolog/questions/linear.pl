@@ -5,14 +5,14 @@
             constrain_sums/3,
             constrain_distance/3,
             constrain_least/2,
-            normal_parts/3,
             amount_range/3,
             value_amount/3
           ]).
 :- use_module('../core/conditions').
 :- use_module('../core/relations').
 :- use_module('../core/values').
-:- use_module(slots).
+:- use_module(roundoff).
+:- autoload(library(clpq), [{}/1, inf/2, sup/2]).
 
 /** <module> Bounds on sums, as linear constraints
 
@@ -28,8 +28,6 @@ _models_ of a list of Sum-Range:
 Operands has Name-operand(Slot, Amount) for each number or date, with a slot as in
 slots.pl. Amount is the variable for what it counts in a sum.
 */
-
-:- autoload(library(clpq), [{}/1, inf/2, sup/2]).
 
 %!  corners_allow(+Operands, +Bounded) is semidet.
 %
@@ -55,10 +53,6 @@ corner_value(Operands, Upwards, Coefficient-Name, Name=Value) :-
 
 exact_sums(Operands, Sums) :-
     forall(( member(Sum-_, Sums), sum_parts(Sum, Parts) ), whole_parts(Operands, Parts)).
-
-whole_parts(Operands, Parts) :-
-    forall(member(Coefficient-Name, Parts),
-           ( integer(Coefficient), memberchk(Name-operand(slot(_, whole, _, _), _), Operands) )).
 
 %!  is_summed(+Sums, +Operand) is semidet.
 
@@ -179,50 +173,11 @@ constrain_end(Model, Kind, End, Inwards, Total) :-
     ;   at_least(Openness, Bound, Inwards * Total)
     ).
 
-at_least(open, Bound, Total) :-
-    {Total > Bound}.
-at_least(closed, Bound, Total) :-
-    {Total >= Bound}.
-
-% Total, once rounded, is past Bound just if it is past the middle between two floats, where
-% a tie goes to the even one. Near 0 no addition rounds, so x < y is exact.
-rounds_past(Openness, 0, Total) :- !,
-    at_least(Openness, 0, Total).
-rounds_past(_, Bound, Total) :-
-    abs(Bound) >= 1 << 53, !,
-    Least is Bound - abs(Bound) rdiv (1 << 52),
-    at_least(closed, Least, Total).
-rounds_past(Openness, Bound, Total) :-
-    (   Openness == open
-    ->  Low = Bound,
-        High is rational(nexttoward(float(Bound), 1.0e300))
-    ;   Low is rational(nexttoward(float(Bound), -1.0e300)),
-        High = Bound
-    ),
-    Middle is (Low + High) rdiv 2,
-    ( (High rdiv (High - Low)) mod 2 =:= 0 -> Tie = closed ; Tie = open ),
-    at_least(Tie, Middle, Total).
-
-%!  normal_parts(+Written, -Sign, -Parts) is det.
-%
-%   The sum of the parts Written is Sign times that of Parts, in floats too: the first two
-%   may change places, and all may change their sign.
-
-normal_parts(Written, Sign, Parts) :-
-    (   Written = [One, Other|Rest], One = _-Name, Other = _-Earlier, Earlier @< Name
-    ->  Ordered = [Other, One|Rest]
-    ;   Ordered = Written
-    ),
-    Ordered = [First-_|_],
-    ( First < 0 -> Sign = -1 ; Sign = 1 ),
-    findall(Signed-Operand, (member(Factor-Operand, Ordered), Signed is Sign * Factor), Parts).
-
 normal_bounds(Sum-Range, Parts-(Sign-Range)) :-
     sum_parts(Sum, Written),
     normal_parts(Written, Sign, Parts).
 
-% Steps has Key-step(Value, Size) for each operand, product and partial sum so far. Sums
-% that start alike share them, and so round alike. Size is at least the absolute Value.
+% The last addition is bounded exactly. Its result may also be a step of a longer sum.
 constrain_rounded(Operands, Parts-(Sign-Range), Steps0, Steps) :-
     (   Parts = [_, _|_]
     ->  addends(Operands, Parts, step(Left, _), step(Right, _), Steps0, Steps),
@@ -233,81 +188,6 @@ constrain_rounded(Operands, Parts-(Sign-Range), Steps0, Steps) :-
         )
     ;   sum_step(Operands, Parts, step(Product, _), Steps0, Steps),
         constrain_range(machine, real, Range, Sign * Product)
-    ).
-
-addends(Operands, Parts, Left, Right, Steps0, Steps) :-
-    once(append(Before, [Last], Parts)),
-    sum_step(Operands, Before, Left, Steps0, Steps1),
-    sum_step(Operands, [Last], Right, Steps1, Steps).
-
-sum_step(Operands, Written, step(Sign * Value, Size), Steps0, Steps) :-
-    normal_parts(Written, Sign, Parts),
-    (   memberchk(Parts-step(Value, Size), Steps0)
-    ->  Steps = Steps0
-    ;   new_step(Operands, Parts, step(Value, Size), Steps0, Steps1),
-        Steps = [Parts-step(Value, Size)|Steps1]
-    ).
-
-% What is fixed is computed as inference does. An absolute value is linear only on one side
-% of 0, so it is left open until a bound on rounding needs it: a comparison takes no cases.
-new_step(Operands, Parts, step(Value, Size), Steps, Steps) :-
-    maplist(fixed_part(Operands), Parts, Fixed), !,
-    weighted_sum(Fixed, Computed),
-    Value is rational(Computed),
-    Size is abs(Value).
-new_step(Operands, [1-Name], step(Amount, size(Slot, Amount, _)), Steps, Steps) :- !,
-    memberchk(Name-operand(Slot, Amount), Operands).
-new_step(Operands, [Coefficient-Name], step(Value, Size), Steps0, Steps) :- !,
-    sum_step(Operands, [1-Name], step(Amount, Magnitude), Steps0, Steps),
-    Factor is rational(Coefficient),
-    (   ( integer(Factor), popcount(Factor) =:= 1 ; whole_parts(Operands, [Coefficient-Name]) )
-    ->  Value-Size = (Factor * Amount)-(Factor * Magnitude)
-    ;   least_step(Underflow),
-        rounding_error(Factor * Magnitude, Underflow, Error, Size),
-        Value = Factor * Amount + Error
-    ).
-new_step(Operands, Parts, step(Value, Size), Steps0, Steps) :-
-    addends(Operands, Parts, step(Left, LeftSize), step(Right, RightSize), Steps0, Steps),
-    (   whole_parts(Operands, Parts)
-    ->  Value-Size = (Left + Right)-(LeftSize + RightSize)
-    ;   rounding_error(LeftSize + RightSize, 0, Error, Size),
-        % Each addend is a float too, so the nearest float is no farther off than it.
-        maplist(error_within(Error), [LeftSize, RightSize]),
-        Value = Left + Right + Error
-    ).
-
-fixed_part(Operands, Coefficient-Name, Coefficient-Number) :-
-    memberchk(Name-operand(slot(_, _, _, Value-Same), _), Operands),
-    Value == Same,
-    amount(Value, Number).
-
-% Twice the unit roundoff, since a long integer is first rounded to a float.
-rounding_error(Exact, Underflow, Error, Exact + Most) :-
-    Roundoff is 1 rdiv (1 << 52),
-    Most = Roundoff * Exact + Underflow,
-    error_within(Error, Most).
-
-error_within(Error, Size) :-
-    linear_size(Size, Most),
-    {Error =< Most, -Error =< Most}.
-
-linear_size(size(slot(_, _, _, First-Last), Amount, Size), Size) :- !,
-    (   nonvar(Size)
-    ->  true
-    ;   amount(First, Low), Low >= 0
-    ->  Size = 1 * Amount
-    ;   amount(Last, High), High =< 0
-    ->  Size = -1 * Amount
-    ;   maplist(amount, [First, Last], [Low, High])
-    ->  Size is max(-rational(Low), rational(High))
-    ;   ( {Amount >= 0}, Size = 1 * Amount ; {Amount < 0}, Size = -1 * Amount )
-    ).
-linear_size(Size0, Size) :-
-    (   number(Size0)
-    ->  Size = Size0
-    ;   Size0 =.. [Operator|Terms0],
-        maplist(linear_size, Terms0, Terms),
-        Size =.. [Operator|Terms]
     ).
 
 %!  constrain_distance(+Moves, +Bound, -Total) is semidet.

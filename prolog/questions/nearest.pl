@@ -2,9 +2,9 @@
           [ nearest_state/4
           ]).
 :- use_module('../core/types').
+:- use_module(distance).
 :- use_module(doubt).
 :- use_module(solving).
-:- use_module(stretches).
 
 /** <module> The state of some tied sensors that is nearest to a given one
 

@@ -2,10 +2,10 @@
           [ numbers_tried/5
           ]).
 :- use_module('../core/values').
+:- use_module(distance).
 :- use_module(doubt).
 :- use_module(linear).
 :- use_module(slots).
-:- use_module(stretches).
 :- set_prolog_flag(optimise, true).
 
 /** <module> The numbers and dates to try for sensors that are tied together

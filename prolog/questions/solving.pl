@@ -10,6 +10,7 @@
 :- use_module('../core/relations').
 :- use_module('../core/types').
 :- use_module('../core/values').
+:- use_module(distance).
 :- use_module(doubt).
 :- use_module(labelling).
 :- use_module(linear).
@@ -34,10 +35,9 @@ doubt was noted: where values were sampled, or background knowledge gave no answ
 
 most_listed(100_000).
 
-% A search for the nearest state takes many samples, each within the last.
-sample_size(near(_, Bound), 100) :-
-    Bound \== none, !.
-sample_size(_, 1000).
+% A search for the nearest state takes many samples, and each value in a sum takes the solver.
+sample_size(Aim, Sums, Size) :-
+    ( ( Aim = near(_, Bound), Bound \== none ; Sums \== [] ) -> Size = 100 ; Size = 1000 ).
 
 %!  derived_or_doubt(+Space, +Definitions, +Given, -State) is semidet.
 %
@@ -93,7 +93,8 @@ searched_state(Space, group(Given, Derived), Aim, State) :-
     labels_tried(Space, Nominal, Others, Labels),
     within_aim(Aim, Nominal, Labels, Unbounded, Operands, Left),
     maplist(corners_allow(Operands), Bounded),
-    value_limit(Needed, Aim, Nominal, Operands, Most),
+    sample_size(Aim, Bounded, Sample),
+    value_limit(Needed, Sample, Nominal, Operands, Most),
     maplist(state_entry(Labels, Operands), Given, Entries),
     append(Entries, State),
     Check = is_solution(Space, Needed, Bounded, Unsolved, State),
@@ -204,12 +205,11 @@ operand_within(Origin, Left, Name-operand(Slot0, Amount), Name-operand(Slot, Amo
 % Most is most(Whole, Other): how many values are tried of a finite slot, and of any other.
 value_limit([], _, _, _, most(Any, 6)) :- !,
     Any is 1 << 62.
-value_limit(_, Aim, Nominal, Operands, most(Whole, Share)) :-
+value_limit(_, Sample, Nominal, Operands, most(Whole, Share)) :-
     findall(Size, (member(_-operand(Slot, _), Operands), slot_size(Slot, Size), Size \== 1), Sizes),
     findall(Count, (member(Axis-Mask, Nominal), finite_mask(Axis, Mask, Count)), Counts),
     foldl(times, Counts, 1, Labellings),
     length(Sizes, Varying),
-    sample_size(Aim, Sample),
     Share is max(4, floor((Sample / min(Sample, Labellings)) ** (1 / max(1, Varying)))),
     most_listed(Listed),
     (   \+ memberchk(endless, Sizes),

@@ -8,9 +8,6 @@
             finite_mask/3,
             fine_step/3,
             whole_value/4,
-            axis_width/2,
-            value_distance/4,
-            axis_distance/4,
             test_size/3,
             test_value/4,
             cell_sample/3,
@@ -292,45 +289,3 @@ fine_step(axis(_, Points, _, _), _, Step) :-
     arg(Count, Points, Max),
     ( number(Max), Max > Min -> HalfWidth is max(Max / 2 - Min / 2, 1.0e-300) ; HalfWidth = 0.5 ),
     Step is 1 rdiv 10^max(0, 3 - floor(log10(HalfWidth) + log10(2))).
-
-%!  axis_width(+Axis, -Width) is semidet.
-%
-%   Width is how far the points of Axis lie apart, or a whole step if there is only one.
-
-axis_width(Axis, Width) :-
-    Axis = axis(_, Points, _, _),
-    compound_name_arity(Points, _, Count),
-    arg(1, Points, Min),
-    arg(Count, Points, Max),
-    maplist(position, [Min, Max], [Low, High]),
-    (   Low < High
-    ->  Width is rational(High) - rational(Low)
-    ;   \+ axis_scale(Axis, nominal),
-        whole_step(Min, Width)
-    ).
-
-%!  value_distance(+Axis, +Old, +New, -Distance) is det.
-%
-%   Distance is a share of the sensor's width. A label is as far as a sensor is wide, and
-%   one that has no name is farther, as is the missing value `[]`.
-
-value_distance(Axis, Old, New, Distance) :-
-    (   maplist(position, [Old, New], [From, To]),
-        axis_width(Axis, Width)
-    ->  Distance is abs(rational(To) - rational(From)) rdiv Width
-    ;   Old == New
-    ->  Distance = 0
-    ;   ( other_label(New) ; New == [] )
-    ->  Distance = 2
-    ;   Distance = 1
-    ).
-
-%!  axis_distance(+Origin, +State, +Axis, -Distance) is det.
-%
-%   As value_distance/4, for the values that two states have on Axis.
-
-axis_distance(Origin, State, Axis, Distance) :-
-    Axis = axis(sensor(Name, _, _), _, _, _),
-    ( memberchk(Name=Old, Origin) -> true ; Old = [] ),
-    ( memberchk(Name=New, State) -> true ; New = [] ),
-    value_distance(Axis, Old, New, Distance).
