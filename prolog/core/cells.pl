@@ -66,10 +66,10 @@ bisect(Low, High, Points, Key, Cell) :-
     ->  Cell is 2 * Low
     ;   Middle is (Low + High) >> 1,
         arg(Middle, Points, Point),
-        value_key(Point, Own),
-        (   Own == Key
+        value_key(Point, PointKey),
+        (   PointKey == Key
         ->  Cell is 2 * Middle + 1
-        ;   Own @< Key
+        ;   PointKey @< Key
         ->  Next is Middle + 1,
             bisect(Next, High, Points, Key, Cell)
         ;   Previous is Middle - 1,
@@ -109,8 +109,8 @@ test_cells(Points, Test, First, Last) :-
 end_cell(closed(Value), _, _, Points, Cell) :-
     value_cell(Points, Value, Cell).
 end_cell(open(Value), Inwards, _, Points, Cell) :-
-    value_cell(Points, Value, Own),
-    Cell is Own + Inwards * (Own mod 2).
+    value_cell(Points, Value, AtValue),
+    Cell is AtValue + Inwards * (AtValue mod 2).
 end_cell(none, Inwards, Other, Points, Cell) :-     % where the class of the other end stops
     arg(1, Other, Value),
     value_key(Value, Class-_),

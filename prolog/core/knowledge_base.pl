@@ -70,7 +70,7 @@ typed_sensor(Rules, Points, About, sensor(Name, Given, Domain0), sensor(Name, Ty
     ;   Type = any
     ),
     (   Domain0 = values(Listed0)
-    ->  maplist(own_value(Type), Listed0, Listed),
+    ->  maplist(as_label(Type), Listed0, Listed),
         Domain = values(Listed)
     ;   Domain = Domain0
     ).
@@ -106,10 +106,10 @@ unlisted_type(label, _, _, About, code) :-
 unlisted_type(Type, _, _, _, Type).
 
 % Among labels, a date is just its text.
-own_value(Type, Value, Own) :-
+as_label(Type, Value, Held) :-
     (   compound(Value), memberchk(Type, [label, code])
-    ->  value_text(Value, Own)
-    ;   Own = Value
+    ->  value_text(Value, Held)
+    ;   Held = Value
     ).
 
 flaw(_, _, [], "there are no rules", []).
@@ -143,13 +143,13 @@ checked_rule(Types, Actions, rule(Premise0, Action, Weight, Support),
 checked_condition(Types, Index, Given, Condition, Sensor) :-
     measured_condition(Types, Given, Sensor, Test0),
     operands(Sensor, Names),
-    maplist(operand_type(Types, Index), Names, Own),
+    maplist(operand_type(Types, Index), Names, OperandTypes),
     (   atomic(Sensor)
-    ->  Own = [Type]
-    ;   relation_type(Sensor, Own, Type)
+    ->  OperandTypes = [Type]
+    ;   relation_type(Sensor, OperandTypes, Type)
     ->  true
     ;   refuse_rule(Index, "the sensors ~q have the types ~w, so ~q cannot relate them",
-                    [Names, Own, Given])
+                    [Names, OperandTypes, Given])
     ),
     (   mapped_test(held_value(Type), Test0, Test)
     ->  condition(Condition, Sensor, Test)
@@ -190,9 +190,9 @@ relation_type(Relation, Types, Type) :-
         \+ memberchk(none, Measures)
     ).
 
-held_value(Type, Value, Own) :-
-    own_value(Type, Value, Own),
-    type_holds(Type, Own).
+held_value(Type, Value, Held) :-
+    as_label(Type, Value, Held),
+    type_holds(Type, Held).
 
 refuse_rule(Index, Format, Arguments) :-
     format(string(Cause), Format, Arguments),

@@ -22,8 +22,8 @@ upper_case(Text, Atom) :-
 recased(Table, Text, Atom) :-
     atom_codes(Text, Codes),
     maplist(recased_letter(Table), Codes, Recased),
-    atom_codes(Own, Recased),
-    Atom = Own.
+    atom_codes(Made, Recased),
+    Atom = Made.
 
 recased_letter(Table, Code, Recased) :-
     Block is Code >> 8,

@@ -49,8 +49,8 @@ truncated_date(Date, Parts, Position) :-
     Date =.. [date|Given],
     findall(Part,
             ( nth1(Place, [1, 1, 1, 0, 0, 0], Least),
-              (   Place =< Parts, nth1(Place, Given, Own)
-              ->  Part is floor(Own)
+              (   Place =< Parts, nth1(Place, Given, Exact)
+              ->  Part is floor(Exact)
               ;   Part = Least
               )
             ),

@@ -76,8 +76,8 @@ type_holds(any, _).
 %   Measure is `number`, `time`, `clock` or `none`. Sensors of one measure can be compared.
 
 type_measure(Type, Measure) :-
-    (   memberchk(Type-Own, [integer-number, real-number, date-time, datetime-time, time-clock])
-    ->  Measure = Own
+    (   memberchk(Type-Listed, [integer-number, real-number, date-time, datetime-time, time-clock])
+    ->  Measure = Listed
     ;   Measure = none
     ).
 
@@ -113,10 +113,10 @@ typed_values(sensor(Name, Type, Domain), Rules, Givens, Outcomes) :-
 typed_value(Type, Domain, Given, Outcome) :-
     (   ( type_holds(Type, Given) -> Value = Given ; converted(Type, Domain, Given, Value) )
     ->  (   Type == integer, is_whole(Value)    % background knowledge tells 2.0 from 2
-        ->  Own is integer(Value)
-        ;   Own = Value
+        ->  Typed is integer(Value)
+        ;   Typed = Value
         ),
-        Outcome = known(Own)
+        Outcome = known(Typed)
     ;   Outcome = unfit
     ).
 

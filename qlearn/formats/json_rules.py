@@ -73,7 +73,7 @@ def read(text: str) -> RuleBase:
     domains = {_name(s): _domain(d) for s, d in _field(data, "sensors", dict).items()}
     actions = [storable_action(action) for action in _field(data, "actions", list, [])]
     about = {_name(k): storable(v, k) for k, v in _field(data, "about", dict, {}).items()}
-    types = {sensor: _name(own) for sensor, own in _field(data, "types", dict, {}).items()}
+    types = {sensor: _name(name) for sensor, name in _field(data, "types", dict, {}).items()}
     return RuleBase.from_rules(rules, domains, actions, about, types)
 
 
@@ -98,9 +98,9 @@ def _rule(item: Any) -> Rule:
     premise: dict[Subject, Condition] = {
         _name(s): condition_from_data(c) for s, c in _field(item, "premise", dict).items()
     }
-    for own in _field(item, "relations", list, []):
-        test = condition_from_data(_field(own, "test", object))
-        if premise.setdefault(relation := relation_from_data(own), test) is not test:
+    for entry in _field(item, "relations", list, []):
+        test = condition_from_data(_field(entry, "test", object))
+        if premise.setdefault(relation := relation_from_data(entry), test) is not test:
             raise InputError(f"two conditions on {relation}")
     shown = _field(item, "weight", int | float, 1)
     weight = parse_weight(_field(item, "exact_weight", str, repr(shown)))

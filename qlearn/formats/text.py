@@ -78,9 +78,9 @@ class _Declared:
             self.closed = True
             name = line.name()
             if line.take("is"):
-                if not (own_type := line.take(*NATIVE)):
+                if not (type_name := line.take(*NATIVE)):
                     raise unknown("type", line.peek(), NATIVE)
-                self.types[name] = own_type
+                self.types[name] = type_name
             self.domains[name] = _domain(line)
         elif line.take("actions"):
             line.expect(":")
@@ -171,13 +171,13 @@ def write(kb: RuleBase) -> str:
         return _edited(kb, kb.source)
     lines = []
     if not kb.is_open:
-        lines += [_sensor_text(name, kb.types[name], own) for name, own in kb.domains.items()]
+        lines += [_sensor_text(name, kb.types[name], known) for name, known in kb.domains.items()]
         lines += ["sensors:"] * (not kb.sensors)
     if gaps := [name for name in recorded_gaps(kb) if name in kb.domains]:
         lines.append(f"gaps: {', '.join(map(spell, gaps))}")
     if "background" in kb.about:
         source = str(kb.about["background"]).split("\n")
-        lines += [f"{_BACKGROUND} {own}" if own else _BACKGROUND for own in source]
+        lines += [f"{_BACKGROUND} {line}" if line else _BACKGROUND for line in source]
     lines.append(_actions_text(kb))
     level = None
     for rule in kb.rules:
@@ -252,8 +252,8 @@ def _actions_text(kb: RuleBase) -> str:
     return f"actions: {', '.join(map(spell, kb.actions))}"
 
 
-def _sensor_text(name: str, own_type: str, domain: Domain) -> str:
-    declared = f"sensor {spell(name)} is {own_type}"
+def _sensor_text(name: str, type_name: str, domain: Domain) -> str:
+    declared = f"sensor {spell(name)} is {type_name}"
     if isinstance(domain, Span):
         return f"{declared}: {spell(domain.low)} .. {spell(domain.high)}"
     return declared if domain is None else f"{declared}: {', '.join(map(spell, domain))}"

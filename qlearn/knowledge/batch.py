@@ -92,16 +92,18 @@ def answers(kb: TypedRules, columns: Mapping[str, Raw], size: int, *, warn: bool
         coded |= _derived(kb, columns, size, novelty)
     if novelty:
         novelty.warn()
-    shape = [own.count for own in coded.values()]
+    shape = [column.count for column in coded.values()]
     state_of_row = None
     if 4 * (count := math.prod(shape)) < size and coded:
         state_of_row, size = np.zeros(size, np.min_scalar_type(count)), count
         combinations, stride = np.arange(count), count
-        for subject, own in coded.items():
-            state_of_row *= own.count
-            state_of_row += own.codes.astype(state_of_row.dtype, copy=False)
-            stride //= own.count
-            coded[subject] = _Coded(combinations // stride % own.count, own.count, own.cells)
+        for subject, column in coded.items():
+            state_of_row *= column.count
+            state_of_row += column.codes.astype(state_of_row.dtype, copy=False)
+            stride //= column.count
+            coded[subject] = _Coded(
+                combinations // stride % column.count, column.count, column.cells
+            )
     inferred = np.zeros((len(kb.actions), size), bool)
     positions = {key(action): position for position, action in enumerate(kb.actions)}
     block = _BITS // max(len(kb) + len(kb.actions), 256)
@@ -112,10 +114,10 @@ def answers(kb: TypedRules, columns: Mapping[str, Raw], size: int, *, warn: bool
                 "cells",
                 subject_term(subject),
                 Term("v", *kb.cells[subject].points),
-                own.cells or "same",
-                planes(own.codes[start:end], own.count - 1),
+                column.cells or "same",
+                planes(column.codes[start:end], column.count - 1),
             )
-            for subject, own in coded.items()
+            for subject, column in coded.items()
         ]
         long = len(coded) * sum(shape) >= 10_000  # then it must be open to Ctrl-C
         for action, members in kb.ask(Term("action_sets", end - start, terms), long=long):
@@ -173,10 +175,10 @@ def _coded(kb: TypedRules, name: str, raw: Raw, novelty: Novelty | None) -> _Cod
             novelty.see_numbers(name, array)
         return _Coded(number_cells(array, cells.numbers), cells.count)
     values, codes = _typed_column(kb, name, raw, novelty)
-    own = list(map(cells.of, values))
-    if len(own) <= _FEW:
-        return _Coded(codes, len(own), own)
-    return _Coded(np.array(own, np.min_scalar_type(cells.count))[codes], cells.count)
+    cell_of = list(map(cells.of, values))
+    if len(cell_of) <= _FEW:
+        return _Coded(codes, len(cell_of), cell_of)
+    return _Coded(np.array(cell_of, np.min_scalar_type(cells.count))[codes], cells.count)
 
 
 def _derived(
@@ -201,8 +203,8 @@ def _derived(
             )
             for row in rows
         ]
-        found = [dict(term.args for term in own) for own in kb.ask(Term("derived", states))]
-        typed |= {name: ([own.get(name) for own in found], codes) for name in kb.derived_read}
+        found = [dict(term.args for term in state) for state in kb.ask(Term("derived", states))]
+        typed |= {name: ([state.get(name) for state in found], codes) for name in kb.derived_read}
     for subject, cells in kb.cells.items():
         if subject in kb.domains:
             continue
@@ -214,8 +216,8 @@ def _derived(
             continue
         rows, codes = _combinations(list(map(column, operands(subject))), size)
         values = [row[0] if isinstance(subject, str) else subject.value(row) for row in rows]
-        own = np.array(list(map(cells.of, values)), np.min_scalar_type(cells.count))
-        coded[subject] = _Coded(own[codes], cells.count)
+        cell_of = np.array(list(map(cells.of, values)), np.min_scalar_type(cells.count))
+        coded[subject] = _Coded(cell_of[codes], cells.count)
     return coded
 
 

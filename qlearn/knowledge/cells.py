@@ -24,8 +24,8 @@ class Cells:
         """``value`` must be of the sensor's type."""
         if value is None:
             return MISSING
-        below = bisect_left(self._keys, own := key(value))
-        if self._keys[below : below + 1] == [own]:
+        below = bisect_left(self._keys, wanted := key(value))
+        if self._keys[below : below + 1] == [wanted]:
             return FIRST_GAP + 2 * below + 1
         return OTHER_LABEL if isinstance(value, str | bool) else FIRST_GAP + 2 * below
 

@@ -75,18 +75,18 @@ class TypedRules(RuleBase):
 
         Without ``spelt``, its text has been through notation.py already.
         """
-        own_type, values = self.types[sensor], list(given)
-        native = (type(None), *NATIVE[own_type])
-        if own_type == "integer" and self.derived_read:  # its clauses must see 2, and not 2.0
+        type_name, values = self.types[sensor], list(given)
+        native = (type(None), *NATIVE[type_name])
+        if type_name == "integer" and self.derived_read:  # its clauses must see 2, and not 2.0
             native = (type(None), int)
-        if own_type == "time":  # Prolog tells a time of day from a date
+        if type_name == "time":  # Prolog tells a time of day from a date
             native = (type(None),)
-        if own_type not in _NOUNS and any(map(_is_blank, values)) and self._blank_is_gap(sensor):
+        if type_name not in _NOUNS and any(map(_is_blank, values)) and self._blank_is_gap(sensor):
             values = [None if _is_blank(value) else value for value in values]
         pending = [i for i, value in enumerate(values) if type(value) not in native]
-        if pending and own_type in _NOUNS:
+        if pending and type_name in _NOUNS:
             texts = [i for i in pending if spelt and isinstance(values[i], str)]
-            _read_texts(values, texts, own_type, sensor)
+            _read_texts(values, texts, type_name, sensor)
             pending = [i for i in pending if type(values[i]) not in native]
         elif pending:
             known, others = self._labels[sensor], []
@@ -142,13 +142,13 @@ def _is_blank(value: object) -> bool:
     return isinstance(value, str) and not value.strip(SPACES)
 
 
-def _read_texts(values: list[Any], places: list[int], own_type: str, sensor: str) -> None:
+def _read_texts(values: list[Any], places: list[int], type_name: str, sensor: str) -> None:
     """Replace the texts at ``places`` by the numbers, dates or gaps that they spell."""
     texts = [values[i] for i in places]
     spelt: Sequence[Any] = list(map(number, texts))
     if None in spelt:  # plain numerals need no Arrow, which is slow to import
         from .notation import Notation
 
-        spelt = Notation().read_as(texts, own_type, f"sensor {sensor!r}")
+        spelt = Notation().read_as(texts, type_name, f"sensor {sensor!r}")
     for place, value in zip(places, spelt, strict=True):
         values[place] = value

@@ -201,8 +201,8 @@ class _Set(Test):
     def __post_init__(self) -> None:
         if isinstance(self.members, str) or not len(self.members):
             raise InputError("a set needs a list of at least one value")
-        own = (storable(member, "a value in a set") for member in self.members)
-        object.__setattr__(self, "members", tuple({key(each): each for each in own}.values()))
+        given = (storable(member, "a value in a set") for member in self.members)
+        object.__setattr__(self, "members", tuple({key(each): each for each in given}.values()))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Set) and self._identity() == other._identity()

@@ -94,7 +94,7 @@ class Index:
         for position, fitting in self._unread:
             if type(value := values[position]) not in fitting:
                 kb.typed_value(kb.sensors[position], value)
-                if (own := plain(value)) is not None and type(own) in fitting:
+                if (built_in := plain(value)) is not None and type(built_in) in fitting:
                     fitting.add(type(value))  # such as a numpy scalar
         for relation, places, cells, codes in self._related:
             name += codes[_relation_cell(kb, relation, places, cells, values)]

@@ -95,14 +95,14 @@ class Inference(TypedRules):
             raise InputError(f"there are {len(fired):,} states, but {len(given):,} actions")
         places = {position: place for place, position in enumerate(order)}
         distinct = {key(action): action for action in given}
-        own = dict(zip(distinct, map(key, self.own_actions([*distinct.values()])), strict=True))
+        meant = dict(zip(distinct, map(key, self.own_actions([*distinct.values()])), strict=True))
         decides, right = Counter[int](), Counter[int]()
         rows = Counter(zip(fired, map(key, given), strict=True))
         for (winners, action), count in rows.items():
             if winners:
                 first = min(winners, key=places.__getitem__)
                 decides[first] += count
-                right[first] += count * (own[action] == key(self.rules[first].action))
+                right[first] += count * (meant[action] == key(self.rules[first].action))
         return tuple(self.rules[i].with_tally(Tally(decides[i], right[i])) for i in order)
 
     def _explained(self, states: Sequence[State]) -> list[Explanation]:

@@ -43,7 +43,7 @@ class Sum:
     def sides(self) -> tuple[str, str] | None:
         """``x - y`` as ``x`` and ``y``, if all that is added stands first."""
         added = [part for part in self.parts if part[1] > 0]
-        taken = [(name, -own) for name, own in self.parts[len(added) :] if own < 0]
+        taken = [(name, -factor) for name, factor in self.parts[len(added) :] if factor < 0]
         if added and taken and len(added) + len(taken) == len(self.parts):
             return _sum_text(added), _sum_text(taken)
         return None

@@ -30,7 +30,7 @@ def _kb_term(
     about: Mapping[str, Value],
     types: Mapping[str, str],
 ) -> Term:
-    sensors = [sensor_term(name, types.get(name, "any"), own) for name, own in domains.items()]
+    sensors = [sensor_term(name, types.get(name, "any"), known) for name, known in domains.items()]
     return Term("kb", sensors, list(actions), list(map(rule_term, rules)), condition_terms(about))
 
 
@@ -127,7 +127,7 @@ class RuleBase:
         kb = cls.from_term(engine.call(Term("checked", term)))
         tallies = {rule: rule.tally for rule in rules if rule.tally}
         rows = max((rule.support for rule in rules), default=0)
-        if len(tallies) == len(rules) and sum(own.decides for own in tallies.values()) == rows:
+        if len(tallies) == len(rules) and sum(tally.decides for tally in tallies.values()) == rows:
             kb.rules = tuple(rule.with_tally(tallies.get(rule)) for rule in kb.rules)
         return kb
 

@@ -50,7 +50,7 @@ def label_orders(
     domains: Mapping[str, Domain], types: Mapping[str, str]
 ) -> dict[str, tuple[Value, ...]]:
     """The labels of each ordinal sensor, in order."""
-    ordinal = ((name, domains[name]) for name, own in types.items() if own == "ordinal")
+    ordinal = ((name, domains[name]) for name, kind in types.items() if kind == "ordinal")
     return {name: domain for name, domain in ordinal if isinstance(domain, tuple)}
 
 
@@ -81,9 +81,9 @@ def sensor_term(name: str, declared: str, domain: Domain) -> Term:
 
 
 def read_domain(sensor: Term) -> Domain:
-    _, own_type, domain = sensor.args
+    _, type_name, domain = sensor.args
     if isinstance(domain, str):
         return None
     if domain.name == "values":
         return tuple(domain.args[0])
-    return Span(domain.args[0], domain.args[1], own_type == "integer")
+    return Span(domain.args[0], domain.args[1], type_name == "integer")

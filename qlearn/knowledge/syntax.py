@@ -34,8 +34,8 @@ class Names:
         cls, domains: Mapping[str, Domain], types: Mapping[str, str], derived: Collection[str]
     ) -> Names:
         def measured(name: str, domain: Domain) -> bool:
-            if (own := types.get(name, "any")) != "any":
-                return bool(NATIVE[own]) and own != "boolean"
+            if (declared := types.get(name, "any")) != "any":
+                return bool(NATIVE[declared]) and declared != "boolean"
             return isinstance(domain, Span) or (domain is not None and all(map(is_number, domain)))
 
         numeric = {name for name, domain in domains.items() if measured(name, domain)}
@@ -163,10 +163,10 @@ def _difference(left: _Side, right: _Side) -> tuple[Subject, Any, bool]:
     parts = dict(left.parts)
     for name, coefficient in right.parts.items():
         parts[name] = parts.get(name, 0) - coefficient
-    if not (parts := {name: own for name, own in parts.items() if own}):
+    if not (parts := {name: factor for name, factor in parts.items() if factor}):
         raise InputError("a condition must depend on a sensor")
     sign = -1 if next(iter(parts.values())) < 0 and (len(parts) == 1 or not left.parts) else 1
-    parts = {name: sign * own for name, own in parts.items()}
+    parts = {name: sign * factor for name, factor in parts.items()}
     alone = _Side(parts).name()
     subject = Sum(tuple(parts.items())) if alone is None else alone
     if is_number(left.constant) and is_number(right.constant):
@@ -178,14 +178,14 @@ def _difference(left: _Side, right: _Side) -> tuple[Subject, Any, bool]:
 
 
 def _bound(left: _Side, sign: str, right: _Side, names: Names) -> tuple[Subject, Condition]:
-    for one, own_sign, other in (left, sign, right), (right, _MIRRORED[sign], left):
+    for one, its_sign, other in (left, sign, right), (right, _MIRRORED[sign], left):
         name, label = one.name(), other.name()
         if name is not None and label is not None and name in names.orders:
             order = names.orders[name]
             if label not in order:
                 raise unknown("value", label, order)
-            cut = order.index(label) + (own_sign in (">", "<="))
-            return name, OneOf(tuple(order[cut:] if ">" in own_sign else order[:cut]), ranged=True)
+            cut = order.index(label) + (its_sign in (">", "<="))
+            return name, OneOf(tuple(order[cut:] if ">" in its_sign else order[:cut]), ranged=True)
     subject, constant, turned = _difference(left, right)
     return subject, Range(**Range.bound(_MIRRORED[sign] if turned else sign, constant))
 

@@ -78,9 +78,9 @@ def plain(value: Any) -> Value | None:
 
 def storable(value: Any, what: str) -> Value:
     """``value`` as a rule can hold it: neither missing nor infinite."""
-    if (own := plain(value)) is None or own in (math.inf, -math.inf):
+    if (held := plain(value)) is None or held in (math.inf, -math.inf):
         raise InputError(f"{what} cannot be {value!r}")
-    return own
+    return held
 
 
 def storable_action(value: Any) -> Value:

@@ -91,15 +91,15 @@ def _declarations(c: CSpelling) -> Iterator[str]:
             ),
         ],
     )
-    kinds = {own.kind for own in c.inputs.values()}
+    kinds = {sensor.kind for sensor in c.inputs.values()}
     wanted = {"label": Kind.LABEL, "long": Kind.LONG, "date": Kind.DATE}
     types = [f"{name}_type" for name, kind in wanted.items() if kind in kinds]
     yield _helpers(c, types + ["label_type"] * (Kind.BOOLEAN in kinds))
-    for own in c.labelled:
-        if own.labels.known:
-            members = [(c.literal(own, label), spell(label)) for label in own.labels.known]
-            yield _enum(f"{p}_labels_of_{c.value(own)}", members)
-    fields = [_field(c, own) for own in c.program.given] or ["    char no_sensors;"]
+    for sensor in c.labelled:
+        if sensor.labels.known:
+            members = [(c.literal(sensor, label), spell(label)) for label in sensor.labels.known]
+            yield _enum(f"{p}_labels_of_{c.value(sensor)}", members)
+    fields = [_field(c, sensor) for sensor in c.program.given] or ["    char no_sensors;"]
     yield "\n".join(["typedef struct {", *fields, f"}} {p}_state;"])
     heads = [f"{head};" for head in c.heads().values()]
     yield "\n".join([_FOR_CPP.format('extern "C" {'), *heads, _FOR_CPP.format("}")])
@@ -110,45 +110,45 @@ def _enum(name: str, members: Sequence[tuple[str, str]]) -> str:
     return "\n".join([f"enum {name} {{", *lines, "};"])
 
 
-def _field(c: CSpelling, own: Input) -> str:
-    name, gap = c.value(own), c.literal(own, None)
-    if c.is_text(own):
+def _field(c: CSpelling, sensor: Input) -> str:
+    name, gap = c.value(sensor), c.literal(sensor, None)
+    if c.is_text(sensor):
         kind, note = "const char *", "UTF-8 text; NULL if missing"
-    elif own.kind is Kind.DATE:
-        kind, note = f"{c.p}_date ", "{2, 1, 1, hour, minute}; " * own.clock + "all 0 if missing"
-    elif own.kind is Kind.LABEL:
+    elif sensor.kind is Kind.DATE:
+        kind, note = f"{c.p}_date ", "{2, 1, 1, hour, minute}; " * sensor.clock + "all 0 if missing"
+    elif sensor.kind is Kind.LABEL:
         kind, note = "int ", f"a label from above, {c.P}_UNSEEN or {gap}"
-    elif own.kind is Kind.BOOLEAN:
+    elif sensor.kind is Kind.BOOLEAN:
         kind, note = "int ", f"0, 1 or {gap}"
-    elif own.refuses_nan and own.kind is Kind.NUMBER:
+    elif sensor.refuses_nan and sensor.kind is Kind.NUMBER:
         kind, note = "double ", "NAN is refused"
     else:
-        kind, note = f"{c.type_of(own)} ", f"{gap} if missing"
-    named = f"{spell(own.name)}: " * (name != own.name)
-    return f"    {kind}{name}; // {named}{note if own.read else 'no rule reads it'}"
+        kind, note = f"{c.type_of(sensor)} ", f"{gap} if missing"
+    named = f"{spell(sensor.name)}: " * (name != sensor.name)
+    return f"    {kind}{name}; // {named}{note if sensor.read else 'no rule reads it'}"
 
 
 def _act(c: CSpelling, index: Index) -> Iterator[str]:
     yield f"{c.heads()['act']}\n{{"
     read, refused = [x for x in c.program.given if x.read], f"return {c.P}_REFUSED;"
-    yield from (_reading(c, own) for own in read)
+    yield from (_reading(c, sensor) for sensor in read)
     if not read:
         yield "    (void)state;"
     if faults := [c.missing(x) for x in read if x.refuses_nan and x.kind is Kind.NUMBER]:
         yield f"#ifndef {c.P}_NAN_IS_MISSING"
         yield wrapped("    if (", faults, "||", f") {refused}", " " * 8)
         yield "#endif"
-    for test in filter(None, (_misfit(c, own) for own in read)):
+    for test in filter(None, (_misfit(c, sensor) for sensor in read)):
         yield f"    if ({test}) {refused}"
-    for own in c.program.derived:
-        name, row = c.value(own), f"{c.p}_row_of_{c.value(own)}"
-        assert own.table
-        keys = ", ".join(c.names[each] for each in own.table.keys)
+    for sensor in c.program.derived:
+        name, row = c.value(sensor), f"{c.p}_row_of_{c.value(sensor)}"
+        assert sensor.table
+        keys = ", ".join(c.names[each] for each in sensor.table.keys)
         yield f"    const long {row} = {c.p}_find_{name}({keys});"
         yield f"    if ({row} < 0) {refused}"
-        yield f"    const {c.type_of(own)} {name} = {c.p}_table_of_{name}[{row}].value;"
+        yield f"    const {c.type_of(sensor)} {name} = {c.p}_table_of_{name}[{row}].value;"
     if summed := c.program.summed:
-        huge = [c.call("beyond", c.value(own), repr(HUGE)) for own in summed]
+        huge = [c.call("beyond", c.value(sensor), repr(HUGE)) for sensor in summed]
         yield wrapped("    if (", huge, "+", f" > 1) {refused}", " " * 8)
     if index:
         yield "\n    // The index at the end of this file gives the same answer sooner. To run the"
@@ -164,36 +164,39 @@ def _act(c: CSpelling, index: Index) -> Iterator[str]:
     yield f"\n    return {c.P}_NO_RULE;\n}}"
 
 
-def _reading(c: CSpelling, own: Input) -> str:
+def _reading(c: CSpelling, sensor: Input) -> str:
     """The constant that has the sensor's value as the rules compare it."""
-    start, given = f"    const {c.type_of(own)} {c.value(own)} = ", f"state->{c.value(own)}"
-    if own.kind is Kind.DATE:
+    start, given = (
+        f"    const {c.type_of(sensor)} {c.value(sensor)} = ",
+        f"state->{c.value(sensor)}",
+    )
+    if sensor.kind is Kind.DATE:
         given = c.call("moment", f"&{given}")
-    elif own.kind is Kind.LABEL and c.is_text(own):
-        given = f"{c.p}_label_of_{c.value(own)}({given})"
-    elif own.kind is Kind.ANY and own.gap_texts:
+    elif sensor.kind is Kind.LABEL and c.is_text(sensor):
+        given = f"{c.p}_label_of_{c.value(sensor)}({given})"
+    elif sensor.kind is Kind.ANY and sensor.gap_texts:
         given = f"{c.call('blank', given)} ? 0 : {given}"
-    elif own.rounded:
+    elif sensor.rounded:
         given = c.call("decimal", given)
-    elif own.twins:
-        cases = [f"{given} == {twin.widened!r} ? {twin.meant!r}" for twin in own.twins]
+    elif sensor.twins:
+        cases = [f"{given} == {twin.widened!r} ? {twin.meant!r}" for twin in sensor.twins]
         remark = "    // A float is the decimal that it prints as.\n"
         return remark + wrapped(start, [*dict.fromkeys(cases), given], ":", ";", " " * 8)
     return f"{start}{given};"
 
 
-def _misfit(c: CSpelling, own: Input) -> str | None:
-    name = c.value(own)
-    if own.kind is Kind.LABEL:
-        return f"{name} < {c.P}_UNSEEN || {name} >= {len(own.labels.known)}"
-    if own.kind is Kind.BOOLEAN:
+def _misfit(c: CSpelling, sensor: Input) -> str | None:
+    name = c.value(sensor)
+    if sensor.kind is Kind.LABEL:
+        return f"{name} < {c.P}_UNSEEN || {name} >= {len(sensor.labels.known)}"
+    if sensor.kind is Kind.BOOLEAN:
         return f"{name} < {c.P}_MISSING || {name} > 1"
-    if own.kind is Kind.DATE:
+    if sensor.kind is Kind.DATE:
         return f"{name} == INFINITY"
-    if own.kind is Kind.LONG and own.limit:
-        return f"{c.present(own)} && ({name} <= -{own.limit}LL || {name} >= {own.limit}LL)"
-    if own.whole and own.limit:
-        return f"{c.call('inexact', name, double(own.limit))}"
+    if sensor.kind is Kind.LONG and sensor.limit:
+        return f"{c.present(sensor)} && ({name} <= -{sensor.limit}LL || {name} >= {sensor.limit}LL)"
+    if sensor.whole and sensor.limit:
+        return f"{c.call('inexact', name, double(sensor.limit))}"
     return None
 
 

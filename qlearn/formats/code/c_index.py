@@ -46,27 +46,27 @@ class Index:
                 tests.setdefault(check.subject, {})[number] = check
         self._tables = [self._table(*pair) for pair in tests.items()]
         names = {name for subject in tests for name in operands(subject)}
-        self._read = [own for own in c.inputs.values() if own.name in names]
+        self._read = [sensor for sensor in c.inputs.values() if sensor.name in names]
 
     def __bool__(self) -> bool:
-        return 0 < sum(len(own.rows) for own in self._tables) * self._words * 8 <= _MOST_BYTES
+        return 0 < sum(len(table.rows) for table in self._tables) * self._words * 8 <= _MOST_BYTES
 
     def _table(self, subject: Subject, tests: dict[int, Check]) -> _Table:
-        cells, own = self._c.kb.cells[subject], self._c.inputs[operands(subject)[0]]
+        cells, sensor = self._c.kb.cells[subject], self._c.inputs[operands(subject)[0]]
         others = (1 << len(self._c.program.rules)) - 1 - sum(1 << number for number in tests)
         standing = [others] * cells.count
         for number, check in tests.items():
             for cell in chain(*check.cells):
                 standing[cell] |= 1 << number
-        if isinstance(subject, str) and own.kind is Kind.LABEL:
-            return self._by_code(own, cells, standing)
+        if isinstance(subject, str) and sensor.kind is Kind.LABEL:
+            return self._by_code(sensor, cells, standing)
         return self._by_tests(subject, cells, standing)
 
-    def _by_code(self, own: Input, cells: Cells, standing: Sequence[int]) -> _Table:
-        name = spell(own.name)
+    def _by_code(self, sensor: Input, cells: Cells, standing: Sequence[int]) -> _Table:
+        name = spell(sensor.name)
         rows = [(standing[OTHER_LABEL], "an unseen label"), (standing[MISSING], f"no {name}")]
-        rows += [(standing[cells.of(v)], f"{name}={spell(v)}") for v in own.labels.known]
-        return _Table(rows, [f"{self._c.value(own)} - {self._c.P}_UNSEEN"])
+        rows += [(standing[cells.of(v)], f"{name}={spell(v)}") for v in sensor.labels.known]
+        return _Table(rows, [f"{self._c.value(sensor)} - {self._c.P}_UNSEEN"])
 
     def _by_tests(self, subject: Subject, cells: Cells, standing: Sequence[int]) -> _Table:
         """A number passes the tests of all the rows up to its own, and another value only one."""
@@ -101,7 +101,7 @@ class Index:
 
     def head(self) -> str:
         c = self._c
-        parameters = [f"const {c.type_of(own)} {c.value(own)}" for own in self._read]
+        parameters = [f"const {c.type_of(sensor)} {c.value(sensor)}" for sensor in self._read]
         start = f"static int {c.p}_look_up("
         return filled(start, [f"const {c.p}_state *state", *parameters], ", ", ")", " " * 4)
 

@@ -15,7 +15,7 @@ from .labels import label_text
 from .program import EXACT, Input, Kind, cannot
 from .spelling import Spelling, identifiers
 
-_OWN_CONSTANTS = """
+_FIXED_CONSTANTS = """
     MISSING UNSEEN UNFIT REFUSED NO_RULE NO_INTEGER DECLARATIONS NO_INDEX ANY_DOUBLE NAN_IS_MISSING
     DATE TIME TIME_OF_DAY YEARS
 """
@@ -54,20 +54,20 @@ class CSpelling(Spelling):
         fields = identifiers(self.inputs, set(reserved), "sensor", self._field)
         self.names = dict(zip(self.inputs, fields, strict=True))
         self.compared_by_text = {name for same in self.program.sames for name in same.operands}
-        self.labelled = [own for own in self.inputs.values() if own.kind is Kind.LABEL]
-        for own in self.labelled:
-            self.check_labels(own)
-        own_codes = all(type(action) is int and abs(action) < _SMALL for action in kb.actions)
-        self.codes: Sequence[Any] = kb.actions if own_codes else range(len(kb.actions))
+        self.labelled = [sensor for sensor in self.inputs.values() if sensor.kind is Kind.LABEL]
+        for sensor in self.labelled:
+            self.check_labels(sensor)
+        as_they_are = all(type(action) is int and abs(action) < _SMALL for action in kb.actions)
+        self.codes: Sequence[Any] = kb.actions if as_they_are else range(len(kb.actions))
         self.no_rule: int = min(0, *self.codes) - 1
         texts = {("", key(action)): label_text(action) for action in kb.actions}
-        for own in self.labelled:
-            prefix = self.names[own.name]
-            texts |= {(prefix, key(v)): f"{prefix} {label_text(v)}" for v in own.labels.known}
+        for sensor in self.labelled:
+            prefix = self.names[sensor.name]
+            texts |= {(prefix, key(v)): f"{prefix} {label_text(v)}" for v in sensor.labels.known}
         start = f"{self.P}_"
         taken = {name.removeprefix(start) for name in reserved if name.startswith(start)}
         constants = identifiers(
-            texts.values(), {*taken, *_OWN_CONSTANTS.split()}, "action", str.upper
+            texts.values(), {*taken, *_FIXED_CONSTANTS.split()}, "action", str.upper
         )
         self.constants = {k: f"{self.P}_{c}" for k, c in zip(texts, constants, strict=True)}
 
@@ -75,18 +75,18 @@ class CSpelling(Spelling):
         """It must not hide one of the file's own names."""
         return "sensor_" * word.lower().startswith(self.prefix) + word.lower()
 
-    def value(self, own: Input) -> str:
-        return self.names[own.name]
+    def value(self, sensor: Input) -> str:
+        return self.names[sensor.name]
 
-    def literal(self, own: Input, value: Any) -> str:
+    def literal(self, sensor: Input, value: Any) -> str:
         if value is None:
             gaps = {Kind.NUMBER: "NAN", Kind.DATE: "NAN", Kind.LONG: f"{self.P}_NO_INTEGER"}
-            return gaps.get(own.kind, f"{self.P}_MISSING")
-        if own.kind is Kind.LABEL:
-            return self.constants[self.value(own), key(value)]
+            return gaps.get(sensor.kind, f"{self.P}_MISSING")
+        if sensor.kind is Kind.LABEL:
+            return self.constants[self.value(sensor), key(value)]
         if isinstance(value, date):
             return self._date(value)
-        if own.kind is Kind.LONG and value == int(value):
+        if sensor.kind is Kind.LONG and value == int(value):
             if abs(value) >= 2**63:
                 raise cannot("C", f"{value}, which needs more than 64 bits")
             return f"{int(value)}LL"
@@ -102,18 +102,18 @@ class CSpelling(Spelling):
         clock = f"{value.hour}, {value.minute}, {value.second}, {value.microsecond}"
         return f"{text} + {self.P}_TIME_OF_DAY({clock})"
 
-    def missing(self, own: Input) -> str:
-        if own.kind in (Kind.NUMBER, Kind.DATE):
-            return self.call("missing", self.value(own))
-        gap = "0" if own.kind is Kind.ANY else self.literal(own, None)
-        return f"{self.value(own)} == {gap}"
+    def missing(self, sensor: Input) -> str:
+        if sensor.kind in (Kind.NUMBER, Kind.DATE):
+            return self.call("missing", self.value(sensor))
+        gap = "0" if sensor.kind is Kind.ANY else self.literal(sensor, None)
+        return f"{self.value(sensor)} == {gap}"
 
-    def present(self, own: Input) -> str:
-        test = self.missing(own)
+    def present(self, sensor: Input) -> str:
+        test = self.missing(sensor)
         return test.replace(" == ", " != ") if " == " in test else f"!{test}"
 
-    def guarded(self, own: Input) -> bool:
-        return own.kind is Kind.LONG
+    def guarded(self, sensor: Input) -> bool:
+        return sensor.kind is Kind.LONG
 
     def same(self, one: Input, sign: str, other: Input) -> str:
         if one.kind not in (Kind.LABEL, Kind.ANY):
@@ -122,27 +122,27 @@ class CSpelling(Spelling):
             "same_text", *map(self._as_text, (one, other))
         )
 
-    def _as_text(self, own: Input) -> str:
-        if own.kind is Kind.ANY:
-            return self.value(own)
-        name = self.value(own)
+    def _as_text(self, sensor: Input) -> str:
+        if sensor.kind is Kind.ANY:
+            return self.value(sensor)
+        name = self.value(sensor)
         known = f"{self.p}_texts_of_{name}[{name}]"
-        return known if own.table else f"{name} < 0 ? state->{name} : {known}"
+        return known if sensor.table else f"{name} < 0 ? state->{name} : {known}"
 
     def product(self, coefficient: str, amount: str) -> str:
         """Only integers, and numbers that are doubled, have a product that is never rounded."""
         exact = coefficient.endswith("LL") or _doubles(abs(float(coefficient)))
         return f"{coefficient} * {amount}" if exact else self.call("times", coefficient, amount)
 
-    def is_text(self, own: Input) -> bool:
+    def is_text(self, sensor: Input) -> bool:
         """Two unseen labels can be compared only by their text."""
-        compared = own.kind is Kind.LABEL and own.name in self.compared_by_text
-        return compared or own.kind is Kind.ANY
+        compared = sensor.kind is Kind.LABEL and sensor.name in self.compared_by_text
+        return compared or sensor.kind is Kind.ANY
 
     @staticmethod
-    def type_of(own: Input) -> str:
+    def type_of(sensor: Input) -> str:
         types = {Kind.LONG: "long long", Kind.LABEL: "int", Kind.BOOLEAN: "int"}
-        return "char *const" if own.kind is Kind.ANY else types.get(own.kind, "double")
+        return "char *const" if sensor.kind is Kind.ANY else types.get(sensor.kind, "double")
 
     def heads(self) -> dict[object, str]:
         p = self.p
@@ -153,7 +153,7 @@ class CSpelling(Spelling):
         }
         if all(map(is_number, self.kb.actions)):
             heads["number"] = f"double {p}_action_number(int action)"
-        for own in self.labelled:
-            if not own.table:
-                heads[own.name,] = f"int {p}_label_of_{self.value(own)}(const char *text)"
+        for sensor in self.labelled:
+            if not sensor.table:
+                heads[sensor.name,] = f"int {p}_label_of_{self.value(sensor)}(const char *text)"
         return heads

@@ -13,24 +13,24 @@ from .spelling import listed, wrapped
 
 def label_texts(c: CSpelling) -> Iterator[str]:
     compared = [s for s in c.program.sames if any(check.values for check in c.program.checks[s])]
-    for own in c.labelled:
-        if any(own.name in same.operands for same in compared):
-            texts = [*(string(label_text(label)) for label in own.labels.known), "0"]
-            start = f"static const char *const {c.p}_texts_of_{c.value(own)}[] = {{"
+    for sensor in c.labelled:
+        if any(sensor.name in same.operands for same in compared):
+            texts = [*(string(label_text(label)) for label in sensor.labels.known), "0"]
+            start = f"static const char *const {c.p}_texts_of_{c.value(sensor)}[] = {{"
             yield listed(start, texts, "};", "")
 
 
 def label_functions(c: CSpelling) -> Iterator[str]:
     heads = c.heads()
-    for own in c.labelled:
-        if own.table:
+    for sensor in c.labelled:
+        if sensor.table:
             continue
-        labels, lines = own.labels, [heads[own.name,], "{"]
+        labels, lines = sensor.labels, [heads[sensor.name,], "{"]
         if labels.folded:
             pairs = [string(each) for pair in labels.capitals.items() for each in pair]
             start = "static const char *const cases[] = {"
             lines.append(listed(start, [*pairs, "0"], "};", "    "))
-        gap = f"!text || {c.call('blank', 'text')}" if own.gap_texts else "!text"
+        gap = f"!text || {c.call('blank', 'text')}" if sensor.gap_texts else "!text"
         lines.append(f"    if ({gap}) return {c.P}_MISSING;")
         if labels.spaces:
             lines.append(f"    text = {c.call('trimmed', 'text')};")
@@ -40,7 +40,9 @@ def label_functions(c: CSpelling) -> Iterator[str]:
             for word, label in labels.folded.items()
         ]
         ends = "blank" if labels.spaces else "at_end"
-        lines += [f"    if ({c.call(ends, rest)}) return {c.literal(own, v)};" for rest, v in rests]
+        lines += [
+            f"    if ({c.call(ends, rest)}) return {c.literal(sensor, v)};" for rest, v in rests
+        ]
         doubts = [c.call("has", "text", string(mark)) for mark in labels.marks]
         if labels.has_numerals:
             characters, padded = string(NUMERAL_CHARACTERS), str(int(labels.padded))
@@ -54,19 +56,21 @@ def label_functions(c: CSpelling) -> Iterator[str]:
 
 def background_tables(c: CSpelling) -> Iterator[str]:
     """Each has a row for every combination, in order, so that the row's number is computed."""
-    for own in c.program.derived:
-        assert own.table
-        name, keys = c.value(own), [c.inputs[each] for each in own.table.keys]
-        rows = {tuple(map(c.literal, keys, state)): v for state, v in own.table.rows}
+    for sensor in c.program.derived:
+        assert sensor.table
+        name, keys = c.value(sensor), [c.inputs[each] for each in sensor.table.keys]
+        rows = {tuple(map(c.literal, keys, state)): v for state, v in sensor.table.rows}
         choices = [
             [c.literal(column, value) for value in values]
-            for column, values in zip(keys, own.table.choices, strict=True)
+            for column, values in zip(keys, sensor.table.choices, strict=True)
         ]
         table = f"{c.p}_table_of_{name}"
-        lines = [f"// The background knowledge on {spell(own.name)}."]
-        lines.append(f"static const struct {{ int known; {c.type_of(own)} value; }} {table}[] = {{")
+        lines = [f"// The background knowledge on {spell(sensor.name)}."]
+        lines.append(
+            f"static const struct {{ int known; {c.type_of(sensor)} value; }} {table}[] = {{"
+        )
         for state in product(*choices):
-            cell = f"1, {c.literal(own, rows[state])}" if state in rows else "0, 0"
+            cell = f"1, {c.literal(sensor, rows[state])}" if state in rows else "0, 0"
             lines.append(f"    {{{cell}}}, // {', '.join(state)}")
         parameters = ", ".join(f"{c.type_of(each)} {c.value(each)}" for each in keys)
         lines += ["};", "", f"static long {c.p}_find_{name}({parameters or 'void'})", "{"]

@@ -57,22 +57,24 @@ class _JavaScript(Spelling):
         super().__init__(kb)
         self.used = {"act"}
 
-    def value(self, own: Input) -> str:
-        word = re.fullmatch(r"[A-Za-z]\w*", own.name, re.ASCII)
-        return f"s.{own.name}" if word else f"s[{_constant(own.name)}]"
+    def value(self, sensor: Input) -> str:
+        word = re.fullmatch(r"[A-Za-z]\w*", sensor.name, re.ASCII)
+        return f"s.{sensor.name}" if word else f"s[{_constant(sensor.name)}]"
 
-    def literal(self, own: Input, value: Value | None) -> str:
+    def literal(self, sensor: Input, value: Value | None) -> str:
         unsafe = isinstance(value, int | float) and abs(value) >= EXACT
-        return _constant(value, long=own.kind is Kind.LONG or (own.kind is Kind.LABEL and unsafe))
+        return _constant(
+            value, long=sensor.kind is Kind.LONG or (sensor.kind is Kind.LABEL and unsafe)
+        )
 
-    def missing(self, own: Input) -> str:
-        return f"{self.value(own)} === undefined"
+    def missing(self, sensor: Input) -> str:
+        return f"{self.value(sensor)} === undefined"
 
-    def present(self, own: Input) -> str:
-        return f"{self.value(own)} !== undefined"
+    def present(self, sensor: Input) -> str:
+        return f"{self.value(sensor)} !== undefined"
 
-    def guarded(self, own: Input) -> bool:
-        return own.kind is Kind.LONG
+    def guarded(self, sensor: Input) -> bool:
+        return sensor.kind is Kind.LONG
 
     def compared(self, one: Input, sign: str, other: Input) -> list[str]:
         """``undefined`` is equal to itself."""
@@ -103,37 +105,39 @@ class _JavaScript(Spelling):
         yield "// The values that the rules read, each as its sensor's type."
         yield "function read(state) {"
         yield "  const given = named(state);\n  const s = Object.create(null);"
-        for own in self.program.given:
-            if own.read or own.kind is not Kind.LABEL:
-                yield from self._given(own)
-        for own in self.program.derived:
-            assert own.table
-            keys = [self.value(self.inputs[name]) for name in own.table.keys]
-            yield f"  {self.value(own)} = {self.call('derived', _constant(own.name), *keys)};"
+        for sensor in self.program.given:
+            if sensor.read or sensor.kind is not Kind.LABEL:
+                yield from self._given(sensor)
+        for sensor in self.program.derived:
+            assert sensor.table
+            keys = [self.value(self.inputs[name]) for name in sensor.table.keys]
+            yield f"  {self.value(sensor)} = {self.call('derived', _constant(sensor.name), *keys)};"
         if summed := self.program.summed:
             huge = f".filter((x) => Math.abs(x) > {HUGE}).length > 1) {{"
             yield listed("if ([", map(self.value, summed), f"]{huge}", "  ")
             yield '    throw new Error("two values are too large to be added up");\n  }'
         yield "  return s;\n}"
 
-    def _given(self, own: Input) -> Iterator[str]:
-        name, sensor = self.value(own), _constant(own.name)
-        given = f"given.get({sensor})"
-        if own.refuses_nan:
-            given = self.call("noNaN", sensor, given)
-        elif own.gap_texts:
-            given = self.call("unlessBlank" if own.is_worded else "unlessGap", given)
-        limits = [str(own.limit), _constant(own.whole)] * (
-            own.kind is Kind.NUMBER and bool(own.limit)
+    def _given(self, sensor: Input) -> Iterator[str]:
+        name, quoted = self.value(sensor), _constant(sensor.name)
+        given = f"given.get({quoted})"
+        if sensor.refuses_nan:
+            given = self.call("noNaN", quoted, given)
+        elif sensor.gap_texts:
+            given = self.call("unlessBlank" if sensor.is_worded else "unlessGap", given)
+        limits = [str(sensor.limit), _constant(sensor.whole)] * (
+            sensor.kind is Kind.NUMBER and bool(sensor.limit)
         )
-        value = self.call("clock" if own.clock else _READERS[own.kind], sensor, given, *limits)
-        yield f"  {name} = {self.call('decimal', value) if own.rounded else value};"
-        for twin in () if own.rounded else own.twins:
+        value = self.call(
+            "clock" if sensor.clock else _READERS[sensor.kind], quoted, given, *limits
+        )
+        yield f"  {name} = {self.call('decimal', value) if sensor.rounded else value};"
+        for twin in () if sensor.rounded else sensor.twins:
             yield f"  if ({name} === {twin.widened!r}) {name} = {twin.meant!r}; // as a float32"
 
     def _tables(self) -> Iterator[str]:
         yield listed("const SENSORS = [", map(_constant, self.kb.sensors), "];", "")
-        read = [_constant(own.name) for own in self.program.given if own.read]
+        read = [_constant(sensor.name) for sensor in self.program.given if sensor.read]
         yield listed("const READ = [", read, "];", "")
         if "unlessGap" in self.used:
             yield filled("const GAPS = [", map(_constant, gap_spellings()), ", ", "];", "  ")
@@ -142,21 +146,24 @@ class _JavaScript(Spelling):
             yield "\n// For each sensor: what stands for a label as it is, and in lower case;"
             yield "// whether a new numeral is a number; and whether spaces around a label go."
             yield "const LABELS = new Map(["
-            for own in labelled:
-                yield f"  [{_constant(own.name)}, ["
-                for pairs in (own.labels.exact, own.labels.folded.items()):
-                    items = [f"[{self.literal(own, a)}, {self.literal(own, b)}]" for a, b in pairs]
+            for sensor in labelled:
+                yield f"  [{_constant(sensor.name)}, ["
+                for pairs in (sensor.labels.exact, sensor.labels.folded.items()):
+                    items = [
+                        f"[{self.literal(sensor, a)}, {self.literal(sensor, b)}]" for a, b in pairs
+                    ]
                     yield listed("new Map([", items, "]),", " " * 4)
-                yield f"    {_constant(own.labels.numeric)},"
-                yield f"    {_constant(bool(own.labels.spaces))},\n  ]],"
+                yield f"    {_constant(sensor.labels.numeric)},"
+                yield f"    {_constant(bool(sensor.labels.spaces))},\n  ]],"
             yield "]);"
         if self.program.derived:
             yield "\n// The background knowledge.\nconst TABLES = new Map(["
-            for own in self.program.derived:
-                assert own.table
-                columns = [*(self.inputs[name] for name in own.table.keys), own]
-                yield f"  [{_constant(own.name)}, table([  // {', '.join(map(self.value, columns))}"
-                for state, value in own.table.rows:
+            for sensor in self.program.derived:
+                assert sensor.table
+                columns = [*(self.inputs[name] for name in sensor.table.keys), sensor]
+                header = ", ".join(map(self.value, columns))
+                yield f"  [{_constant(sensor.name)}, table([  // {header}"
+                for state, value in sensor.table.rows:
                     yield f"    [{', '.join(map(self.literal, columns, [*state, value]))}],"
                 yield "  ])],"
             yield "]);"

@@ -97,7 +97,7 @@ class Labels:
         letters = set("".join(normalize("NFC", t) for t in self.known if isinstance(t, str)))
         parts = [normalize("NFD", letter) for letter in letters]
         alike = (one for one, other in _synonyms().items() if set(other) <= set("".join(parts)))
-        return sorted({*(mark for own in parts for mark in own[1:]), *alike})
+        return sorted({*(mark for part in parts for mark in part[1:]), *alike})
 
 
 def _beyond_ascii() -> map[str]:

@@ -161,19 +161,18 @@ class Program:
         """The numbers of which no two may be ``HUGE``."""
         names = dict.fromkeys(name for relation in self.added for name in relation.operands)
         found = [self.inputs[name] for name in names if self.inputs[name].kind is Kind.NUMBER]
-        found = [own for own in found if not own.table or own.largest > HUGE]
+        found = [sensor for sensor in found if not sensor.table or sensor.largest > HUGE]
         return found if len(found) > 1 else []
 
     def _constants(self, subject: Subject) -> Sequence[Value]:
         return self.kb.cells[subject].points if subject in self.kb.cells else ()
 
     def _given(self, name: str, read: bool, static: bool) -> Input:
-        own_type, domain = self.kb.types[name], self.kb.domains[name]
+        declared, domain = self.kb.types[name], self.kb.domains[name]
         known = (domain.low, domain.high) if isinstance(domain, Span) else domain or ()
         values = [*known, *self._constants(name)]
-        found = Input(
-            name, _KINDS[own_type], values, read, own_type == "integer", own_type == "time"
-        )
+        found = Input(name, _KINDS[declared], values, read)
+        found.whole, found.clock = declared == "integer", declared == "time"
         if found.kind is Kind.LABEL and static and values and all(map(is_number, values)):
             found.kind, found.whole = Kind.NUMBER, all(isinstance(v, int) for v in values)
         elif found.kind is Kind.LABEL and (read or static):
@@ -194,7 +193,7 @@ class Program:
         keys, choices, rows = found.args
         table = Table(
             keys,
-            [_with_gaps(own) for own in choices],
+            list(map(_with_gaps, choices)),
             [(_with_gaps(state), _with_gaps([value])[0]) for state, value in rows],
         )
         mentioned = [*(value for _, value in table.rows), *self._constants(name)]
@@ -233,22 +232,22 @@ class Program:
         if min(sizes) < 1 / _MODEST or max(*sizes, *map(abs, bounds), 0) > _MODEST:
             raise cannot(self.language, f"the sum {relation}: its numbers are too large or small")
         for name in relation.operands:
-            own = self.inputs[name]
-            own.scale = max(own.scale, sum(sizes) if relation in self.added else 1)
+            sensor = self.inputs[name]
+            sensor.scale = max(sensor.scale, sum(sizes) if relation in self.added else 1)
 
     def _find_long_integers(self) -> None:
         """Those whose known values pass their limit, and all that is added to them."""
-        for own in self.inputs.values():
-            numbers: Sequence[Any] = own.values
-            if own.kind is Kind.NUMBER and (limit := own.limit):
+        for sensor in self.inputs.values():
+            numbers: Sequence[Any] = sensor.values
+            if sensor.kind is Kind.NUMBER and (limit := sensor.limit):
                 large = [value for value in numbers if abs(value) >= limit]
-                unlisted = self.kb.domains.get(own.name) is None
-                if large and (own.whole or (unlisted and all(type(v) is int for v in numbers))):
-                    own.kind = Kind.LONG
+                unlisted = self.kb.domains.get(sensor.name) is None
+                if large and (sensor.whole or (unlisted and all(type(v) is int for v in numbers))):
+                    sensor.kind = Kind.LONG
                 elif inexact := [value for value in large if float(value) != value]:
                     raise cannot(
                         self.language,
-                        f"{inexact[0]} beside the fractions of the sensor {spell(own.name)}",
+                        f"{inexact[0]} beside the fractions of the sensor {spell(sensor.name)}",
                     )
         while mixed := [s for s in self.sums if len(self._kinds(s.operands) & _NUMERIC) == 2]:
             for name in mixed[0].operands:
@@ -274,16 +273,16 @@ class Program:
         kinds, both = self._kinds(same.operands), [self.inputs[name] for name in same.operands]
         alike = len(kinds) == 1 or kinds == {Kind.LABEL, Kind.ANY}
         if static and Kind.LABEL in kinds:  # labels are compared by their text
-            known = {key(label): str(label).lower() for own in both for label in own.values}
+            known = {key(label): str(label).lower() for sensor in both for label in sensor.values}
             others = {text for (rank, _), text in known.items() if rank != key("")[0]}
             texts = {text for (rank, _), text in known.items() if rank == key("")[0]}
-            alike &= not others & texts and len({own.labels.numeric for own in both}) == 1
+            alike &= not others & texts and len({sensor.labels.numeric for sensor in both}) == 1
         elif not static and not alike:  # a number is a label like any other
             alike = kinds <= {Kind.LABEL, Kind.ANY, Kind.NUMBER}
         if not alike:
             raise cannot(self.language, f"{same}, as the two have values of different types")
-        for own in both:
-            own.scale = max(own.scale, 1)
+        for sensor in both:
+            sensor.scale = max(sensor.scale, 1)
 
 
 _NUMERIC = {Kind.NUMBER, Kind.LONG}

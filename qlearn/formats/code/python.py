@@ -58,33 +58,33 @@ class _Python(Spelling):
         self.names = dict(zip(self.inputs, names, strict=True))
         self.prefix, self.used = "_", {"named"}
 
-    def value(self, own: Input) -> str:
-        return self.names[own.name]
+    def value(self, sensor: Input) -> str:
+        return self.names[sensor.name]
 
-    def literal(self, own: Input, value: Value | None) -> str:
-        if isinstance(value, bool) and own.kind is not Kind.BOOLEAN:
+    def literal(self, sensor: Input, value: Value | None) -> str:
+        if isinstance(value, bool) and sensor.kind is not Kind.BOOLEAN:
             return str(value).upper()
         return "MISSING" if value is None else _constant(value)
 
-    def missing(self, own: Input) -> str:
-        return f"{self.value(own)} is MISSING"
+    def missing(self, sensor: Input) -> str:
+        return f"{self.value(sensor)} is MISSING"
 
-    def present(self, own: Input) -> str:
-        return f"{self.value(own)} is not MISSING"
+    def present(self, sensor: Input) -> str:
+        return f"{self.value(sensor)} is not MISSING"
 
-    def guarded(self, own: Input) -> bool:
-        return own.kind is Kind.DATE
+    def guarded(self, sensor: Input) -> bool:
+        return sensor.kind is Kind.DATE
 
-    def within(self, own: Input, bounds: Bounds) -> list[str]:
+    def within(self, sensor: Input, bounds: Bounds) -> list[str]:
         if len(bounds) == 1:
-            return super().within(own, bounds)
-        (sign, low), (below,) = bounds[0], super().within(own, bounds[1:])
+            return super().within(sensor, bounds)
+        (sign, low), (below,) = bounds[0], super().within(sensor, bounds[1:])
         return [f"{_constant(low)} {sign.replace('>', '<')} {below}"]
 
-    def one_of(self, own: Input, values: Sequence[Value], wanted: bool) -> list[str]:
-        if own.kind is Kind.BOOLEAN and len(values) == 1:
-            return [f"{self.value(own)} {'is' if wanted else 'is not'} {values[0]}"]
-        return super().one_of(own, values, wanted)
+    def one_of(self, sensor: Input, values: Sequence[Value], wanted: bool) -> list[str]:
+        if sensor.kind is Kind.BOOLEAN and len(values) == 1:
+            return [f"{self.value(sensor)} {'is' if wanted else 'is not'} {values[0]}"]
+        return super().one_of(sensor, values, wanted)
 
     def among(self, expression: str, literals: Sequence[str], wanted: bool) -> list[str]:
         if len(literals) == 1:
@@ -92,7 +92,7 @@ class _Python(Spelling):
         return [f"{expression} {'in' if wanted else 'not in'} {{{', '.join(literals)}}}"]
 
     def text(self) -> str:
-        names = [self.value(own) for own in self.inputs.values() if own.read]
+        names = [self.value(sensor) for sensor in self.inputs.values() if sensor.read]
         comma = "," * (len(names) == 1 and len(names[0]) < 60)
         act = [
             "def act(state):",
@@ -130,44 +130,48 @@ class _Python(Spelling):
     def _reading(self) -> Iterator[str]:
         closed = " or not _NAMES.issuperset(state)" * (not self.kb.is_open)
         yield f"    if type(state) is not dict{closed}:\n        state = _named(state)"
-        for own in self.program.given:
-            if own.read or own.kind is not Kind.LABEL:
-                yield from self._given(own)
-        for own in self.program.derived:
-            assert own.table
-            keys = [self.names[name] for name in own.table.keys]
-            yield f"    {self.value(own)} = {self.call('derived', _constant(own.name), *keys)}"
+        for sensor in self.program.given:
+            if sensor.read or sensor.kind is not Kind.LABEL:
+                yield from self._given(sensor)
+        for sensor in self.program.derived:
+            assert sensor.table
+            keys = [self.names[name] for name in sensor.table.keys]
+            look_up = self.call("derived", _constant(sensor.name), *keys)
+            yield f"    {self.value(sensor)} = {look_up}"
         if summed := self.program.summed:
-            huge = [f"(abs({self.value(own)}) > {HUGE})" for own in summed]
+            huge = [f"(abs({self.value(sensor)}) > {HUGE})" for sensor in summed]
             yield wrapped("    if (", huge, "+", ") > 1:", " " * 12)
             yield '        raise ValueError("two values are too large to be added up")'
         for relation in self.program.sums:
             both = [self.inputs[name] for name in relation.operands]
-            if is_difference(relation) and all(own.kind is Kind.NUMBER for own in both):
+            if is_difference(relation) and all(sensor.kind is Kind.NUMBER for sensor in both):
                 x, y = map(self.value, both)
                 yield f"    if {x} - {y} == 0 and {x} != {y}:"
                 yield '        raise ValueError("a long integer is too near a float to compare")'
 
-    def _given(self, own: Input) -> Iterator[str]:
+    def _given(self, sensor: Input) -> Iterator[str]:
         """What has its type already is recognised in line, as a call would cost more."""
-        name, sensor = self.value(own), _constant(own.name)
-        if own.kind is Kind.NUMBER:
-            odd = f"type({name}) is not " + ("int" if own.whole else f"float or {name} != {name}")
-        elif own.kind is Kind.LABEL and own.values:
-            kind = "int" if all(type(value) is int for value in own.values) else "str"
+        name, quoted = self.value(sensor), _constant(sensor.name)
+        if sensor.kind is Kind.NUMBER:
+            kind = "int" if sensor.whole else f"float or {name} != {name}"
+            odd = f"type({name}) is not {kind}"
+        elif sensor.kind is Kind.LABEL and sensor.values:
+            kind = "int" if all(type(value) is int for value in sensor.values) else "str"
             odd = f"type({name}) is not {kind} or {name} not in _KNOWN_{name}"
         else:
-            yield f"    {name} = {self._converted(own, f'state.get({sensor})')}"
+            yield f"    {name} = {self._converted(sensor, f'state.get({quoted})')}"
             return
-        yield f"    {name} = state.get({sensor})\n    if {odd}:"
-        yield f"        {name} = {self._converted(own, name)}"
+        yield f"    {name} = state.get({quoted})\n    if {odd}:"
+        yield f"        {name} = {self._converted(sensor, name)}"
 
-    def _converted(self, own: Input, given: str) -> str:
-        if own.refuses_nan:
-            given = self.call("no_nan", _constant(own.name), given)
-        elif own.gap_texts:
-            given = self.call("unless_blank" if own.is_worded else "unless_gap", given)
-        return self.call("clock" if own.clock else _READERS[own.kind], _constant(own.name), given)
+    def _converted(self, sensor: Input, given: str) -> str:
+        if sensor.refuses_nan:
+            given = self.call("no_nan", _constant(sensor.name), given)
+        elif sensor.gap_texts:
+            given = self.call("unless_blank" if sensor.is_worded else "unless_gap", given)
+        return self.call(
+            "clock" if sensor.clock else _READERS[sensor.kind], _constant(sensor.name), given
+        )
 
     def _tables(self) -> Iterator[str]:
         yield f"_NAMES = {'None' if self.kb.is_open else 'frozenset(SENSORS)'}"
@@ -177,28 +181,30 @@ class _Python(Spelling):
         if "unless_gap" in self.used:
             yield filled("_GAPS = {", map(_constant, gap_spellings()), ", ", "}", " " * 9)
         if labelled := [x for x in self.program.given if x.read and x.kind is Kind.LABEL]:
-            for own in labelled:
-                known = [self.literal(own, label) for label in own.labels.known]
-                yield listed(f"_KNOWN_{self.value(own)} = {{", known, "}", "")
+            for sensor in labelled:
+                known = [self.literal(sensor, label) for label in sensor.labels.known]
+                yield listed(f"_KNOWN_{self.value(sensor)} = {{", known, "}", "")
             yield "\n# For each sensor: what stands for a label as it is, and in lower case;"
             yield "# whether a new numeral is a number; and what does not count around a label."
             yield "_LABELS = {"
-            for own in labelled:
-                yield f"    {_constant(own.name)}: ("
-                for pairs in (own.labels.exact, own.labels.folded.items()):
-                    items = [f"{self.literal(own, a)}: {self.literal(own, b)}" for a, b in pairs]
+            for sensor in labelled:
+                yield f"    {_constant(sensor.name)}: ("
+                for pairs in (sensor.labels.exact, sensor.labels.folded.items()):
+                    items = [
+                        f"{self.literal(sensor, a)}: {self.literal(sensor, b)}" for a, b in pairs
+                    ]
                     yield listed("{", items, "},", " " * 8)
-                yield f"        {own.labels.numeric},"
-                yield f"        {_constant(own.labels.spaces)},\n    ),"
+                yield f"        {sensor.labels.numeric},"
+                yield f"        {_constant(sensor.labels.spaces)},\n    ),"
             yield "}"
         if self.program.derived:
             yield "\n# The background knowledge.\n_TABLES = {"
-            for own in self.program.derived:
-                assert own.table
-                keys = [self.inputs[name] for name in own.table.keys]
-                yield f"    {_constant(own.name)}: {{  # by {', '.join(map(self.value, keys))}"
-                for state, value in own.table.rows:
+            for sensor in self.program.derived:
+                assert sensor.table
+                keys = [self.inputs[name] for name in sensor.table.keys]
+                yield f"    {_constant(sensor.name)}: {{  # by {', '.join(map(self.value, keys))}"
+                for state, value in sensor.table.rows:
                     cells = ", ".join(map(self.literal, keys, state)) + "," * (len(keys) == 1)
-                    yield f"        ({cells}): {self.literal(own, value)},"
+                    yield f"        ({cells}): {self.literal(sensor, value)},"
                 yield "    },"
             yield "}"

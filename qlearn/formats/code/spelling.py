@@ -44,33 +44,37 @@ class Spelling(ABC):
         return f"{self.prefix}{helper}({', '.join(arguments)})"
 
     @abstractmethod
-    def value(self, own: Input) -> str: ...
+    def value(self, sensor: Input) -> str: ...
 
     @abstractmethod
-    def literal(self, own: Input, value: Value) -> str: ...
+    def literal(self, sensor: Input, value: Value) -> str: ...
 
     @abstractmethod
-    def missing(self, own: Input) -> str: ...
+    def missing(self, sensor: Input) -> str: ...
 
     @abstractmethod
-    def present(self, own: Input) -> str:
+    def present(self, sensor: Input) -> str:
         """What keeps a missing value from a comparison; nothing if it fails all by itself."""
 
-    def known(self, own: Input) -> str:
+    def known(self, sensor: Input) -> str:
         """Whether it has a value."""
-        return self.present(own)
+        return self.present(sensor)
 
-    def days(self, own: Input) -> str:
+    def days(self, sensor: Input) -> str:
         """A date as it counts in a sum."""
-        return self.call("days", self.value(own))
+        return self.call("days", self.value(sensor))
 
-    def guarded(self, own: Input) -> bool:
+    def guarded(self, sensor: Input) -> bool:
         """Whether it must be known to be present before it is compared or added."""
         return False
 
-    def amount(self, own: Input) -> str:
+    def amount(self, sensor: Input) -> str:
         """What a range is compared with. Among labels, only numbers lie in one."""
-        return self.call("amount", self.value(own)) if own.kind is Kind.LABEL else self.value(own)
+        return (
+            self.call("amount", self.value(sensor))
+            if sensor.kind is Kind.LABEL
+            else self.value(sensor)
+        )
 
     def same(self, one: Input, sign: str, other: Input) -> str:
         """Whether two labels that are present are equal, or unequal."""
@@ -81,23 +85,23 @@ class Spelling(ABC):
         spelt = self.operand if one.kind is other.kind else self._addend
         return [f"{spelt(one)} {sign} {spelt(other)}"]
 
-    def operand(self, own: Input) -> str:
+    def operand(self, sensor: Input) -> str:
         """Its value where it meets those of other sensors."""
-        return self.value(own)
+        return self.value(sensor)
 
     def product(self, coefficient: str, amount: str) -> str:
         return f"{coefficient} * {amount}"
 
-    def within(self, own: Input, bounds: Bounds) -> list[str]:
-        return [f"{self.amount(own)} {sign} {self.literal(own, end)}" for sign, end in bounds]
+    def within(self, sensor: Input, bounds: Bounds) -> list[str]:
+        return [f"{self.amount(sensor)} {sign} {self.literal(sensor, end)}" for sign, end in bounds]
 
     def among(self, expression: str, literals: Sequence[str], wanted: bool) -> list[str]:
         if not wanted:
             return [f"{expression} {self.unequal} {each}" for each in literals]
         return [self.any_of([f"{expression} {self.equal} {each}" for each in literals])]
 
-    def one_of(self, own: Input, values: Sequence[Value], wanted: bool) -> list[str]:
-        return self.among(self.value(own), [self.literal(own, v) for v in values], wanted)
+    def one_of(self, sensor: Input, values: Sequence[Value], wanted: bool) -> list[str]:
+        return self.among(self.value(sensor), [self.literal(sensor, v) for v in values], wanted)
 
     def any_of(self, tests: Sequence[str]) -> str:
         return tests[0] if len(tests) == 1 else f"({f' {self.either} '.join(tests)})"
@@ -109,14 +113,18 @@ class Spelling(ABC):
             text = f"{number}. {rule.source.premise} -> {spell(rule.head)}"
             yield text, rule, list(filter(None, dict.fromkeys(tests)))
 
-    def check_labels(self, own: Input) -> None:
+    def check_labels(self, sensor: Input) -> None:
         """In a static language a label is only its text, which must tell it from the others."""
-        if own.kind is not Kind.LABEL or not own.read:
+        if sensor.kind is not Kind.LABEL or not sensor.read:
             return
-        if len(set(map(label_text, own.labels.known))) < len(own.labels.known):
-            raise cannot(self.language, f"the labels of {spell(own.name)}: two are written alike")
-        if any(check.ranges for check in own.checks):
-            raise cannot(self.language, f"a range of {spell(own.name)}, which has text labels too")
+        if len(set(map(label_text, sensor.labels.known))) < len(sensor.labels.known):
+            raise cannot(
+                self.language, f"the labels of {spell(sensor.name)}: two are written alike"
+            )
+        if any(check.ranges for check in sensor.checks):
+            raise cannot(
+                self.language, f"a range of {spell(sensor.name)}, which has text labels too"
+            )
 
     def heading(self) -> str:
         return f"{self.kb.size_text()}, exported by qlearn {__version__}."
@@ -167,15 +175,15 @@ class Spelling(ABC):
         """The sum, and an input whose literals suit it."""
         like = Input("", Kind.LONG if read[0].kind is Kind.LONG else Kind.NUMBER, ())
         total = ""
-        for (_, coefficient), own in zip(relation.parts, read, strict=True):
-            size, term = abs(coefficient) if total else coefficient, self._addend(own)
+        for (_, coefficient), sensor in zip(relation.parts, read, strict=True):
+            size, term = abs(coefficient) if total else coefficient, self._addend(sensor)
             total += (" + " if coefficient > 0 else " - ") * bool(total)
             unit = size == 1 and isinstance(size, int)
             total += term if unit else self.product(self.literal(like, size), term)
         return total, like
 
-    def _addend(self, own: Input) -> str:
-        return self.days(own) if own.kind is Kind.DATE else self.operand(own)
+    def _addend(self, sensor: Input) -> str:
+        return self.days(sensor) if sensor.kind is Kind.DATE else self.operand(sensor)
 
 
 def wrapped(start: str, parts: Sequence[str], joint: str, end: str, indent: str) -> str:
@@ -219,12 +227,12 @@ def identifiers(
     uses = Counter(word for _, word in words)
     found, taken = list[str](), {*uses, *reserved}
     for name, word in words:
-        own = word if uses[word] == 1 or name == word else None
-        own = f"{word}_" if own in reserved else own
-        if own is None:
-            own = next(free for n in count(1) if (free := f"{word}_{n}") not in taken)
-        taken.add(own)
-        found.append(own)
+        if uses[word] == 1 or name == word:
+            chosen = f"{word}_" if word in reserved else word
+        else:
+            chosen = next(free for n in count(1) if (free := f"{word}_{n}") not in taken)
+        taken.add(chosen)
+        found.append(chosen)
     return found
 
 
