@@ -107,7 +107,7 @@ def test_a_correction_keeps_every_sensor_that_it_names(rules):
     kb = rules("true -> walk [0.6]\nsky=rain -> read")
     revised = kb.revise({"sky": "rain", "wind": 9}, "hide")
     states = [{"sky": "rain", "wind": 9}, {"sky": "rain", "wind": 2}, {"sky": "rain"}]
-    assert list(revised.act_many(states)) == ["hide", "read", "read"]
+    assert list(revised.act_many(states, warn=False)) == ["hide", "read", "read"]
     with pytest.raises(qlearn.InputError, match="missing: wind"):
         kb.revise_many(zip(states[::2], ["hide", "walk"], strict=True))
 
