@@ -12,10 +12,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import qlearn
 from qlearn import KnowledgeBase, Missing, NoneOf, OneOf, Premise, Present, Range, Rule, Sum
 from qlearn.knowledge.sensors import Span
 from qlearn.pictures.rivals import Rivals
-from qlearn_bridge import UndecidedError
 
 pytestmark = pytest.mark.filterwarnings("ignore::qlearn.QlearnWarning")
 few = settings(max_examples=settings.default.max_examples // 6)
@@ -200,7 +200,7 @@ def test_the_smallest_change(kb, start):
     least = min((cost(state) for state in KNOWN if "a" in infer(state)), default=None)
     try:
         change = kb.counterfactual(start, "a")
-    except UndecidedError:
+    except qlearn.UndecidedError:
         return
     assert change or least is None
     if change:
@@ -219,7 +219,7 @@ def test_a_change_and_objections_in_any_state(kb, start):
         assert bool(objection.unmet) != holds(objection.rule.premise, start)
     try:
         change = kb.counterfactual(start)
-    except UndecidedError:
+    except qlearn.UndecidedError:
         return
     assert change is None or set(change.actions) == infer(change.state) != infer(start)
 

@@ -44,7 +44,7 @@ def test_comparisons_carry_over_to_a_larger_world(goal):
     assert (len(goal), goal.conditions, goal.terms) == (4, 3, 6)
     states, best = go_to_goal(13)
     order = [MOVES.index(action) for action in goal.actions]
-    assert (best[:, order] >= goal.infer_many(states)).all()
+    assert (best[:, order] >= goal.infer_many(states, warn=False)).all()
 
 
 def test_plain_keeps_to_one_sensor():
@@ -91,7 +91,11 @@ def test_dates_are_compared_in_days():
     kb = qlearn.extract(rows, [(b - a).days > 20 for a, b in rows], ["due", "paid"], effort="quick")
     assert len(kb) == 2
     late = [date(2031, 5, 1), date(2031, 7, 1)]
-    assert (kb.act(late), kb.act(late[::-1]), kb.act_many([late])[0]) == (True, False, True)
+    assert (kb.act(late), kb.act(late[::-1]), kb.act_many([late], warn=False)[0]) == (
+        True,
+        False,
+        True,
+    )
     assert kb.act(kb.counterfactual(late).state) is False
     assert kb.act(kb.ever(True).state) is True
 

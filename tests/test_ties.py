@@ -75,11 +75,13 @@ def frozen(found):
 def test_every_way_to_infer_agrees(kb):
     expected = [infer(kb, state) for state in ANY]
     assert [set(kb.infer(state)) for state in ANY] == expected
-    assert [set(why.actions) for why in kb.explain_many(ANY)] == expected
-    assert [set(np.array(kb.actions)[row]) for row in kb.infer_many(ANY)] == expected
+    assert [set(why.actions) for why in kb.explain_many(ANY, warn=False)] == expected
+    assert [set(np.array(kb.actions)[row]) for row in kb.infer_many(ANY, warn=False)] == expected
     columns = {name: [state[name] for state in ANY] for name in DOMAINS}
     columns |= {name: np.array(columns[name], float) for name in "xyz"}
-    assert [set(np.array(kb.actions)[row]) for row in kb.infer_many(columns)] == expected
+    assert [
+        set(np.array(kb.actions)[row]) for row in kb.infer_many(columns, warn=False)
+    ] == expected
 
 
 @given(every_kind, premises(TESTS))
