@@ -298,59 +298,47 @@ class NoneOf(_Set):
 
 
 @dataclass(frozen=True)
-class Missing(Test):
+class _Presence(Test):
+    """Asks only whether there is a value."""
+
+    _missing: ClassVar[bool]
+    _name: ClassVar[str]
+    """In Prolog."""
+
+    def describe(self, sensor: str) -> str:
+        return f"{sensor} is {'missing' if self._missing else 'not missing'}"
+
+    def values(self) -> list[Value]:
+        return []
+
+    def mapped(self, convert: Callable[[Value], Value]) -> Condition:
+        return self
+
+    def term(self, sensor: Any) -> Term:
+        return Term(self._name, sensor)
+
+    @classmethod
+    def from_term(cls, term: Term) -> tuple[Any, Condition] | None:
+        return (term.args[0], cls()) if term.name == cls._name else None
+
+    def data(self) -> Any:
+        return {"missing": self._missing}
+
+    @classmethod
+    def from_data(cls, data: Any) -> Condition | None:
+        return cls() if data == {"missing": cls._missing} else None
+
+
+class Missing(_Presence):
     """The sensor has no value."""
 
-    def describe(self, sensor: str) -> str:
-        return f"{sensor} is missing"
-
-    def values(self) -> list[Value]:
-        return []
-
-    def mapped(self, convert: Callable[[Value], Value]) -> Condition:
-        return self
-
-    def term(self, sensor: Any) -> Term:
-        return Term("missing", sensor)
-
-    @classmethod
-    def from_term(cls, term: Term) -> tuple[Any, Condition] | None:
-        return (term.args[0], cls()) if term.name == "missing" else None
-
-    def data(self) -> Any:
-        return {"missing": True}
-
-    @classmethod
-    def from_data(cls, data: Any) -> Condition | None:
-        return cls() if data == {"missing": True} else None
+    _missing, _name = True, "missing"
 
 
-@dataclass(frozen=True)
-class Present(Test):
+class Present(_Presence):
     """The sensor has a value, seen before or not."""
 
-    def describe(self, sensor: str) -> str:
-        return f"{sensor} is not missing"
-
-    def values(self) -> list[Value]:
-        return []
-
-    def mapped(self, convert: Callable[[Value], Value]) -> Condition:
-        return self
-
-    def term(self, sensor: Any) -> Term:
-        return Term("present", sensor)
-
-    @classmethod
-    def from_term(cls, term: Term) -> tuple[Any, Condition] | None:
-        return (term.args[0], cls()) if term.name == "present" else None
-
-    def data(self) -> Any:
-        return {"missing": False}
-
-    @classmethod
-    def from_data(cls, data: Any) -> Condition | None:
-        return cls() if data == {"missing": False} else None
+    _missing, _name = False, "present"
 
 
 KINDS: tuple[type[Test], ...] = (Equals, Range, OneOf, NoneOf, Missing, Present)

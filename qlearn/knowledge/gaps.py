@@ -23,7 +23,7 @@ def recorded_gaps(kb: RuleBase) -> list[str]:
     text = kb.about.get("gaps", "[]")
     try:
         names = json.loads(str(text))
-    except ValueError:
+    except (ValueError, RecursionError):
         names = None
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
         raise InputError(f'about["gaps"] must be a JSON list of sensors, not {text!r:.60}')
