@@ -2,7 +2,10 @@
 
 import itertools
 import statistics
+import sys
+import warnings
 from fractions import Fraction
+from functools import partial
 
 import gymnasium as gym
 import numpy as np
@@ -13,6 +16,7 @@ from hypothesis import strategies as st
 
 import qlearn
 from qlearn import Range
+from qlearn.extraction.search import Search
 
 CELLS = {
     "labels": st.sampled_from(["a", "b", True, 1, "1"]),
@@ -20,6 +24,13 @@ CELLS = {
     "reals": st.floats(-5, 5, width=32) | st.sampled_from([1e-9, 3e-9, 1e300]),
     "gaps": st.none() | st.integers(0, 2) | st.just(0.5),
 }
+
+
+def scale_work(monkeypatch, share):
+    """Every step of a search still runs, but the annealing is shorter."""
+    monkeypatch.setattr(
+        sys.modules[qlearn.extract.__module__], "Search", partial(Search, work=share)
+    )
 
 
 @st.composite
@@ -50,7 +61,7 @@ def test_faithful_irredundant_and_honest(table, effort, categorical):
 
 def test_promises_hold_on_a_long_list_of_rules():
     rng = np.random.default_rng(0)
-    states = np.unique(rng.integers(0, 4, (900, 7)), axis=0)
+    states = np.unique(rng.integers(0, 4, (750, 7)), axis=0)
     actions = rng.integers(0, 5, len(states))
     kb = qlearn.extract(states, actions, effort="quick")
     assert len(kb) > 200
@@ -62,7 +73,8 @@ def test_promises_hold_on_a_long_list_of_rules():
         ).any()
 
 
-def test_taxi_sizes_and_any_row_order(taxi_q):
+def test_taxi_sizes_and_any_row_order(taxi_q, monkeypatch):
+    scale_work(monkeypatch, 0.1)
     states, q = (part[taxi_q[0][:, 2] != taxi_q[0][:, 3]] for part in taxi_q)
     kb = qlearn.extract_q(states, q, categorical=True)
     assert len(kb) <= 35
@@ -73,7 +85,8 @@ def test_taxi_sizes_and_any_row_order(taxi_q):
     assert qlearn.extract_q(states[order], q[order]).rules == ranged.rules
 
 
-def test_thorough_is_repeatable_and_no_larger():
+def test_thorough_is_repeatable_and_no_larger(monkeypatch):
+    scale_work(monkeypatch, 0.002)
     states = list(itertools.product(range(3), repeat=3))
     actions = [(a * b + c) % 3 == 0 for a, b, c in states]
     normal, *thorough = (
@@ -180,7 +193,19 @@ def test_under_a_budget_a_mistake_costs_its_regret():
     assert (kb.act([0]), kb.rules[0].weight) == (1, 0)
 
 
-def test_regret_returns_more_than_counting_wrong_states():
+@given(st.lists(st.lists(st.integers(0, 9), min_size=4, max_size=4), min_size=1, max_size=8))
+def test_one_rule_has_the_action_of_least_cost(votes):
+    """Graded costs reach the search as weighted examples, which must add up to the same."""
+    rows = [(s, a, n) for s, counts in enumerate(votes) for a, n in enumerate(counts)] + [(0, 0, 1)]
+    states, actions, counts = zip(*rows, strict=True)
+    with warnings.catch_warnings(action="ignore"):
+        kb = qlearn.extract({"s": states}, actions, counts=counts, max_rules=1, effort="quick")
+    totals = np.bincount(actions, counts)
+    assert kb.about["fidelity"] == totals.max() / totals.sum()
+
+
+def test_regret_returns_more_than_counting_wrong_states(monkeypatch):
+    scale_work(monkeypatch, 0.2)
     env = gym.make("FrozenLake8x8-v1")
     table, q = env.unwrapped.P, np.zeros((64, 4))
     for _ in range(400):

@@ -129,6 +129,7 @@ def test_estimator_checks(estimator, check):
     check(estimator)
 
 
+@pytest.mark.filterwarnings("ignore:values beyond those seen")
 def test_the_classifier_keeps_column_names_and_generalises():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"size": rng.random(300), "kind": rng.choice(["a", "b", "c"], 300)})

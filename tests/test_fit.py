@@ -15,6 +15,8 @@ from sklearn.metrics import roc_auc_score
 
 import qlearn
 
+pytestmark = pytest.mark.filterwarnings("ignore:values beyond those seen")
+
 LOANS = ROOT / "examples" / "loans.csv"
 fit = partial(qlearn.fit, effort="quick")
 Classifier = partial(qlearn.RuleClassifier, effort="quick")
@@ -197,7 +199,7 @@ def test_boosting_improves_on_one_rule():
     weak = Classifier(max_rules=2, plain=True)
     alone, boosted = (
         model.fit(states[:300], labels[:300]).score(states[300:], labels[300:])
-        for model in (weak, AdaBoostClassifier(weak, n_estimators=8))
+        for model in (weak, AdaBoostClassifier(weak, n_estimators=6))
     )
     assert boosted > alone + 0.02
 

@@ -273,9 +273,9 @@ survivors(_, _, _, []).
 
 % A search that goes by relevance extends a premise of two conditions or more only by the
 % literals that did best on its parent. Two that say nothing alone are still tried together.
-best_literals([candidate(_, Literal, Own-_)|Candidates], Parent, Most, Literals) :-
+best_literals([candidate(_, Literal, Extended-_)|Candidates], Parent, Most, Literals) :-
     Most > 0, !,
-    (   same_term(Own, Parent)
+    (   same_term(Extended, Parent)
     ->  Literals = [Literal|Rest],
         Left is Most - 1,
         best_literals(Candidates, Parent, Left, Rest)

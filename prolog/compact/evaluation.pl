@@ -93,8 +93,8 @@ tiers([Rule|Rules0], ErrorFree0, Correct0, [Tier|Tiers], Final) :-
 
 tied(Rules0, Rank, Positives0, ErrorFree0, Positives, ErrorFree, Rules) :-
     (   Rules0 = [Rule|Rest],
-        fields(Rule, rule{rank:Rank, positives:Own, consistent:Consistent})
-    ->  Positives1 is Positives0 \/ Own,
+        fields(Rule, rule{rank:Rank, positives:More, consistent:Consistent})
+    ->  Positives1 is Positives0 \/ More,
         ErrorFree1 is ErrorFree0 /\ Consistent,
         tied(Rest, Rank, Positives1, ErrorFree1, Positives, ErrorFree, Rules)
     ;   Positives = Positives0,

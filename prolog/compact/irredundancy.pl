@@ -210,9 +210,9 @@ needs(Search, Rules0, Rules, Needs, Tiers, Correct) :-
         needs(Search, Rules1, Rules, Needs, Tiers, Correct)
     ).
 
-% coverage(Rule, Own, Later): the states that Rule would get right, and the rules after it.
+% coverage(Rule, Won, Later): the states that Rule would get right, and the rules after it.
 coverages([], _, [], 0).
-coverages([Rule|Rules], Tiers0, [coverage(Rule, Own, Later)|Coverages], Union) :-
+coverages([Rule|Rules], Tiers0, [coverage(Rule, Won, Later)|Coverages], Union) :-
     fields(Rule, rule{rank:Rank, positives:Positives}),
     Tiers0 = [First|Weaker],
     (   fields(First, tier{rank:Rank})
@@ -221,18 +221,18 @@ coverages([Rule|Rules], Tiers0, [coverage(Rule, Own, Later)|Coverages], Union) :
     ),
     Tiers = [Tier|_],
     fields(Tier, tier{error_free:ErrorFree}),
-    Own is Positives /\ ErrorFree,
+    Won is Positives /\ ErrorFree,
     coverages(Rules, Tiers, Coverages, Later),
-    Union is Own \/ Later.
+    Union is Won \/ Later.
 
 keep_needed([], _, []).
-keep_needed([coverage(Rule, Own, Later)|Coverages], Earlier, Needs) :-
-    Unique is Own xor (Own /\ (Earlier \/ Later)),
+keep_needed([coverage(Rule, Won, Later)|Coverages], Earlier, Needs) :-
+    Unique is Won xor (Won /\ (Earlier \/ Later)),
     (   Unique =:= 0,
         fields(Rule, rule{premise:[_|_]})
     ->  keep_needed(Coverages, Earlier, Needs)
     ;   Needs = [Unique-Rule|Rest],
-        Earlier1 is Earlier \/ Own,
+        Earlier1 is Earlier \/ Won,
         keep_needed(Coverages, Earlier1, Rest)
     ).
 
@@ -276,16 +276,16 @@ fresh_parent(Problem, Rule, Level, parent(Rank, Consistent, Shorter)) :-
     cover_rank(Problem, Class, Level, Cover, Positives, Rank),
     Consistent is All xor Cover xor Positives.
 
-% Sets has Own-Later for each interval: its states, and those of all the intervals after it.
+% Sets has Set-Later for each interval: its states, and those of all the intervals after it.
 later_covers([], Problem, [], All) :-
     fields(Problem, problem{all:All}).
-later_covers([Interval|Intervals], Problem, [Own-Later|Sets], Cover) :-
+later_covers([Interval|Intervals], Problem, [Set-Later|Sets], Cover) :-
     later_covers(Intervals, Problem, Sets, Later),
-    interval_set(Problem, Interval, Own),
-    Cover is Own /\ Later.
+    interval_set(Problem, Interval, Set),
+    Cover is Set /\ Later.
 
 less_one([_-Later|_], [_|Intervals], Earlier, Intervals, Cover) :-
     Cover is Earlier /\ Later.
-less_one([Own-_|Sets], [Interval|Intervals], Earlier0, [Interval|Shorter], Cover) :-
-    Earlier is Earlier0 /\ Own,
+less_one([Set-_|Sets], [Interval|Intervals], Earlier0, [Interval|Shorter], Cover) :-
+    Earlier is Earlier0 /\ Set,
     less_one(Sets, Intervals, Earlier, Shorter, Cover).

@@ -172,9 +172,9 @@ without_related(Search, Centre, Count, Rules, Kept) :-
 
 distances([], _, _, _, _, []).
 distances([Rule|Rules], Rng, Action, Premise, Cover, [Distance|Distances]) :-
-    fields(Rule, rule{action:Own, premise:Intervals, positives:Positives}),
+    fields(Rule, rule{action:Concluded, premise:Intervals, positives:Positives}),
     shared(Intervals, Premise, 1, Closeness0),
-    ( Own =:= Action -> Closeness1 is Closeness0 + 1 ; Closeness1 = Closeness0 ),
+    ( Concluded =:= Action -> Closeness1 is Closeness0 + 1 ; Closeness1 = Closeness0 ),
     ( Positives /\ Cover =:= 0 -> Closeness = Closeness1 ; Closeness is Closeness1 + 1 ),
     random_below(Rng, 1_000_000, Noise),
     Distance is Noise // (Closeness * Closeness * Closeness),

@@ -223,8 +223,8 @@ add_terms([], _, Terms, Terms).
 add_terms([Interval|Intervals], Axes, Terms0, Terms) :-
     arg(1, Interval, Sensor),
     arg(Sensor, Axes, Axis),
-    interval_terms(Axis, Interval, Own),
-    Terms1 is Terms0 + Own,
+    interval_terms(Axis, Interval, More),
+    Terms1 is Terms0 + More,
     add_terms(Intervals, Axes, Terms1, Terms).
 
 %!  cover_counts(+Problem, +Class, +Cover, +Positives, -Hits, -Support) is det.

@@ -54,7 +54,7 @@ cover_purely(Search, Open, Count, Bounds, Rules) :-
     random_state(Rng, Open, Seed),
     ( Count mod 256 =:= 0 -> forecast(Bounds, Open, Count) ; true ),
     right_actions(Problem, Seed, [Action|_]),
-    (   findall(Own, pure_premise(Search, Seed, Action, Open, Own), [Premise]),
+    (   findall(Pure, pure_premise(Search, Seed, Action, Open, Pure), [Premise]),
         make_rule(Problem, Premise, Action, Rule)
     ->  fields(Rule, rule{positives:Covered}),
         Rules = [Rule|Rest]

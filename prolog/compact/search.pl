@@ -105,9 +105,9 @@ plain_or_rich(Budget, Effort-Work, Plain, Rich, Rich-Rules) :-
     Left is truncate(max(Least * Usual, Most * Usual - Used1 - Used2)),
     Afresh is Left // 3,
     Onwards is Left - Afresh,
-    richer_rules(Effort, Budget, Afresh, Rich, Greedy, Second),
+    richer_rules(Effort-Work, Budget, Afresh, Rich, Greedy, Second),
     ( cheaper(Budget, Rich, 1, Second, First) -> Better = Second ; Better = First ),
-    richer_rules(Effort, Budget, Onwards, Rich, Better, Third),
+    richer_rules(Effort-Work, Budget, Onwards, Rich, Better, Third),
     ( cheaper(Budget, Rich, 1, Third, Better) -> Rules = Third ; Rules = Better ).
 
 % Usual is the work that plain rules alone would get. They are not refined if they lie far
@@ -126,12 +126,11 @@ plain_rules(Budget, Effort, Plain, _, Rules, Usual) :-
     search(Budget, Effort, Plain, Rules),
     spent(Plain, Usual).
 
-richer_rules(quick, _, _, _, Rules, Rules).
-richer_rules(normal, Budget, Work, Rich, Rules0, Rules) :-
-    anneal(Rich, Budget, Work, Rules0, Rules).
-richer_rules(thorough, Budget, _, Rich, Rules0, Rules) :-
-    tuned(normal_work, Normal),
-    Half is Normal // 2,
+richer_rules(quick-_, _, _, _, Rules, Rules).
+richer_rules(normal-_, Budget, Left, Rich, Rules0, Rules) :-
+    anneal(Rich, Budget, Left, Rules0, Rules).
+richer_rules(thorough-Work, Budget, _, Rich, Rules0, Rules) :-
+    Half is Work // 2,
     refine(thorough-Half, Rich, Budget, Rules0, Rules).
 
 % Rules cost less than that Share of the Others and, if exact, are no more.
@@ -242,14 +241,12 @@ other_start(Search, exact, Work, _, Rules) :-
     catch(cover_exactly(Search, Strategy, [Top], Rules), error(qlearn(_), _), fail), !.
 other_start(_, _, _, Rules, Rules).
 
-% A step takes longer on more states. A large table gets as much work again as
-% its first pass took, so that it gains something too.
+% A large table gets as much work again as its first pass took, so that it gains something too.
 allowance(Search, Work, Allowed) :-
     fields(Search, search{problem:Problem}),
-    problem_size(Problem, Size),
+    affordable_work(Problem, Work, Affordable),
     spent(Search, Spent),
-    tuned(half_work_states, Half),
-    Allowed is max(min(Spent, Work), Work * Half // (Half + Size - 1)).
+    Allowed is max(min(Spent, Work), Affordable).
 
 % The best Count lists are annealed side by side. Each has its own generator, so the
 % outcome does not depend on the number of cores.

@@ -34,7 +34,7 @@ tuned(least_price, 1.0e-5).         % under a budget, size only breaks ties betw
 
 % Work, in units of about one literal tried.
 tuned(normal_work, 5_000_000).      % a second or two on a small table
-tuned(half_work_states, 9000).      % on so many states, a step takes twice as long
+tuned(half_speed, 9000-10).         % a step takes twice as long with so many States-Passes
 tuned(work(evaluation), 10-2).      % these are Fixed-PerItem, from profiles
 tuned(work(irredundancy), 0-7).
 tuned(work(parents), 0-15).

@@ -19,6 +19,7 @@
 :- use_module(search).
 :- use_module(simplification).
 :- use_module(tuning).
+:- use_module(work).
 :- set_prolog_flag(optimise, true).
 
 /** <module> Rules that predict, with their size chosen by cross-validation
@@ -60,7 +61,7 @@ validated_rules(Table, Traits, Relate, Blank, Options, Wide, Rules,
     fields(Given, problem{all:All}),
     new_fold(Given, Relate, Options, All-0, Commonest, Relations, Whole),
     maplist(new_fold(Given, Relate, Options), Splits, _, _, Folds),
-    limits(Size, Options, Limits),
+    limits(Given, Options, Limits),
     chosen_point(Limits, CaseWeight, Whole, Folds, point(Prices, Loss, _)),
     report_progress('fitting the rules', 0),
     final_fold(Prices, Limits, Whole, fold(Search, _, Found)),
@@ -119,15 +120,15 @@ chosen_point(Limits, CaseWeight, Whole, Folds, Best) :-
     path(Prices, Limits, Sample, Folds, [Start], Points),
     best_point(Sample, Points, Best).
 
-% The most rules, and the work of one fold at one price. A step takes longer on more rows.
-limits(Size, Options, limits(Most, Work)) :-
+% The most rules, and the work of one fold at one price.
+limits(Problem, Options, limits(Most, Work)) :-
     tuned(default_max_rules, Default),
     option(max_rules(Most), Options, Default),
     option(effort(Effort), Options, normal),
     once(tuned(price_work(Effort), Usual)),
-    tuned(half_work_states, Half),
+    problem_size(Problem, Size),
     tuned(full_work_rows, Few),
-    Work is Usual * min(Size, Few) // Few * Half // (Half + Size).
+    affordable_work(Problem, Usual * min(Size, Few) // Few, Work).
 
 % By chance a rule fixes about the root of the errors, so no higher price is of use.
 % The rows of a case err together, which widens what chance does by the root of their weight.

@@ -1,9 +1,13 @@
 :- module(qlearn_work,
           [ new_meter/1,
             spend/3,
-            spent/2
+            spent/2,
+            affordable_work/3
           ]).
+:- use_module(criterion).
+:- use_module(problem).
 :- use_module(records).
+:- use_module(tuning).
 :- set_prolog_flag(optimise, true).
 
 /** <module> The work meter
@@ -26,6 +30,17 @@ spend(Search, Fixed-PerItem, Items) :-
     arg(1, Meter, Spent0),
     Spent is Spent0 + Fixed + PerItem * Items,
     nb_setarg(1, Meter, Spent).
+
+%!  affordable_work(+Problem, +Usual, -Work) is det.
+%
+%   Work takes about as long on Problem as Usual does on a small one without weights.
+
+affordable_work(Problem, Usual, Work) :-
+    problem_size(Problem, Size),
+    fields(Problem, problem{criterion:Criterion}),
+    criterion_passes(Criterion, Passes),
+    tuned(half_speed, States-ManyPasses),
+    Work is Usual * States // (States + Size - 1) * ManyPasses // (ManyPasses + Passes - 1).
 
 %!  spent(+Search, -Work) is det.
 

@@ -50,7 +50,7 @@ def answer_table(kb: KnowledgeBase, table: Table, *, why: bool, keep: bool, as_j
 
 
 def _actions(kb: KnowledgeBase, inferred: Sequence[bool]) -> list[Value]:
-    return [action for action, own in zip(kb.actions, inferred, strict=True) if own]
+    return [action for action, holds in zip(kb.actions, inferred, strict=True) if holds]
 
 
 def _with_columns(kb: KnowledgeBase, table: Table, states: Any) -> Iterator[Sequence[Any]]:
@@ -63,7 +63,7 @@ def _with_columns(kb: KnowledgeBase, table: Table, states: Any) -> Iterator[Sequ
     yield [*given, *added]
     fired = kb.fired_many(states)
     answers: dict[tuple[int, ...], tuple[Any, str, str]] = {(): ("", "", "")}
-    columns = [own.to_pylist() if hasattr(own, "to_pylist") else own for own in given.values()]
+    columns = [c.to_pylist() if hasattr(c, "to_pylist") else c for c in given.values()]
     for cells, winners in zip(zip(*columns, strict=True), fired, strict=True):
         if winners not in answers:
             rules = [kb.rules[position] for position in winners]
