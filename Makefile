@@ -49,10 +49,10 @@ browser:
 	$(PYTHON) -m venv $*
 
 .venv/%.done: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install -q -e ".$(if $(filter base,$*),,[$*])"
+	$(BIN)/pip install -q --no-compile -e ".$(if $(filter base,$*),,[$*])"
 	touch $@
 
 .venv-lowest/dev.done: pyproject.toml | .venv-lowest/bin/pip
 	grep -oE '[a-z][a-z0-9-]*(\[[a-z]+\])?>=[0-9.]+' $< | sed 's/\[.*\]//; s/>=/==/' > $(@D)/lowest.txt
-	$(@D)/bin/pip install -q -e ".[dev]" -c $(@D)/lowest.txt
+	$(@D)/bin/pip install -q --no-compile -e ".[dev]" -c $(@D)/lowest.txt
 	touch $@

@@ -51,6 +51,8 @@ def decode(reply: bytes) -> Any:
         ((name, args),) = item.items()
         if name == "text":
             return "".join(map(chr, args))
+        if name == "utf8":
+            return rest.read(args).decode()
         if name == "rdiv":
             return Fraction(*args)
         if name == "date":
