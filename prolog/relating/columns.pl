@@ -2,8 +2,9 @@
           [ cells_column/3,
             column_values/3,
             defined_columns/4,
-            same_column/4,
-            sum_column/4
+            relation_column/4,
+            sum_column/4,
+            value_sets/3
           ]).
 :- use_module('../core/background').
 :- use_module('../core/bitsets').
@@ -41,9 +42,12 @@ column_values(column(_, Term, Planes), States, Values) :-
 
 value_at(Term, Planes, State, Value) :-
     code_at(Planes, State, Code),
-    ( arg(Code, Term, Own) -> Value = Own ; Value = [] ).
+    ( arg(Code, Term, Found) -> Value = Found ; Value = [] ).
 
-% Pairs has Value-Set for each value of Column.
+%!  value_sets(+All, +Column, -Pairs) is det.
+%
+%   Pairs has Value-Set for each value of Column.
+
 value_sets(All, column(_, Values, Planes), Pairs) :-
     findall(Value-Set,
             (arg(Code, Values, Value), codes_between(Planes, Code, Code, All, Set)),
@@ -74,9 +78,33 @@ named_value(Number, column(Name, Term, Planes), Name=Value) :-
     Value \== [].
 
 defined_value(State, Definition, Value) :-
-    ( derived_value(Definition, State, Own) -> Value = Own ; Value = [] ).
+    ( derived_value(Definition, State, Found) -> Value = Found ; Value = [] ).
 
-%!  same_column(+All, +One, +Other, -Column) is det.
+%!  relation_column(+All, +Sensors, +Relation, -Described) is semidet.
+%
+%   Described is Column-Traits, with traits as in problem.pl. Sensors and Relation are as
+%   in tree.pl. Fails for a sum that does not vary.
+
+relation_column(All, Sensors, same(One, Other), Column-[scale(nominal), terms(2)]) :-
+    memberchk(sensor(One, _, First, _), Sensors),
+    memberchk(sensor(Other, _, Second, _), Sensors),
+    same_column(All, First, Second, Column).
+relation_column(All, Sensors, sum(Sum), Column-[scale(Scale), terms(Terms), slack(Slack)]) :-
+    findall(Coefficient-Operand,
+            ( member(Sign, [1, -1]),        % what is added stands before what is taken away
+              member(Place-Coefficient, Sum),
+              sign(Coefficient) =:= Sign,
+              memberchk(sensor(Place, _, Operand, _), Sensors)
+            ),
+            Parts),
+    sum_column(All, Parts, Column, Slack),
+    Column = column(_, Values, _),
+    arg(2, Values, _),
+    (   Slack =:= 0, forall(arg(_, Values, Value), is_whole(Value))
+    ->  Scale = whole
+    ;   Scale = continuous
+    ),
+    length(Parts, Terms).
 
 same_column(All, One, Other, column(same(Name1, Name2), v(false, true), [Differ, Same])) :-
     One = column(Name1, _, Planes1),
@@ -125,8 +153,8 @@ sum_column(All, Parts, column(Sum, Values, Planes), Slack) :-
     call(Encode, Coded, Planes).
 
 combinations(_-column(_, Values, _), Count0, Count) :-
-    compound_name_arity(Values, _, Own),
-    Count is Count0 * Own.
+    compound_name_arity(Values, _, Distinct),
+    Count is Count0 * Distinct.
 
 rounding_error(Coefficient-column(_, Values, _), Error0, Error) :-
     (   arg(_, Values, Value), \+ is_whole(Value)
@@ -155,9 +183,9 @@ add_amount(Coefficient, Amount, Set, Sum0-Set0, Members, Rest) :-
     ).
 
 add_by_state(Coefficient-column(_, Values, Planes), Members0, Members) :-
-    convlist(add_own(Coefficient, Values, Planes), Members0, Members).
+    convlist(add_in_state(Coefficient, Values, Planes), Members0, Members).
 
-add_own(Coefficient, Values, Planes, Sum0-State, Sum-State) :-
+add_in_state(Coefficient, Values, Planes, Sum0-State, Sum-State) :-
     code_at(Planes, State, Code),
     arg(Code, Values, Value),
     amount(Value, Amount),

@@ -1,185 +1,121 @@
 :- module(qlearn_oblique,
-          [ oblique_sums/4
+          [ fitted_sums/5
           ]).
-:- use_module('../compact/tuning').
+:- use_module('../compact/rng').
+:- use_module('../core/bitsets').
+:- use_module(columns).
+:- use_module(regression).
+:- use_module(splits).
 :- set_prolog_flag(optimise, true).
 
-/** <module> Weighted sums that separate the actions
+/** <module> Weighted sums with round coefficients, as candidates for a node
 
-Grows the top of an oblique decision tree on a sample of states, and keeps only
-the sums that it splits on. A split starts from one sensor, and gains an operand
-for as long as that lowers the Gini impurity beyond chance. Coefficients move
-along a ladder of round numbers.
-
-Sensors are numbered from 1. A sum is an ordered list of Sensor-Coefficient. A
-_node_ is node(Labels, Columns): 1 or 0 for each of its states, as one action is
-right there or not, and a list of amounts for each sensor.
+Regression on a sample of the node's states gives a sum of each length. Its
+coefficients are then rounded as coarsely as pays: a finer one takes more bits to
+name. Sensors and candidates are as in tree.pl.
 */
 
-%!  oblique_sums(+Roots, +Kin, +Splits, -Sums) is det.
+most_operands(4).       % a longer sum cannot be read
+sample_size(600).       % settles a coefficient to a few percent
+
+%!  fitted_sums(+Node, +Sensors, +Rival, -Sample, -Candidates) is det.
 %
-%   Sums, most useful first, come from up to so many Splits of the nodes Roots,
-%   and no two have the same operands and signs. Kin is kin(Pairs, Share): Pairs has
-%   One-Other for the sensors that may stand in a sum, and an operand must take away
-%   that Share of the impurity.
+%   Sample is a node with some of the states of Node, and Candidates are known only there.
+%   There are none if a rough fit does no better there than the set Rival.
 
-oblique_sums(Roots, Kin, Splits, Sums) :-
-    convlist(keyed_node, Roots, Keyed),
-    keysort(Keyed, Queue),
-    grow(Splits, Queue, Kin, Found),
-    findall(Shape-(Gain-Sum), (member(Gain-Sum, Found), maplist(part_sign, Sum, Shape)), Shaped),
-    keysort(Shaped, ByShape),
-    group_pairs_by_key(ByShape, Groups),
-    findall(Total-Sum,
-            ( member(_-Alike, Groups),
-              max_member(_-Sum, Alike),
-              aggregate_all(sum(Gain), member(Gain-_, Alike), Total)
-            ),
-            Totals),
-    sort(1, @>=, Totals, Ordered),
-    pairs_values(Ordered, Sums).
-
-part_sign(Sensor-Coefficient, Sensor-Sign) :-
-    Sign is sign(Coefficient).
-
-% The most mixed node comes first. Fails for a pure one.
-keyed_node(Node, Key-Node) :-
-    Node = node(Labels, _),
-    length(Labels, Count),
-    sum_list(Labels, Ones),
-    Ones > 1, Ones < Count - 1,
-    Key is -Ones * (Count - Ones) / Count.
-
-grow(Splits, [Key-Node|Queue0], Kin, Found) :-
-    Splits > 0, !,
-    tuned(split_states, Most),
-    first_states(Most, Node, Sample),
-    best_split(Sample, Kin, Single, split(Impurity, Sum0, _)),
-    (   Sum0 = [_, _|_]
-    ->  split(Node, Sum0, Start),
-        climb(Node, Start, split(_, Sum, Bound)),
-        Gain is Key * (Impurity / Single - 1),
-        Found = [Gain-Sum|Rest]
-    ;   split(Node, Sum0, split(_, Sum, Bound)),
-        Found = Rest
-    ),
-    projection(Node, Sum, Amounts),
-    findall(Own-Child,
-            ( member(Side, [=<, >]),
-              side_node(Side, Bound, Amounts, Node, Child),
-              keyed_node(Child, Own-_),
-              Own > Key
-            ),
-            Queue1, Queue0),
-    keysort(Queue1, Queue),
-    Left is Splits - 1,
-    grow(Left, Queue, Kin, Rest).
-grow(_, _, _, []).
-
-first_states(Most, node(Labels0, Columns0), node(Labels, Columns)) :-
-    maplist(first_items(Most), [Labels0|Columns0], [Labels|Columns]).
-
-first_items(Most, List, First) :-
-    ( length(First, Most), append(First, _, List) -> true ; First = List ).
-
-side_node(Side, Bound, Amounts, node(Labels0, Columns0), node(Labels, Columns)) :-
-    findall(Inside, (member(A, Amounts), (call(Side, A, Bound) -> Inside = 1 ; Inside = 0)), Flags),
-    maplist(flagged(Flags), [Labels0|Columns0], [Labels|Columns]).
-
-flagged([], [], []).
-flagged([Flag|Flags], [Item|Items], Kept) :-
-    ( Flag =:= 1 -> Kept = [Item|Rest] ; Kept = Rest ),
-    flagged(Flags, Items, Rest).
-
-% Single is the least impurity that one sensor leaves.
-best_split(Node, Kin, Single, Best) :-
-    Node = node(_, Columns),
-    findall(Split, (nth1(Sensor, Columns, _), split(Node, [Sensor-1], Split)), Splits),
-    msort(Splits, [First|Others]),
-    First = split(Single, _, _),
-    first_items(2, [First|Others], Starts),
-    lengthened(Node, Kin, Starts, First, Best).
-
-lengthened(Node, Kin, Starts, Best0, Best) :-
-    Best0 = split(Before, Sum0, _),
-    Node = node(Labels, _),
-    length(Labels, Count),
-    Kin = kin(Pairs, Share),
-    tuned(operand_chance, Chance),
-    Needed is Before * (1 - max(Share, Chance / Count)),
-    (   Before > 0,
-        tuned(most_operands, Most),
-        \+ length(Sum0, Most),
-        findall(Sum, (member(split(_, Own, _), Starts), with_operand(Node, Pairs, Own, Sum)), Sums),
-        least_split(Node, Sums, Rough),
-        Rough = split(Promise, _, _),
-        Promise < (Before + Needed) / 2,
-        climb(Node, Rough, Longer),
-        Longer = split(After, _, _),
-        After < Needed
-    ->  lengthened(Node, Kin, [Longer], Longer, Best)
-    ;   Best = Best0
+fitted_sums(node(States, Right), Sensors, Rival, Sample, Candidates) :-
+    sampled_states(States, Numbers),
+    indices_set(Numbers, Sampled),
+    SampledRight is Sampled /\ Right,
+    Sample = node(Sampled, SampledRight),
+    findall(Label, (member(Number, Numbers), Label is getbit(Right, Number)), Labels),
+    maplist(sampled_amounts(Numbers), Sensors, Columns),
+    most_operands(Most),
+    telling_columns(Columns, Labels, Most, Places, Rough),
+    best_split(Sample, [sets([Rival])], split(RivalBits, _)),
+    amounts_source(Rough, Numbers, Source),
+    (   split_below(Sample, [Source], RivalBits, _)
+    ->  shorter_sums(Places, rows(Numbers, Columns, Labels), Sample, Sums),
+        maplist(candidate(Numbers, Columns, Sensors), Sums, Candidates)
+    ;   Candidates = []
     ).
 
-% The new operand gets half the spread of the sum, or the same coefficient as its first.
-with_operand(Node, Kin, Sum0, Sum) :-
-    Node = node(_, Columns),
-    projection(Node, Sum0, Amounts),
-    spread(Amounts, Wide),
-    Sum0 = [_-First|_],
-    nth1(Sensor, Columns, Column),
-    \+ memberchk(Sensor-_, Sum0),
-    forall(member(Other-_, Sum0), memberchk(Sensor-Other, Kin)),
-    spread(Column, Own),
-    Matched is Wide / (2 * Own),
-    (   Size = Matched
-    ;   Sum0 = [_], \+ ( Matched > 0.3, Matched < 1.5 ), Size = First
-    ),
-    member(Sign, [1, -1]),
-    Coefficient is Sign * Size,
-    rounded([Sensor-Coefficient|Sum0], 1, Sum).
+sampled_states(States, Numbers) :-
+    sample_size(Most),
+    Count is popcount(States),
+    new_rng(0, Rng),
+    findall(Number, drawn_state(Rng, States, Count, Most, 0, Number), Numbers).
 
-spread(Amounts, Spread) :-
-    max_list(Amounts, Max),
-    min_list(Amounts, Min),
-    Spread is Max - Min,
-    Spread > 1.0e-100.
-
-climb(Node, Split0, Split) :-
-    Split0 = split(Before, Sum0, _),
-    (   Before > 0,
-        findall(Sum, neighbour_sum(Sum0, Sum), Sums),
-        least_split(Node, Sums, Better),
-        Better = split(After, _, _),
-        tuned(coefficient_gain, Share),
-        After < Before * (1 - Share)
-    ->  climb(Node, Better, Split)
-    ;   Split = Split0
+% Each half of the set gives its share of the Wanted, so no state is looked at in vain.
+drawn_state(Rng, Set, Count, Wanted, Offset, Number) :-
+    Wanted > 0,
+    (   Count =:= 1
+    ->  Number is Offset + lsb(Set)
+    ;   Half is (msb(Set) + lsb(Set) + 1) >> 1,
+        High is Set >> Half,
+        Above is popcount(High),
+        random_below(Rng, Count, Draw),
+        WantedAbove is (min(Wanted, Count) * Above + Draw) // Count,
+        (   Low is Set xor (High << Half),
+            Below is Count - Above,
+            WantedBelow is min(Wanted, Count) - WantedAbove,
+            drawn_state(Rng, Low, Below, WantedBelow, Offset, Number)
+        ;   Further is Offset + Half,
+            drawn_state(Rng, High, Above, WantedAbove, Further, Number)
+        )
     ).
 
-neighbour_sum(Sum0, Sum) :-
-    select(Sensor-Old, Sum0, Others),
-    member(Factor-Least, [2-1, 0.5-1, 1.3-1, 0.75-1, 1.3-2, 0.75-2]),
-    New is Old * Factor,
-    rounded([Sensor-New|Others], Least, Sum),
-    Sum \== Sum0.
+% The middle value does for a missing one.
+sampled_amounts(Numbers, sensor(Place, _, Column, _), Place-Amounts) :-
+    column_values(Column, Numbers, Values),
+    Column = column(_, Term, _),
+    compound_name_arity(Term, _, Count),
+    Middle is (Count + 1) // 2,
+    arg(Middle, Term, Usual),
+    maplist(amount_or(Usual), Values, Amounts).
 
-% The smallest coefficient becomes Least, the others round numbers, and the first positive.
-rounded(Rough, Least, Sum) :-
-    keysort(Rough, Sorted),
+amount_or(Usual, Value, Amount) :-
+    ( Value == [] -> Amount = Usual ; Amount = Value ).
+
+% Backward elimination: the operand with the least weight goes next.
+shorter_sums(Places, Rows, Sample, [Sum|Sums]) :-
+    Places = [_, _|_], !,
+    Rows = rows(Numbers, Columns, Labels),
+    findall(Place-Column, (member(Place, Places), memberchk(Place-Column, Columns)), Chosen),
+    length(Places, Count),
+    separating_sum(Chosen, Labels, Count, Exact, _),
+    setof(Round, rounded(Exact, Round), Rounds),
+    aggregate_all(min(Bits, Round),
+                  ( member(Round, Rounds),
+                    sum_source(Numbers, Columns, Round, Source),
+                    best_split(Sample, [Source], split(Left, _)),
+                    coefficient_bits(Round, Price),
+                    Bits is Left + Price
+                  ),
+                  min(_, Sum)),
+    pairs_keys(Exact, ByWeight),
+    once(append(Fewer, [_], ByWeight)),
+    shorter_sums(Fewer, Rows, Sample, Sums).
+shorter_sums(_, _, _, []).
+
+% The first coefficient is positive, and the smallest at most 3.
+rounded(Exact, Sum) :-
+    keysort(Exact, Sorted),
     Sorted = [_-First|_],
-    aggregate_all(min(abs(Own)), member(_-Own, Sorted), Smallest),
-    findall(Sensor-Round,
-            ( member(Sensor-Own, Sorted),
-              round_number(abs(Own) * Least / Smallest, Size),
-              Round is Size * integer(sign(Own * First))
+    aggregate_all(min(abs(Coefficient)), member(_-Coefficient, Sorted), Smallest),
+    member(Least, [0, 1, 2, 3]),
+    findall(Place-Round,
+            ( member(Place-Coefficient, Sorted),
+              round_number(max(1, abs(Coefficient) * Least / max(Smallest, 1.0e-100)), Size),
+              Round is Size * integer(copysign(1, Coefficient) * copysign(1, First))
             ),
             Scaled),
     foldl(common_divisor, Scaled, 0, Divisor),
-    findall(Sensor-Own, (member(Sensor-Round, Scaled), Own is Round // Divisor), Sum).
+    findall(Place-Reduced, (member(Place-Round, Scaled), Reduced is Round // Divisor), Sum).
 
+% 1 to 10, 15, 20, 25, 30, 40 and so on.
 round_number(Number, Round) :-
-    Unit is 10^max(0, floor(log10(Number))),
+    Unit is 10^floor(log10(Number)),
     (   Unit > 1, Number < 2.75 * Unit
     ->  Round is round(2 * Number / Unit) * Unit // 2
     ;   Round is round(Number / Unit) * Unit
@@ -188,45 +124,32 @@ round_number(Number, Round) :-
 common_divisor(_-Coefficient, Divisor0, Divisor) :-
     Divisor is gcd(Coefficient, Divisor0).
 
-least_split(Node, Sums, Best) :-
-    sort(Sums, Distinct),
-    maplist(split(Node), Distinct, Splits),
-    min_member(Best, Splits).
+% A bit for the sign, and Elias's gamma code for the size, which has about one digit.
+coefficient_bits(Sum, Bits) :-
+    aggregate_all(sum(1 + 2 * log(min(10, abs(Size))) / log(2)), member(_-Size, Sum), Bits).
 
-% split(Impurity, Sum, Bound): the best split on Sum is just above Bound.
-split(Node, Sum, split(Impurity, Sum, Bound)) :-
-    Node = node(Labels, _),
-    projection(Node, Sum, Amounts),
-    pairs_keys_values(Pairs, Amounts, Labels),
-    keysort(Pairs, [First-Label|Sorted]),
-    length(Labels, Count),
-    sum_list(Labels, Ones),
-    sweep(Sorted, First, 1, Label, Count, Ones, 0, First, Purity, Bound),
-    Impurity is max(0.0, Ones - max(Purity, Ones * Ones / Count) - 1.0e-9).
+candidate(Numbers, Columns, Sensors, Sum, candidate(sum(Sum), Price, [Source], Parts)) :-
+    sum_source(Numbers, Columns, Sum, Source),
+    length(Sensors, Count),
+    length(Sum, Operands),
+    coefficient_bits(Sum, Bits),
+    Price is Bits + Operands * log(Count) / log(2) - lgamma(Operands + 1) / log(2),
+    findall(Place-Rest, select(Place-_, Sum, Rest), Taken),
+    maplist(taken_apart(Numbers, Columns, Sensors), Taken, Parts).
 
-sweep([], _, _, _, _, _, Purity, Bound, Purity, Bound).
-sweep([Amount-Label|Pairs], Last, Seen, Left, Count, Ones, Purity0, Bound0, Purity, Bound) :-
-    Seen1 is Seen + 1,
-    Left1 is Left + Label,
-    (   Amount > Last,
-        Own is Left * Left / float(Seen) + (Ones - Left) * (Ones - Left) / float(Count - Seen),
-        Own > Purity0
-    ->  sweep(Pairs, Amount, Seen1, Left1, Count, Ones, Own, Last, Purity, Bound)
-    ;   sweep(Pairs, Amount, Seen1, Left1, Count, Ones, Purity0, Bound0, Purity, Bound)
-    ).
+taken_apart(Numbers, Columns, Sensors, Place-Rest, Sources-[Source]) :-
+    memberchk(sensor(Place, _, _, Sources), Sensors),
+    sum_source(Numbers, Columns, Rest, Source).
 
-projection(node(_, Columns), [Sensor-Coefficient|Parts], Amounts) :-
-    nth1(Sensor, Columns, Column),
-    (   Parts == [], Coefficient == 1
-    ->  Amounts = Column
-    ;   Parts == []
-    ->  Extra is Coefficient - 1,
-        add_scaled(Column, Extra, Column, Amounts)
-    ;   projection(node(_, Columns), Parts, Others),
-        add_scaled(Column, Coefficient, Others, Amounts)
-    ).
+sum_source(Numbers, Columns, Sum, Source) :-
+    findall(0, member(_, Numbers), Zeros),
+    foldl(add_operand(Columns), Sum, Zeros, Amounts),
+    amounts_source(Amounts, Numbers, Source).
 
-add_scaled([], _, [], []).
-add_scaled([Amount|Amounts], Coefficient, [Sum0|Sums0], [Sum|Sums]) :-
-    Sum is Sum0 + Coefficient * Amount,
-    add_scaled(Amounts, Coefficient, Sums0, Sums).
+add_operand(Columns, Place-Coefficient, Amounts0, Amounts) :-
+    memberchk(Place-Column, Columns),
+    add_scaled(Column, Coefficient, Amounts0, Amounts).
+
+amounts_source(Amounts, Numbers, amounts(Sorted)) :-
+    pairs_keys_values(Pairs, Amounts, Numbers),
+    keysort(Pairs, Sorted).

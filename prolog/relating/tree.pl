@@ -1,0 +1,145 @@
+:- module(qlearn_tree,
+          [ tested_relations/3
+          ]).
+:- use_module(columns).
+:- use_module(pairs).
+:- use_module(splits).
+:- autoload(oblique, [fitted_sums/5]).
+:- set_prolog_flag(optimise, true).
+
+/** <module> The test that a relation must pass
+
+A relation passes where it shortens the description of an action by more bits than it
+takes to name it among all that were tried. It must do so against the best condition
+that is known already, and against its own operands apart. The second keeps out a sum
+that only packs two conditions into one, as `x + heading = 0` does.
+
+Many relations matter only inside an exception. So the test is made at each node of a
+decision tree, which grows where the most bits are left.
+
+A _sensor_ is sensor(Place, Measure, Column, Sources), with its place in the table and
+the sources of splits.pl. A _relation_ is same(Place1, Place2), or sum(Sum) with an
+ordered list of Place-Coefficient. A _candidate_ is candidate(Relation, Price, Sources,
+Parts): Price is the bits of its name, and Parts has Operand-Rest, both as sources, for
+each way to take it apart.
+*/
+
+%!  tested_relations(+Roots, +Plan, -Relations) is det.
+%
+%   Relations has Relation-(Column-Traits) for each that passes under the nodes Roots.
+%   Plan is plan(All, Sensors, Groups, Candidates, Costly-Nodes). Groups of places are
+%   related by the user's word. Candidates is candidates(Cheap, Dear, Weighable): the first
+%   are tried at so many Nodes; the second, and sums of the Weighable, at the first Costly.
+
+tested_relations(Roots, Plan, Relations) :-
+    foldl(enqueue, Roots, [], Queue),
+    grow(Queue, 1, Plan, [], Relations).
+
+enqueue(Node, Queue0, Queue) :-
+    node_bits(Node, Bits),
+    (   Bits > 0
+    ->  Key is -round(Bits),
+        append(Queue0, [Key-Node], Unsorted),
+        keysort(Unsorted, Queue)
+    ;   Queue = Queue0
+    ).
+
+% Known has the sources of the relations that have passed, which cost nothing more to use.
+grow([_-Node|Queue0], Number, Plan, Known0, Relations) :-
+    Plan = plan(All, Sensors, _, _, _-Nodes),
+    Number =< Nodes, !,
+    known_split(Node, Sensors, Known0, Rival),
+    (   passing_relation(Node, Number, Plan, Rival, Relation),
+        relation_column(All, Sensors, Relation, Column-Traits)
+    ->  Relations = [Relation-(Column-Traits)|Later],
+        column_sources(All, number, Column, Sources),
+        best_split(Node, Sources, split(_, Set)),
+        append(Sources, Known0, Known)
+    ;   Relations = Later,
+        Rival = split(_, Set),
+        Known = Known0
+    ),
+    divided(Node, Set, Sides),
+    foldl(enqueue, Sides, Queue0, Queue),
+    Next is Number + 1,
+    grow(Queue, Next, Plan, Known, Later).
+grow(_, _, _, _, []).
+
+known_split(Node, Sensors, Known, Split) :-
+    node_bits(Node, Undivided),
+    foldl(sensor_split(Node), Sensors, inf-split(Undivided, 0), _-Plain),
+    Plain = split(Bits, _),
+    ( split_below(Node, Known, Bits, Better) -> Split = Better ; Split = Plain ).
+
+% A sensor pays for the choice among its values. So where none says anything alone, the node is
+% divided on a flag or a heading, which may be what a relation needs to show.
+sensor_split(Node, sensor(_, _, column(_, Values, _), Sources), Least-Split0, Best) :-
+    compound_name_arity(Values, _, Count),
+    Price is log(Count) / log(2),
+    ( Least == inf -> Limit = inf ; Limit = Least - Price ),
+    (   split_below(Node, Sources, Limit, Split)
+    ->  Split = split(Bits, _),
+        Total is Bits + Price,
+        Best = Total-Split
+    ;   Best = Least-Split0
+    ).
+
+% To say at which node it holds is part of naming a relation.
+passing_relation(Node, Number, Plan, Rival0, Relation) :-
+    Plan = plan(_, _, Groups, candidates(Cheap, Dear, Weighable), Costly-_),
+    NodePrice is log(Number) / log(2),
+    ( Number =< Costly -> append(Cheap, Dear, Pairs) ; Pairs = Cheap ),
+    ( best_passing(Node, NodePrice, Groups, Rival0, Pairs, Pair, Rival) -> true ; Rival = Rival0 ),
+    (   Number =< Costly,
+        passing_sum(Node, NodePrice, Groups, Rival, Weighable, Sum)
+    ->  Relation = Sum
+    ;   nonvar(Pair),
+        Relation = Pair
+    ).
+
+passing_sum(Node, NodePrice, Groups, split(Left, Set), Sensors, Sum) :-
+    Sensors = [_, _|_],
+    Left > NodePrice,
+    fitted_sums(Node, Sensors, Set, Sample, Candidates),
+    best_split(Sample, [sets([Set])], Rival),
+    best_passing(Sample, NodePrice, Groups, Rival, Candidates, Sum, _).
+
+best_passing(Node, NodePrice, Groups, split(RivalBits, _), Candidates, Relation, Split) :-
+    convlist(ahead(Node, RivalBits - NodePrice), Candidates, Ahead),
+    keysort(Ahead, Sorted),
+    member(_-(candidate(Relation, Price, Sources, Parts)-Split), Sorted),
+    (   declared(Groups, Relation)
+    ->  true
+    ;   forall(member(Part, Parts),
+               ( advantage(Node, Sources, Split, Part, Advantage),
+                 fewer(Price + NodePrice, Advantage)
+               ))
+    ), !.
+
+ahead(Node, Limit, Candidate, Key-(Candidate-Split)) :-
+    Candidate = candidate(_, Price, Sources, _),
+    split_below(Node, Sources, Limit - Price, Split),
+    Split = split(Bits, _),
+    Key is round(1000 * (Bits + Price)).
+
+% The bits that a relation saves beside two conditions on its parts. An operand with few values
+% can act as a switch in a weighted sum, as in `8*heading + x`, so apart it gets a third one.
+% With many, a second bound only grades the odds, so then the relation may have one as well.
+advantage(Node, Sources, split(Bits, _), Operand-Rest, Advantage) :-
+    (   memberchk(sets(_), Operand)
+    ->  ( Rest = [amounts(_)] -> Extra = 1 ; Extra = 0 ),
+        Together = Bits
+    ;   Extra = 0,
+        bits_apart(Node, Sources, [], 0, Together)
+    ),
+    bits_apart(Node, Operand, Rest, Extra, Apart),
+    Advantage is Apart - Together.
+
+declared(Groups, Relation) :-
+    (   Relation = sum(Sum)
+    ->  pairs_keys(Sum, Places)
+    ;   Relation = same(One, Other),
+        Places = [One, Other]
+    ),
+    member(Group, Groups),
+    subset(Places, Group), !.
