@@ -24,6 +24,9 @@ Parts): Price is the bits of its name, and Parts has Operand-Rest, both as sourc
 each way to take it apart.
 */
 
+extra_conditions(6).    % of the operands apart, against a relation with a fitted number
+least_saving(0.05).     % of their bits; on a large table, any slight pattern repays its name
+
 %!  tested_relations(+Roots, +Plan, -Relations) is det.
 %
 %   Relations has Relation-(Column-Traits) for each that passes under the nodes Roots.
@@ -110,10 +113,10 @@ best_passing(Node, NodePrice, Groups, split(RivalBits, _), Candidates, Relation,
     member(_-(candidate(Relation, Price, Sources, Parts)-Split), Sorted),
     (   declared(Groups, Relation)
     ->  true
-    ;   forall(member(Part, Parts),
-               ( advantage(Node, Sources, Split, Part, Advantage),
-                 fewer(Price + NodePrice, Advantage)
-               ))
+    ;   Sources = [sets(_)]
+    ->  maplist(beats(Node, Sources, Split, Price, 0), Parts)
+    ;   extra_conditions(Extra),
+        maplist(beats(Node, Sources, Split, Price + NodePrice, Extra), Parts)
     ), !.
 
 ahead(Node, Limit, Candidate, Key-(Candidate-Split)) :-
@@ -122,18 +125,17 @@ ahead(Node, Limit, Candidate, Key-(Candidate-Split)) :-
     Split = split(Bits, _),
     Key is round(1000 * (Bits + Price)).
 
-% The bits that a relation saves beside two conditions on its parts. An operand with few values
-% can act as a switch in a weighted sum, as in `8*heading + x`, so apart it gets a third one.
-% With many, a second bound only grades the odds, so then the relation may have one as well.
-advantage(Node, Sources, split(Bits, _), Operand-Rest, Advantage) :-
+% Further bounds on a sum of operands with few values would single out their combinations. With
+% many values they only grade the odds, and then each side has two.
+beats(Node, Sources, split(Bits, _), Price, Extra, Operand-Rest) :-
     (   memberchk(sets(_), Operand)
-    ->  ( Rest = [amounts(_)] -> Extra = 1 ; Extra = 0 ),
+    ->  bits_apart(Node, Operand, Rest, Extra, Apart),
         Together = Bits
-    ;   Extra = 0,
+    ;   bits_apart(Node, Operand, Rest, 0, Apart),
         bits_apart(Node, Sources, [], 0, Together)
     ),
-    bits_apart(Node, Operand, Rest, Extra, Apart),
-    Advantage is Apart - Together.
+    least_saving(Share),
+    fewer(Together + Price, (1 - Share) * Apart).
 
 declared(Groups, Relation) :-
     (   Relation = sum(Sum)
