@@ -24,15 +24,16 @@ Parts): Price is the bits of its name, and Parts has Operand-Rest, both as sourc
 each way to take it apart.
 */
 
-extra_conditions(6).    % of the operands apart, against a relation with a fitted number
-least_saving(0.05).     % of their bits; on a large table, any slight pattern repays its name
+most_nodes(48).
+extra_conditions(6).
+least_saving(0.1).      % of the bits; on a large table, any slight pattern repays its name
 
 %!  tested_relations(+Roots, +Plan, -Relations) is det.
 %
 %   Relations has Relation-(Column-Traits) for each that passes under the nodes Roots.
-%   Plan is plan(All, Sensors, Groups, Candidates, Costly-Nodes). Groups of places are
+%   Plan is plan(All, Sensors, Groups, Candidates, Costly). Groups of places are
 %   related by the user's word. Candidates is candidates(Cheap, Dear, Weighable): the first
-%   are tried at so many Nodes; the second, and sums of the Weighable, at the first Costly.
+%   are tried at every node; the second, and sums of the Weighable, at the first Costly ones.
 
 tested_relations(Roots, Plan, Relations) :-
     foldl(enqueue, Roots, [], Queue),
@@ -49,8 +50,9 @@ enqueue(Node, Queue0, Queue) :-
 
 % Known has the sources of the relations that have passed, which cost nothing more to use.
 grow([_-Node|Queue0], Number, Plan, Known0, Relations) :-
-    Plan = plan(All, Sensors, _, _, _-Nodes),
-    Number =< Nodes, !,
+    Plan = plan(All, Sensors, _, _, _),
+    most_nodes(Most),
+    Number =< Most, !,
     known_split(Node, Sensors, Known0, Rival),
     (   passing_relation(Node, Number, Plan, Rival, Relation),
         relation_column(All, Sensors, Relation, Column-Traits)
@@ -89,7 +91,7 @@ sensor_split(Node, sensor(_, _, column(_, Values, _), Sources), Least-Split0, Be
 
 % To say at which node it holds is part of naming a relation.
 passing_relation(Node, Number, Plan, Rival0, Relation) :-
-    Plan = plan(_, _, Groups, candidates(Cheap, Dear, Weighable), Costly-_),
+    Plan = plan(_, _, Groups, candidates(Cheap, Dear, Weighable), Costly),
     NodePrice is log(Number) / log(2),
     ( Number =< Costly -> append(Cheap, Dear, Pairs) ; Pairs = Cheap ),
     ( best_passing(Node, NodePrice, Groups, Rival0, Pairs, Pair, Rival) -> true ; Rival = Rival0 ),
@@ -113,10 +115,7 @@ best_passing(Node, NodePrice, Groups, split(RivalBits, _), Candidates, Relation,
     member(_-(candidate(Relation, Price, Sources, Parts)-Split), Sorted),
     (   declared(Groups, Relation)
     ->  true
-    ;   Sources = [sets(_)]
-    ->  maplist(beats(Node, Sources, Split, Price, 0), Parts)
-    ;   extra_conditions(Extra),
-        maplist(beats(Node, Sources, Split, Price + NodePrice, Extra), Parts)
+    ;   maplist(beats(Node, Sources, Split, Price + NodePrice), Parts)
     ), !.
 
 ahead(Node, Limit, Candidate, Key-(Candidate-Split)) :-
@@ -125,17 +124,19 @@ ahead(Node, Limit, Candidate, Key-(Candidate-Split)) :-
     Split = split(Bits, _),
     Key is round(1000 * (Bits + Price)).
 
-% Further bounds on a sum of operands with few values would single out their combinations. With
-% many values they only grade the odds, and then each side has two.
-beats(Node, Sources, split(Bits, _), Price, Extra, Operand-Rest) :-
+% With few values, a fitted bound or coefficient can single out their combinations, as in
+% `8*heading + x`, so against it the parts may have more conditions. With many values, a further
+% bound only grades the odds, so there the relation and the parts have two each.
+beats(Node, Sources, split(Bits, _), Price, Operand-Rest) :-
     (   memberchk(sets(_), Operand)
-    ->  bits_apart(Node, Operand, Rest, Extra, Apart),
-        Together = Bits
+    ->  ( Sources = [sets(_)] -> Extra = 0 ; extra_conditions(Extra) ),
+        bits_apart(Node, Operand, Rest, Extra, Apart),
+        least_saving(Share),
+        fewer(Bits + Price, (1 - Share) * Apart)
     ;   bits_apart(Node, Operand, Rest, 0, Apart),
-        bits_apart(Node, Sources, [], 0, Together)
-    ),
-    least_saving(Share),
-    fewer(Together + Price, (1 - Share) * Apart).
+        bits_apart(Node, Sources, [], 0, Together),
+        fewer(Together + Price, Apart)
+    ).
 
 declared(Groups, Relation) :-
     (   Relation = sum(Sum)
