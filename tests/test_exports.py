@@ -167,9 +167,10 @@ def test_any_rules_agree_on_any_state(runners, rules, with_top, seed):
     kb = KnowledgeBase.from_rules(rules, DOMAINS, about=about, types=types)
     draw = random.Random(seed).choice
     states = [{name: draw([*own, None]) for name, own in VALUES.items()} for _ in range(150)]
+    expected = outcomes(kb.act, states)
     for language in LANGUAGES:
         if language != "browser" or shutil.which("chromium"):
-            assert_agrees(partial(runners, language), kb, states)
+            assert runners(language, kb, states) == expected, language
 
 
 def test_taxi(run, taxi, taxi_q):

@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 
 from qlearn_bridge import QlearnWarning
 
+from .coercion import TypedRules
 from .decimals import is_narrow
-from .gaps import usual_gaps
-from .rule_base import RuleBase
 from .sensors import NATIVE, Span
 from .values import is_number, key, listing, spell
 
@@ -22,7 +21,7 @@ from .values import is_number, key, listing, spell
 class Novelty:
     """It is shown each column while that is at hand, and heeds those that the rules read."""
 
-    def __init__(self, kb: RuleBase, size: int) -> None:
+    def __init__(self, kb: TypedRules, size: int) -> None:
         self._kb, self._size = kb, size
         self._gaps = dict[str, int]()
         self._beyond: dict[str, str] = {}
@@ -66,11 +65,10 @@ class Novelty:
     def warn(self) -> None:
         """One warning for all new gaps, and one for all values beyond those seen."""
         counts = dict.fromkeys(self._kb.sensors_read, self._size) | self._gaps  # if left out, all
-        usual = usual_gaps(self._kb) if any(counts.values()) else ()
         gaps = {
             sensor: f"is missing in {self._share(count)}"
             for sensor, count in counts.items()
-            if count and sensor not in usual
+            if count and sensor not in self._kb._usual_gaps
         }
         for title, findings in (("new gaps", gaps), ("values beyond those seen", self._beyond)):
             parts = [f"sensor {spell(s)} {findings[s]}" for s in self._kb.sensors if s in findings]

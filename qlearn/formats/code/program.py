@@ -11,7 +11,7 @@ from typing import Any
 from qlearn_bridge import InputError, LimitError
 from qlearn_bridge.terms import Term
 
-from ...knowledge.gaps import provided_gaps, usual_gaps
+from ...knowledge.gaps import provided_gaps
 from ...knowledge.inference import Inference
 from ...knowledge.lowered import Check, lowered_rules
 from ...knowledge.relations import Same, Subject, Sum, operands
@@ -206,7 +206,7 @@ class Program:
         return Input(name, kinds.pop(), values, whole=whole, labels=labels, table=table)
 
     def _settle_gaps(self) -> None:
-        provided, usual = provided_gaps(self.kb, self.rules), usual_gaps(self.kb)
+        provided = provided_gaps(self.kb, self.rules)
         for sensor in self.derived:
             if sensor.table and sensor.name in provided:
                 provided.update(sensor.table.keys)
@@ -214,7 +214,7 @@ class Program:
             numbers = bool(sensor.values) and all(map(is_number, sensor.values))
             numeric = sensor.kind in _NUMERIC or (sensor.kind is Kind.LABEL and numbers)
             sensor.refuses_nan = sensor.read and numeric and sensor.name not in provided
-            sensor.gap_texts = sensor.name in usual and self.kb._blank_is_gap(sensor.name)
+            sensor.gap_texts = self.kb._blank_is_gap(sensor.name)
 
     def _settle_singles(self) -> None:
         related = {name for s in self.checks if not isinstance(s, str) for name in s.operands}
