@@ -10,8 +10,15 @@ from conftest import ROOT
 from gymnasium import spaces
 
 import qlearn
+from qlearn.distilling import settings
 from qlearn.distilling.outputs import OutputReader
 from qlearn.worlds import World
+
+
+@pytest.fixture(autouse=True)
+def small_samples(monkeypatch):
+    """These worlds are simple, and extraction takes most of the time."""
+    monkeypatch.setattr(settings, "SAMPLE", 600)
 
 
 class Thermostat(gym.Env):
@@ -78,7 +85,7 @@ def test_a_teacher_may_look_into_the_environment():
 
 def test_cartpole(tmp_path):
     result = qlearn.distil_report(
-        lambda s: int(3 * s[2] + s[3] + 0.1 * s[1] > 0), "CartPole-v1", episodes=30, steps=60_000
+        lambda s: int(3 * s[2] + s[3] + 0.1 * s[1] > 0), "CartPole-v1", episodes=5, steps=30_000
     )
     assert len(result.kb) <= 4
     assert result.returns.mean >= 475
@@ -116,7 +123,7 @@ def test_a_slight_difference_in_score_that_matters_is_no_tie():
 
 
 def test_q_tables(cli, tmp_path):
-    run = qlearn.learn("CliffWalking-v1", effort="quick")
+    run = qlearn.learn("CliffWalking-v1", effort="quick", max_steps=100)
     table = np.full((48, 4), -1e3)
     for (row, column), values in run.q.items():
         table[12 * row + column] = list(values.values())

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 from gymnasium.wrappers import vector
-from test_distil import Thermostat, heat
+from test_distil import Thermostat, heat, small_samples  # noqa: F401
 
 import qlearn
 from qlearn.distilling.arena import Arena

@@ -9,6 +9,7 @@ import numpy as np
 import onnx
 import pytest
 from gymnasium.wrappers import RescaleAction
+from test_distil import small_samples  # noqa: F401
 
 import qlearn
 from qlearn.distilling import sb3

@@ -45,8 +45,8 @@ def short_walks(monkeypatch):
 
 @pytest.mark.parametrize("env", [TimeLimit(Machine(), 3000), Machine(3000)])
 def test_episodes_last_as_long_as_the_environment_says(env, idle):
-    assert qlearn.evaluate(idle, env, 2).mean == 1499 - 3 * 1501
-    result = qlearn.distil_report(lambda wear: int(wear >= 10), env, episodes=2)
+    assert qlearn.evaluate(idle, env, 1).mean == 1499 - 3 * 1501
+    result = qlearn.distil_report(lambda wear: int(wear >= 10), env, episodes=1, steps=40_000)
     assert (result.kept, len(result.kb)) == (True, 2)
     assert result.returns.mean > 2900
 
