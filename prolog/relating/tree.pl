@@ -49,10 +49,11 @@ enqueue(Node, Queue0, Queue) :-
     ).
 
 % Known has the sources of the relations that have passed, which cost nothing more to use.
-grow([_-Node|Queue0], Number, Plan, Known0, Relations) :-
+grow([Key-Node|Queue0], Number, Plan, Known0, Relations) :-
     Plan = plan(All, Sensors, _, _, _),
     most_nodes(Most),
-    Number =< Most, !,
+    Number =< Most,
+    -Key > log(Number) / log(2), !,     % else no node that is left can repay a name
     known_split(Node, Sensors, Known0, Rival),
     (   passing_relation(Node, Number, Plan, Rival, Relation),
         relation_column(All, Sensors, Relation, Column-Traits)
@@ -103,8 +104,9 @@ passing_relation(Node, Number, Plan, Rival0, Relation) :-
     ).
 
 passing_sum(Node, NodePrice, Groups, split(Left, Set), Sensors, Sum) :-
-    Sensors = [_, _|_],
-    Left > NodePrice,
+    length(Sensors, Count),
+    Count > 1,
+    Left > NodePrice + log(2 * Count * Count) / log(2),     % the price of the plainest sum
     fitted_sums(Node, Sensors, Set, Sample, Candidates),
     best_split(Sample, [sets([Set])], Rival),
     best_passing(Sample, NodePrice, Groups, Rival, Candidates, Sum, _).
