@@ -23,9 +23,9 @@ shortlist(none, 24).            % two labels that must agree say nothing alone, 
 shortlist(number, 12).
 shortlist(time, 5).
 most_actions(8).
-costly_nodes(quick, 3).
-costly_nodes(normal, 16).
-costly_nodes(thorough, 48).
+nodes(quick, 3-48).             % Costly-Most, as in tree.pl
+nodes(normal, 16-200).
+nodes(thorough, 48-600).
 most_states_for_offsets(50_000).
 
 %!  candidate_relations(+Table, +Types, +Options, -Relations) is det.
@@ -51,10 +51,10 @@ candidate_relations(table(Size, Columns, Actions, _, _), Types, Options, Relatio
     Lists = [_, Numbers, Dates],
     cheap_to_add(Effort, Size, Numbers, Whole),
     candidates(All, Sensors, Numbers, Whole, Dates, Candidates),
-    costly_nodes(Effort, Costly),
+    nodes(Effort, Nodes),
     (   Candidates == candidates([], [], [])
     ->  Passed = []
-    ;   tested_relations(Roots, plan(All, Sensors, Groups, Candidates, Costly), Passed)
+    ;   tested_relations(Roots, plan(All, Sensors, Groups, Candidates, Nodes), Passed)
     ),
     findall(Sum-Described,
             ( asked_for(Groups, Whole, Sum),

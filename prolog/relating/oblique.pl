@@ -98,7 +98,7 @@ shorter_sums(Places, Rows, Sample, [Sum|Sums]) :-
     shorter_sums(Fewer, Rows, Sample, Sums).
 shorter_sums(_, _, _, []).
 
-% The first coefficient is positive, and the smallest at most 3.
+% The first coefficient is positive, and the smallest at most 3. A Least of 0 leaves only signs.
 rounded(Exact, Sum) :-
     keysort(Exact, Sorted),
     Sorted = [_-First|_],

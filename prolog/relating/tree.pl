@@ -24,16 +24,15 @@ Parts): Price is the bits of its name, and Parts has Operand-Rest, both as sourc
 each way to take it apart.
 */
 
-most_nodes(48).
-extra_conditions(6).
+extra_conditions(6).    % see beats/5
 least_saving(0.1).      % of the bits; on a large table, any slight pattern repays its name
 
 %!  tested_relations(+Roots, +Plan, -Relations) is det.
 %
 %   Relations has Relation-(Column-Traits) for each that passes under the nodes Roots.
-%   Plan is plan(All, Sensors, Groups, Candidates, Costly). Groups of places are
+%   Plan is plan(All, Sensors, Groups, Candidates, Costly-Most). Groups of places are
 %   related by the user's word. Candidates is candidates(Cheap, Dear, Weighable): the first
-%   are tried at every node; the second, and sums of the Weighable, at the first Costly ones.
+%   are tried at up to Most nodes; the second, and sums of the Weighable, at the first Costly.
 
 tested_relations(Roots, Plan, Relations) :-
     foldl(enqueue, Roots, [], Queue),
@@ -50,8 +49,7 @@ enqueue(Node, Queue0, Queue) :-
 
 % Known has the sources of the relations that have passed, which cost nothing more to use.
 grow([Key-Node|Queue0], Number, Plan, Known0, Relations) :-
-    Plan = plan(All, Sensors, _, _, _),
-    most_nodes(Most),
+    Plan = plan(All, Sensors, _, _, _-Most),
     Number =< Most,
     -Key > log(Number) / log(2), !,     % else no node that is left can repay a name
     known_split(Node, Sensors, Known0, Rival),
@@ -92,7 +90,7 @@ sensor_split(Node, sensor(_, _, column(_, Values, _), Sources), Least-Split0, Be
 
 % To say at which node it holds is part of naming a relation.
 passing_relation(Node, Number, Plan, Rival0, Relation) :-
-    Plan = plan(_, _, Groups, candidates(Cheap, Dear, Weighable), Costly),
+    Plan = plan(_, _, Groups, candidates(Cheap, Dear, Weighable), Costly-_),
     NodePrice is log(Number) / log(2),
     ( Number =< Costly -> append(Cheap, Dear, Pairs) ; Pairs = Cheap ),
     ( best_passing(Node, NodePrice, Groups, Rival0, Pairs, Pair, Rival) -> true ; Rival = Rival0 ),
