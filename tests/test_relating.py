@@ -203,6 +203,8 @@ def test_learning_and_distilling_need_no_telling_names():
     learned = qlearn.learn(Fetch(), steps=500).kb
     distilled = qlearn.distil(lambda seen: int(seen["position"] < seen["target"]), Fetch())
     assert related(learned) == related(distilled) == pairs("position target")
+    assert len(learned) == len(distilled) == 2
+    assert len(qlearn.learn(Fetch(), steps=500, plain=True).kb) > 2
 
 
 def test_regression_gives_the_log_odds():

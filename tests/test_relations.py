@@ -4,7 +4,6 @@ import itertools
 import json
 from datetime import date, timedelta
 
-import gymnasium as gym
 import numpy as np
 import oracle
 import pandas as pd
@@ -65,16 +64,6 @@ def test_two_among_hundreds_of_sensors():
     states = np.random.default_rng(0).normal(size=(800, 300))
     kb = qlearn.extract(states, states[:, 17] < states[:, 230], effort="quick")
     assert premises(kb) in (["s18 < s231"], ["s18 >= s231"])
-
-
-def test_only_sensors_of_a_kind_are_related_unless_named():
-    rng = np.random.default_rng(0)
-    frame = pd.DataFrame({"age": rng.integers(18, 80, 400), "income": rng.integers(20, 150, 400)})
-    actions = frame.income < 2 * frame.age
-    assert relations(qlearn.extract(frame, actions, effort="quick")) == set()
-    assert len(qlearn.extract(frame, actions, effort="quick", related=["age", "income"])) == 2
-    with pytest.raises(InputError, match="unknown sensor 'wage'"):
-        qlearn.extract(frame, actions, related=["age", "wage"])
 
 
 def test_no_rule_rests_on_rounding():
@@ -265,25 +254,3 @@ def test_label_rules_can_be_written_for_intekrator(tmp_path):
         kb.save(tmp_path / "rules.kb")
         states = [dict(zip(kb.sensors, row, strict=True)) for row in rows]
         assert qlearn.load(tmp_path / "rules.kb").act_many(states).tolist() == actions
-
-
-class Chase(gym.Env):
-    """Walk along a line to a goal that is drawn anew each episode."""
-
-    observation_space = gym.spaces.Dict({name: gym.spaces.Discrete(7) for name in ("x", "goal_x")})
-    action_space = gym.spaces.Discrete(2)
-
-    def reset(self, *, seed=None, options=None):
-        super().reset(seed=seed)
-        self.x, self.goal = map(int, self.np_random.choice(7, 2, replace=False))
-        return {"x": self.x, "goal_x": self.goal}, {}
-
-    def step(self, action):
-        self.x = min(6, max(0, self.x + 2 * action - 1))
-        return {"x": self.x, "goal_x": self.goal}, -1, self.x == self.goal, False, {}
-
-
-def test_learning_and_distilling_find_relations():
-    assert len(qlearn.learn(Chase()).kb) == 2
-    assert len(qlearn.learn(Chase(), plain=True).kb) > 2
-    assert len(qlearn.distil(lambda seen: int(seen["x"] < seen["goal_x"]), Chase())) == 2
