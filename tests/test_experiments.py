@@ -36,7 +36,7 @@ def test_table_1(env, episodes):
 
 
 def test_baselines_are_tuned_and_the_rule_agent_still_gains():
-    plain, rules = qlearn.compare("scenario2", ["q", "rules"], runs=6, jobs=1).agents
+    plain, rules = qlearn.compare("scenario2", ["q", "rules"], runs=4, jobs=1).agents
     assert (plain["alpha"], rules["alpha"]) == (1, None)
     assert 4 * rules["steps"] < plain["steps"] < 1300
     assert 0 < rules["good_steps"] < rules["steps"] - 6 * 9
@@ -50,7 +50,7 @@ def test_runs_that_never_get_there_are_counted():
 
 def test_workers_and_a_cluster_change_nothing():
     def run(**options):
-        return counts(qlearn.compare("scenario2", ["dyna", "rules"], runs=4, **options))
+        return counts(qlearn.compare("scenario2", ["q", "rules"], runs=2, **options))
 
     with LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None

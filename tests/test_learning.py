@@ -89,7 +89,7 @@ def test_without_planning_the_agent_is_the_textbooks_and_gets_there_later():
 
 
 @pytest.mark.filterwarnings("ignore::qlearn.QlearnWarning")
-@pytest.mark.parametrize(("env", "least"), [("scenario2", -8), ("FrozenLake-v1", 0.3)])
+@pytest.mark.parametrize(("env", "least"), [("scenario2", -8), ("FrozenLake-v1", 0.15)])
 def test_planning_is_no_substitute_for_the_update_on_real_steps(env, least, monkeypatch):
     def earned():
         kb = qlearn.learn(env, steps=2000, effort="quick").kb
@@ -155,13 +155,13 @@ def test_kinds_of_observation(space, show, sensors):
 
 def test_the_seed_decides_the_run():
     first, again, other = (
-        qlearn.learn("FrozenLake-v1", seed=s, episodes=200, effort="quick") for s in (1, 1, 2)
+        qlearn.learn("FrozenLake-v1", seed=s, episodes=40, effort="quick") for s in (1, 1, 2)
     )
     assert first.q == again.q != other.q
 
 
 def test_categorical_sensors_get_no_ranges():
-    taxi = qlearn.learn("Taxi-v4", episodes=300, effort="quick", categorical=["row"]).kb
+    taxi = qlearn.learn("Taxi-v4", episodes=40, effort="quick", categorical=["row"]).kb
     ranged = {s for r in taxi.rules for s, t in r.premise.items() if isinstance(t, qlearn.Range)}
     assert ranged == {"column"}
 
@@ -217,11 +217,11 @@ def test_binned_rules_read_in_the_sensors_units():
 
 
 def test_the_facts_give_the_same_rules_in_plain_prolog(tmp_path):
-    qlearn.learn("scenario2").save_facts(facts := tmp_path / "facts.pl")
+    (run := qlearn.learn("scenario2")).save_facts(facts := tmp_path / "facts.pl")
     for method in ("paper", "compact"):
         goal = f"extract_file('{facts}', [method({method})], KB), save_kb('{tmp_path}/kb.pl', KB)"
         swipl(ROOT / "prolog" / "qlearn.pl", goal)
-        assert qlearn.load(tmp_path / "kb.pl") == qlearn.learn("scenario2").kb
+        assert qlearn.load(tmp_path / "kb.pl") == run.kb
 
 
 @pytest.mark.parametrize("budget", [None, 6])

@@ -12,6 +12,7 @@ from qlearn.learning.mdp import Mdp
 from qlearn.learning.memory import END, Memory
 from qlearn.learning.planning import uncertainty
 from qlearn.learning.planning.agent import PlanningAgent
+from qlearn.learning.planning.backups import Backups
 from qlearn.learning.planning.change import ChangeDetector
 from qlearn.learning.planning.effects import EffectRules, Transition
 from qlearn.learning.planning.novelty import FAMILIAR, NoveltyRanks
@@ -55,6 +56,19 @@ def test_sweeps_come_to_the_best_values(seed, alpha):
     ]
     q = Mdp.of_edges(4, 2, edges, {}).solve(0.999, alpha=alpha)
     assert q.max(axis=1) == pytest.approx(np.max(values, axis=0), rel=1e-5)
+
+
+def test_planning_keeps_the_learned_reward_and_renews_the_rest():
+    learner = Learner(World("scenario1"), Settings(), 0)
+    learner.reset()
+    backups, states, tried = Backups(learner), learner.states, np.array([[True] * 2 + [False] * 2])
+    mdp = Mdp.of_edges(1, 4, [(0, 2, END, 1, 0)], {})
+    backups.write(states, np.full((1, 4), np.nextafter(0, -1)))
+    assert backups.with_learned_rewards(mdp, states, tried).reward.tolist() == [0] * 4
+    learner.q[0][0] = updated(0, -0.1, 1000 / 3, 1, 0.9)
+    backups.follow(0, 0, 1000 / 3, 1, 0.9)
+    backups.write(states, np.full((1, 4), -1e4 / 7))
+    assert backups.with_learned_rewards(mdp, states, tried).reward.tolist() == [-0.1, 0, 0, 0]
 
 
 def test_returns_count_only_the_steps_that_are_left():
@@ -133,7 +147,7 @@ def test_memory_beats_rules_and_the_ablation_imagines_nothing():
 
 
 def test_novelty_prefers_the_simplest_untested_rule():
-    novelty = NoveltyRanks(dict.fromkeys(("x", "y"), tuple(range(9))))
+    novelty = NoveltyRanks({"x": tuple(range(4)), "y": tuple(range(4, 8))})
     for x, y in [(1, 5), (2, 6), (1, 6)]:
         novelty.add((x - 1, y - 1), 0, (x, y))
     ranks = [novelty.rank((0, 0), 0, reached) for reached in [(3, 5), (2, 5), (1, 5)]]
@@ -190,19 +204,19 @@ def test_optimism_wears_off():
 
 def test_ties_and_regret_follow_the_evidence():
     few, many = arms((40, 1, 1), (40, 0.9, 1)), arms((40_000, 1, 1), (40_000, 0.9, 1))
-    assert [uncertainty.equally_good(plan).sum() for plan in (few, many)] == [2, 1]
+    gaps = [uncertainty.gaps_in_errors(plan).max() for plan in (few, many)]
+    assert gaps[0] < uncertainty.WIDEST_TIE < gaps[1]
     assert uncertainty.regret(few) > uncertainty.regret(many) == 0
-    assert uncertainty.safely_tied(few, 0.95).sum() == 1
+    close = arms((40, 1, 1), (40, 0.99, 1))
+    assert [uncertainty.near_ties(plan).sum() for plan in (close, few, many)] == [2, 1, 1]
 
 
-@pytest.mark.parametrize(
-    "setting", [{"alpha": 0.3}, {"gamma": 0.5}, {"epsilon": 0.5}, {"algorithm": "sarsa"}]
-)
-def test_every_setting_has_an_effect(setting):
+def test_every_setting_has_an_effect():
     def run(**options):
         env = scenario(2, slip=0.3)
-        return qlearn.learn(
-            env, episodes=12, switch="auto", effort="quick", max_steps=60, **options
-        )
+        run = qlearn.learn(env, episodes=4, switch="auto", effort="quick", max_steps=60, **options)
+        return run.returns, run.q
 
-    assert run(**setting).returns != run().returns or run(**setting).q != run().q
+    usual = run()
+    for setting in {"alpha": 0.3}, {"gamma": 0.5}, {"epsilon": 0.5}, {"algorithm": "sarsa"}:
+        assert run(**setting) != usual, setting

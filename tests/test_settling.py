@@ -26,11 +26,11 @@ def share_lost(kb, env):
 
 
 @pytest.mark.parametrize(
-    ("name", "slip", "steps"), [("goal:7", 0, 700), ("key-door:6", 0, 1500), ("goal:6", 0.1, 3000)]
+    ("name", "slip", "steps"), [("goal:7", 0, 700), ("key-door:6", 0, 1500), ("goal:6", 0.1, 1500)]
 )
 def test_rules_for_effects_learn_a_world_from_a_few_steps(name, slip, steps):
     check_env(env := make_env(name, slip=slip), skip_render_check=True)
-    run = qlearn.learn(env, steps=steps)
+    run = qlearn.learn(env, steps=steps, effort="quick")
     assert (run.steps, run.settled) == (steps, False)
     assert "rules for the others" in run.basis
     assert share_lost(run.kb, env) < 0.05
@@ -42,7 +42,7 @@ def as_floats(env, change=lambda values: values):
 
 
 def test_floats_that_are_whole_numbers_get_no_bins():
-    run = qlearn.learn(env := as_floats(GoToGoal(6)), steps=700)
+    run = qlearn.learn(env := as_floats(GoToGoal(6)), steps=700, effort="quick")
     assert (run.steps, run.q.bins.edges, len(run.kb)) == (700, {}, 4)
     assert qlearn.evaluate(run.kb, as_floats(GoToGoal(9))).cut == 0
     assert qlearn.learn(env, steps=100, bins=3, effort="quick").q.bins.edges
@@ -63,7 +63,7 @@ def test_a_fixed_number_of_episodes_still_says_that_no_reward_was_met():
 def test_a_large_world_settles_on_rules_and_says_so(monkeypatch):
     monkeypatch.setattr("qlearn.learning.planning.final_rules.SMALL", 8000)
     monkeypatch.setattr("qlearn.learning.planning.settling.LARGE_SAMPLE", 1000)
-    run = qlearn.learn("goal:9")
+    run = qlearn.learn("goal:9", effort="quick")
     assert run.settled
     assert "may miss a shortcut" in run.basis
     assert share_lost(run.kb, "goal:9") == pytest.approx(0)

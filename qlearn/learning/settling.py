@@ -1,4 +1,4 @@
-"""When Q-learning or SARSA without planning may stop, judged from its own experience."""
+"""When Q-learning or SARSA without planning may stop, judged from its experience."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ FIRST_LOOK, LEAST_GAP, GROWTH = 5, 3, Fraction(6, 5)
 GOOD_LOOKS = 3
 """In a row; one may be luck."""
 UNCHANGED_LOOKS = 6
-"""For SARSA, whose cautious policy never is the best of its own model."""
+"""For SARSA, whose cautious policy never is the best by its experience."""
 START_VISITS = 3
 """If some start was seen less often, there are likely others unseen."""
 RESET_STEPS = 3

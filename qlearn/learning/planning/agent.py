@@ -34,7 +34,7 @@ from .effects import Transition
 from .exploration import Explorer, Route
 from .model import Model
 from .plans import Plan, Planner
-from .uncertainty import equally_good, optimistic
+from .uncertainty import WIDEST_TIE, gaps_in_errors, optimistic
 
 ALLOWANCE, ALLOWANCE_PER_PAIR = 10, 0.04
 """Once a way to an end is known, an episode explores for so many steps, and more per pair tried."""
@@ -81,7 +81,6 @@ class PlanningAgent(Agent):
         self._ending: dict[State, bool] = {}
         """For each state whose row is up to date, whether a way to an end is known."""
         self._planned_at = 0, 0
-        self._sober = False
         self._begin()
 
     def _begin(self) -> None:
@@ -157,13 +156,7 @@ class PlanningAgent(Agent):
         return ending
 
     def _exploring_values(self, plan: Plan) -> Floats:
-        """What follows a bin depends on the policy that leads there. So with bins, every other
-        plan is followed as it is, once there is something to seek.
-        """
-        self._sober = bool(self.learner.bins.edges) and not (
-            self._sober or plan.problem.mdp.is_flat
-        )
-        if self._sober or not self.counting:
+        if not self.counting:
             return plan.table_values()
         return np.nan_to_num(optimistic(plan), neginf=0)
 
@@ -226,7 +219,7 @@ class PlanningAgent(Agent):
         """Extract the policy's rules again if they disagree with the plan."""
         learner, switch = self.learner, self.switch
         plan = self.planner.plan(self.planner.problem(self.starts(), RULE_STATES))
-        best = equally_good(plan) if self.model.has_chance else plan.best
+        best = gaps_in_errors(plan) <= WIDEST_TIE if self.model.has_chance else plan.best
         described = plan.problem.mdp.reached(plan.problem.starts, best)
         choices = BestActions(plan.problem.states, best).among(described)
         switch.extracted_at, reason = learner.steps, "a way to an end is known"

@@ -30,7 +30,8 @@ class Backups:
         self._learner = learner
         self._lookahead: dict[int, list[float]] = {}
         self._nothing = [0.0] * learner.memory.actions
-        self._largest = 0.0
+        self._largest = 1e-100
+        """The largest value written, or else one that is small enough and can be rounded to."""
 
     def follow(self, state: int, action: int, ahead: float, alpha: float, gamma: float) -> None:
         """Keep up with the update on a real step."""
@@ -44,8 +45,9 @@ class Backups:
         learned = np.zeros(tried.shape)
         learned[rows] = self._rewards(numbers)
         reward = np.where(tried.T.ravel(), learned.T.ravel(), mdp.reward)
-        if largest := max(self._largest, np.abs(reward).max()):  # rounding must not break a tie
-            reward = reward.round(_DIGITS - math.ceil(math.log10(largest)))
+        largest = max(self._largest, np.abs(reward).max())
+        digits = _DIGITS - math.ceil(math.log10(largest))
+        reward = reward.round(digits)  # what the subtraction left behind must not break a tie
         return replace(mdp, reward=reward)
 
     def write(self, states: Sequence[State], q: Floats) -> None:

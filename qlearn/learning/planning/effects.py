@@ -1,6 +1,6 @@
 """Rules with exceptions for what actions do and pay.
 
-Each topic has a knowledge base of its own: what an action does to one sensor, where an action is
+Each topic has a separate knowledge base: what an action does to one sensor, where an action is
 allowed, and what a step pays.
 """
 
@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import chain
 from statistics import median_low
 from textwrap import indent
 from typing import Any, NamedTuple
@@ -27,8 +28,6 @@ RULES_PER_ERROR = 4
 """A topic with many rules has shown no regularity, so it waits for an error for so many rules."""
 NOISY_GROWTH = 1.7
 """Under chance errors are usual, so a topic waits until its examples have grown so."""
-FEW_RULES = 6
-"""Under chance, more exact rules than these are taken to describe noise."""
 MOST_RULES = 150
 """More on one topic only repeat the memory."""
 TRUSTED_STEPS = 20
@@ -85,7 +84,6 @@ class EffectRules(Mapping[str, KnowledgeBase]):
         self._possible = [_values(domain) for domain in domains.values()]
         self._labels = [p for p, domain in enumerate(domains.values()) if not is_counted(domain)]
         self._comparisons = comparisons(domains)
-        self._moving: set[int] = set()
         self.chance = False
 
     @property
@@ -109,10 +107,8 @@ class EffectRules(Mapping[str, KnowledgeBase]):
         self.steps[action].append(step)
         after = self._reached(state, action)
         self._misses[action] += after != reached
-        if after != reached and not self._is_slip(step):
+        if after != reached:
             for place, value in enumerate(reached):
-                if value != state[place]:
-                    self._moving.add(place)
                 if after is None or after[place] != value:
                     self._errors["does", action, place] += 1
         if PAYS not in self._predictors or (
@@ -120,13 +116,6 @@ class EffectRules(Mapping[str, KnowledgeBase]):
             and self._payment(state, action, reached) != (reward, ends)
         ):
             self._errors[PAYS] += 1
-
-    def _is_slip(self, step: Transition) -> bool:
-        """Whether, under chance, an action that is mostly foreseen has moved as another does."""
-        state, action, reached = step[:3]
-        if not self.chance or reached == state or reached == self._reached(state, action):
-            return False
-        return 2 * self._misses[action] < len(self.steps[action]) and reached in self.effects(state)
 
     def renew(self, *, at_once: bool = False) -> bool:
         """Extract again the rules that have erred often enough. Whether there were any."""
@@ -148,10 +137,6 @@ class EffectRules(Mapping[str, KnowledgeBase]):
             return self._experience(topic) > NOISY_GROWTH * self._extracted_at[topic]
         return self._errors[topic] > len(old) // RULES_PER_ERROR
 
-    def _compared(self) -> list[tuple[int, int]]:
-        """Only something that moves can come to touch another thing."""
-        return [pair for pair in self._comparisons if self._moving.intersection(pair)]
-
     def _name(self, action: int) -> str:
         return str(self._actions[action])
 
@@ -161,12 +146,13 @@ class EffectRules(Mapping[str, KnowledgeBase]):
         return len(self._legal) if kind == "allowed" else sum(map(len, steps))
 
     def _arrange(self) -> None:
-        self._masks = [own for (kind, _, _), own in self._sorted() if kind == "allowed"]
+        self._masks = [rules for (kind, _, _), rules in self._sorted() if kind == "allowed"]
         self._changes = [None] * len(self._actions)
-        for (kind, action, place), own in self._sorted():
+        for (kind, action, place), rules in self._sorted():
             if kind == "does":
                 changes = self._changes[action] = self._changes[action] or []
-                changes += [(place, own)] * self._says_something(own, action)
+                if self._says_something(rules, action):
+                    changes.append((place, rules))
 
     def _says_something(self, changes: Predictor, action: int) -> bool:
         return len(changes) > 1 or changes(self.steps[action][0].state).amount != 0
@@ -177,31 +163,25 @@ class EffectRules(Mapping[str, KnowledgeBase]):
     def _predictor(
         self, topic: Topic, examples: list[Example], domains: dict[str, Domain], *, noisy: bool
     ) -> Predictor:
-        (kind, _, place), old = topic, self._predictors.get(topic)
-        return Predictor(
-            examples,
-            domains,
-            self._compared(),
-            old=old,
-            noisy=noisy
-            or (self.chance and old is not None and (old.noisy or len(old) > FEW_RULES)),
-            slipping=self.chance and kind == "does" and place not in self._labels,
-        )
+        old = self._predictors.get(topic)
+        noisy = noisy or (self.chance and old is not None and old.noisy)
+        return Predictor(examples, domains, self._comparisons, noisy=noisy)
 
     def _acting(self, topic: Topic) -> Predictor:
         kind, action, place = topic
         examples: list[Example]
         if kind == "allowed":
-            examples = [(state, [_permission(action in own)]) for state, own in self._legal.items()]
+            examples = [
+                (state, [_permission(action in legal)]) for state, legal in self._legal.items()
+            ]
             return self._predictor(topic, examples, self._domains, noisy=False)
-        steps = [step for step in self.steps[action] if not self._is_slip(step)]
-        examples = self._change_examples(steps or self.steps[action], place)
-        slipped = len(steps) < len(self.steps[action])  # then other slips have gone unnoticed
-        return self._predictor(topic, examples, self._domains, noisy=slipped)
+        slips = self.chance and place not in self._labels
+        examples = self._change_examples(self.steps[action], place)
+        return self._predictor(topic, examples, self._domains, noisy=slips)
 
     def _paying(self) -> Predictor:
         """Where one transition pays now this and now that, the rules give the mean."""
-        steps = [step for own in self.steps for step in own]
+        steps = list(chain(*self.steps))
         if self.chance:  # a step that went astray may have paid for something else
             steps = [s for s in steps if s.reached == self._reached(s.state, s.action)] or steps
         paid = [Payment(step.reward, step.ends) for step in steps]
@@ -214,7 +194,7 @@ class EffectRules(Mapping[str, KnowledgeBase]):
                 name = list(domains)[place]
                 domains[_unused(f"{name}_before", domains)] = domains[name]
         deviation = self.chance and noise((step[:3] for step in steps), paid)
-        fitting = levels(paid, deviation) if deviation else [[own] for own in paid]
+        fitting = levels(paid, deviation) if deviation else [[payment] for payment in paid]
         examples: list[Example] = list(zip(cases, fitting, strict=True))
         pays = self._predictor(PAYS, examples, domains, noisy=bool(deviation))
         if deviation:
@@ -241,7 +221,7 @@ class EffectRules(Mapping[str, KnowledgeBase]):
     # Predicting
 
     def legal(self, state: State) -> Sequence[int]:
-        allowed = [action for action, own in enumerate(self._masks) if own(state) == "allowed"]
+        allowed = [action for action, mask in enumerate(self._masks) if mask(state) == "allowed"]
         return allowed or range(len(self._actions))
 
     def predict(self, state: State, action: int) -> Transition | None:
@@ -261,8 +241,8 @@ class EffectRules(Mapping[str, KnowledgeBase]):
         if (changes := self._changes[action]) is None:
             return None
         values = list(state)
-        for place, own in changes:
-            values[place] = own(state).of(state[place])
+        for place, effect in changes:
+            values[place] = effect(state).of(state[place])
         return tuple(values)
 
     def _payment(self, state: State, action: int, reached: State) -> Payment:
@@ -283,11 +263,11 @@ class EffectRules(Mapping[str, KnowledgeBase]):
             with suppress(LimitError):  # that topic is left out
                 self.renew(at_once=True)
         return {
-            self._title(topic): own
-            for topic, own in self._sorted()
+            self._title(topic): rules
+            for topic, rules in self._sorted()
             if topic == PAYS
-            or len(own) > 1
-            or (topic[0] == "does" and self._says_something(own, topic[1]))
+            or len(rules) > 1
+            or (topic[0] == "does" and self._says_something(rules, topic[1]))
         }
 
     def __getitem__(self, title: str) -> KnowledgeBase:

@@ -65,7 +65,7 @@ class Explorer:
                     elif reached is None:
                         rank = 0 if model.imagines else FAMILIAR
                     else:
-                        rank = self._novelty.rank(state, action, reached, best)
+                        rank = self._novelty.rank(state, action, reached)
                     if rank < best:
                         best, targets = rank, [(state, action)]
                     elif rank == best < _NOTHING and targets[0][0] == state:

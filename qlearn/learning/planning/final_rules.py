@@ -7,13 +7,13 @@ from itertools import chain, compress
 import numpy as np
 
 from ...worlds.sensing import State
-from ..facts import BestActions, inferred_actions, one_sequence_tells_all
+from ..facts import BestActions, one_sequence_tells_all
 from ..mdp import Mask, first
 from ..result import Extract, Result, coverage, nothing_to_seek
 from .agent import PlanningAgent
 from .model import VOUCHED
 from .plans import Plan
-from .uncertainty import RUIN, least_return, safely_tied
+from .uncertainty import near_ties
 
 SMALL = 100_000
 """A world is tried out in full if that takes at most so many tries, or if it follows no rules."""
@@ -63,13 +63,8 @@ class FinalRules:
         learner, problem = self._learner, plan.problem
         self._agent.adopt(plan)
         sequence = self._sequence(plan)
-        least = least_return(plan) if self._model.has_chance else None
-        best = plan.best if least is None else safely_tied(plan, least - RUIN * plan.scale)
+        best = near_ties(plan) if self._model.has_chance else plan.best
         facts, kb = self._extract(self._described(plan, best, sequence))
-        if least is not None:
-            inferred = inferred_actions(learner, kb, problem.states, problem.legal)
-            if problem.expected(inferred, least=True) < least:
-                facts, kb = self._extract(self._described(plan, safely_tied(plan, least), sequence))
         return Result(
             facts,
             kb,

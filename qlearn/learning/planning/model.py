@@ -16,8 +16,8 @@ from .slips import Slips, slips
 
 VOUCHED = 10
 """Under chance, the rules count as so many tries, and stand for a pair until it has as many."""
-REFUTED, LEAST_MISSES = 0.001, 3
-"""Or until they have been wrong in all of its tries, which slips would do only with this chance."""
+REFUTING_TRIES = 3
+"""Or until so many of its tries, or more, have all gone otherwise."""
 LEAST_FORESIGHT = 0.5
 """Under chance, rules that foresee fewer steps tell too little, and only counts are used."""
 
@@ -140,8 +140,7 @@ class Model:
         if self.has_chance and tries < VOUCHED:
             guess = self._imagined(state, action)
             met = END if guess.ends else self._learner.numbers.get(guess.reached or ())
-            unlucky = tries < LEAST_MISSES or (1 - self.rules.foresight) ** tries > REFUTED
-            if guess.reached and (unlucky or met in outcomes):
+            if guess.reached and (tries < REFUTING_TRIES or met in outcomes):
                 return guess
         successor, (count, total) = self._memory.likeliest(number, action)
         ends = successor == END

@@ -7,12 +7,9 @@ equal, one apart or further, and it looks for no other sums.
 
 from __future__ import annotations
 
-import math
-from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from operator import itemgetter
-from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -34,14 +31,10 @@ WORK = 0.004
 """The search runs after each surprise, so it gets this share of the usual work."""
 EXAMPLES_PER_SHARE, MOST_SHARES = 500, 21
 """On noisy examples it runs ever more seldom, so it gets another such share for so many."""
-TERM_CHOICES = 100
-"""About so many terms are tried in each place of a rule, so one may fit stray steps by luck."""
-STRAY_SHARES = 0.05, 0.45
-"""The least and the most of the examples that are taken to be noise."""
-NEW_RULES, MOST_NOISY_RULES = 3, 12
-"""Where outcomes vary, the rules grow by a few at a time."""
-RARE = 0.02
-"""An outcome with a smaller share of the examples counts for more, unless it is a slip."""
+PRICE = 3.3
+"""On noisy examples, the errors that a term must fix. Where one in five strays, that is what its
+likelihood ratio needs to outweigh its choice among a hundred terms."""
+MOST_NOISY_RULES = 12
 MOST_OUTCOMES = 100
 """With more, as where rewards are real numbers, rules would only list them."""
 APART = 2
@@ -61,30 +54,22 @@ class Predictor:
         domains: Mapping[str, Domain],
         compared: Sequence[tuple[int, int]] = (),
         *,
-        old: Predictor | None = None,
         noisy: bool = False,
-        slipping: bool = False,
     ) -> None:
-        """The ``old`` rules came from fewer of the examples. Those are also ``noisy`` if some
-        contradict each other. In a ``slipping`` move, a rare outcome is no more than noise.
-        """
-        outcomes = dict.fromkeys(own for _, fitting in examples for own in fitting)
+        """The examples are also taken to be ``noisy`` if some contradict each other."""
+        outcomes = dict.fromkeys(outcome for _, fitting in examples for outcome in fitting)
         if len(outcomes) > MOST_OUTCOMES:
             raise LimitError(f"there are more than {MOST_OUTCOMES} different outcomes")
-        self._outcomes, self._domains = {str(own): own for own in outcomes}, domains
+        self._outcomes, self._domains = {str(outcome): outcome for outcome in outcomes}, domains
         self._numbers = [name for name, domain in domains.items() if is_counted(domain)]
         names = list(domains)
         sums = (Sum(((names[one], 1), (names[other], -1))) for one, other in compared)
-        self._differences = {f"({own})": own for own in sums if own.operands[0] in self._numbers}
-        self.noisy, self._slipping = noisy or slipping, slipping
-        self._stray = 0.0
-        """The share of the examples that the rules get wrong."""
+        self._differences = {f"({s})": s for s in sums if s.operands[0] in self._numbers}
+        self.noisy = noisy
         self._rules = [Rule(Premise(), next(iter(self._outcomes)), support=len(examples))]
         if len(outcomes) > 1:
-            self._rules = self._extracted(examples, old)
+            self._rules = self._extracted(examples)
         self._prepare()
-        if self.noisy:
-            self._stray = fmean(self(case) not in fitting for case, fitting in examples)
 
     def _prepare(self) -> None:
         read = {sensor for rule in self._rules for sensor in rule.premise.sensors()}
@@ -95,36 +80,38 @@ class Predictor:
 
     def rename(self, outcomes: Mapping[Hashable, Hashable]) -> None:
         """Have the rules give other outcomes in place of some."""
-        new = {text: outcomes.get(own, own) for text, own in self._outcomes.items()}
+        new = {text: outcomes.get(old, old) for text, old in self._outcomes.items()}
         self._rules = [replace(rule, action=str(new[str(rule.action)])) for rule in self._rules]
-        self._outcomes = {str(own): own for own in new.values()}
+        self._outcomes = {str(outcome): outcome for outcome in new.values()}
         self._prepare()
 
-    def _extracted(self, examples: Sequence[Example], old: Predictor | None) -> list[Rule]:
+    def _extracted(self, examples: Sequence[Example]) -> list[Rule]:
         facts = self._facts(examples)
         search = Search(work=WORK, binned=[*self._numbers, *self._differences])
         self.noisy |= facts.conflicts > 0
         if self.noisy:
             support = len(examples).bit_length()  # about so many stray together by chance
-            most = min(len(old or ()) + NEW_RULES, MOST_NOISY_RULES)
-            price = _price(old._stray if old else 0)
             work = WORK * min(1 + len(examples) // EXAMPLES_PER_SHARE, MOST_SHARES)
             search = replace(
-                search, work=work, price=price, noisy=True, min_support=support, max_rules=most
+                search,
+                work=work,
+                price=PRICE,
+                noisy=True,
+                min_support=support,
+                max_rules=MOST_NOISY_RULES,
             )
-            facts = facts if self._slipping else self._facts(_stressing_rare(examples, support))
         return list(map(self._with_sums, extract_facts(facts, search)[0].rules))
 
     def _facts(self, examples: Sequence[Example]) -> Facts:
-        places = {own: place for place, own in enumerate(self._outcomes.values())}
+        places = {outcome: place for place, outcome in enumerate(self._outcomes.values())}
         fits = np.zeros((len(examples), len(places)), bool)
         for row, (_, fitting) in enumerate(examples):
-            for own in fitting:
-                fits[row, places[own]] = True
+            for outcome in fitting:
+                fits[row, places[outcome]] = True
         columns = state_columns([case for case, _ in examples], list(self._domains))
         for name, relation in self._differences.items():
             one, other = (columns[sensor] for sensor in relation.operands)
-            first, second = (np.array(own.values)[own.codes - 1] for own in (one, other))
+            first, second = (np.array(column.values)[column.codes - 1] for column in (one, other))
             columns[name] = encode(np.clip(first - second, -APART, APART), name)
         return from_best(columns, list(self._outcomes), fits)
 
@@ -159,19 +146,3 @@ class Predictor:
                 self._answers.clear()
             outcome = self._answers[case] = self._outcomes[str(self.kb.act(state))]
         return outcome
-
-
-def _price(stray: float) -> float:
-    """The errors that a term must fix for its likelihood ratio to outweigh its choice."""
-    share = min(max(stray, STRAY_SHARES[0]), STRAY_SHARES[1])
-    return math.log(TERM_CHOICES) / math.log((1 - share) / share)
-
-
-def _stressing_rare(examples: Sequence[Example], most: int) -> list[Example]:
-    """Each example up to ``most`` times. The one step that found a key must not pass for noise."""
-    counts = Counter(own for _, fitting in examples for own in fitting)
-    stressed: list[Example] = []
-    for example in examples:
-        alike = max(map(counts.__getitem__, example[1]))
-        stressed += [example] * (min(most, int(RARE * len(examples) / alike)) or 1)
-    return stressed

@@ -26,10 +26,10 @@ class Payment(NamedTuple):
 
 def noise(transitions: Iterable[Hashable], paid: Sequence[Payment]) -> float:
     """The standard deviation of the reward among repeats of one transition."""
-    groups = [own for own in _grouped(transitions, paid).values() if len(own) > 1]
-    varied = [(own, fmean(own)) for own in groups if not math.isclose(min(own), max(own))]
-    squares = sum((reward - mean) ** 2 for own, mean in varied for reward in own)
-    return math.sqrt(squares / sum(len(own) - 1 for own in groups)) if varied else 0
+    groups = [group for group in _grouped(transitions, paid).values() if len(group) > 1]
+    varied = [(group, fmean(group)) for group in groups if not math.isclose(min(group), max(group))]
+    squares = sum((reward - mean) ** 2 for group, mean in varied for reward in group)
+    return math.sqrt(squares / sum(len(group) - 1 for group in groups)) if varied else 0
 
 
 def levels(paid: Sequence[Payment], deviation: float) -> list[list[Payment]]:
@@ -38,21 +38,21 @@ def levels(paid: Sequence[Payment], deviation: float) -> list[list[Payment]]:
     bins = [(round(reward / width), ends) for reward, ends in paid]
     counts = Counter(bins)
     heights = Counter[tuple[int, bool]]()
-    for (own, ends), count in counts.items():
-        heights.update({(own + step, ends): count * share for step, share in _SMOOTHING.items()})
+    for (place, ends), count in counts.items():
+        heights.update({(place + step, ends): count * share for step, share in _SMOOTHING.items()})
     peaks = [
-        (own, ends)
-        for (own, ends), height in heights.items()
-        if heights[own - 1, ends] < height >= heights[own + 1, ends]
+        (place, ends)
+        for (place, ends), height in heights.items()
+        if heights[place - 1, ends] < height >= heights[place + 1, ends]
     ]
 
-    def near(own: int, ends: bool) -> list[Payment]:
-        gaps = {peak: abs(peak - own) for peak, ending in peaks if ending == ends}
+    def near(place: int, ends: bool) -> list[Payment]:
+        gaps = {peak: abs(peak - place) for peak, ending in peaks if ending == ends}
         most = max(2 * ALIKE, min(gaps.values()))
         return [Payment(peak * width, ends) for peak, gap in gaps.items() if gap <= most]
 
-    fitting = {own: near(*own) for own in counts}
-    return [fitting[own] for own in bins]
+    fitting = {cell: near(*cell) for cell in counts}
+    return [fitting[cell] for cell in bins]
 
 
 def averages(
@@ -60,7 +60,7 @@ def averages(
 ) -> dict[Hashable, Hashable]:
     """For each prediction, the mean that was really paid, to a hundredth of the noise or better."""
     digits = 2 - math.floor(math.log10(deviation))
-    groups = _grouped(zip(predicted, (own.ends for own in paid), strict=True), paid)
+    groups = _grouped(zip(predicted, (payment.ends for payment in paid), strict=True), paid)
     return {
         guess: Payment(round(fmean(rewards), digits), ends)
         for (guess, ends), rewards in groups.items()

@@ -18,10 +18,10 @@ Slips = list[list[tuple[int | None, float]]]
 def slips(rules: EffectRules) -> Slips:
     """A step that several would explain is shared out by expectation maximisation."""
     actions = len(rules.steps)
-    sample = [step for own in rules.steps for step in own[:: 1 + len(own) // _MOST_STEPS]]
+    sample = [step for steps in rules.steps for step in steps[:: 1 + len(steps) // _MOST_STEPS]]
     effects = [[*rules.effects(step.state), step.state] for step in sample]
     fits = np.array(
-        [[own == step.reached for own in row] for step, row in zip(sample, effects, strict=True)]
+        [[to == step.reached for to in row] for step, row in zip(sample, effects, strict=True)]
     )
     taken = np.eye(actions)[[step.action for step in sample]]
     odds = (usual := np.eye(actions, actions + 1)) + 0.1

@@ -6,18 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...worlds.near_ties import widest_harmless
 from ..mdp import Floats, Mask, Mdp, first
 from .plans import Plan
 
-TIE_WIDTHS = 3, 2, 1.4, 1, 0.7, 0.5, 0.35, 0.25, 0.1
-"""In standard errors. The first allows for the hundreds of states in which noise could win."""
-TIE_COST, REGRET = 0.015, 0.004
+WIDEST_TIE = 3
+"""In standard errors. It allows for the hundreds of states in which noise could win."""
+TIE_COST, REGRET = 0.03, 0.004
 """The shares of the return that may be lost to ties, and to wrong estimates."""
-RUIN = 0.2
-"""Ties are too wide to try if the worst choice among them loses this share of the return."""
 ENOUGH_TRIES = 30
 """With fewer, a pair may well have an outcome that leads somewhere new."""
-_LURE = 10
+_HIDDEN_PRIZE = 10
 """Such a pair may hide a prize of so many times the best value."""
 _DRAWS = 16
 
@@ -30,7 +29,7 @@ def optimistic(plan: Plan) -> Floats:
     mdp, gamma = plan.problem.mdp, plan.gamma
     best, span = plan.values.max(), float(np.ptp(np.append(mdp.paid, 0))) or 1.0
     seldom, doubt = mdp.tries < ENOUGH_TRIES, 1 / (mdp.tries + 1)
-    top = best + np.where(seldom, _LURE * max(span, abs(best)) * (1 + doubt), span)
+    top = best + np.where(seldom, _HIDDEN_PRIZE * max(span, abs(best)) * (1 + doubt), span)
     kept = np.where(seldom, 0, 1 - doubt)
     hoped = _leaving(plan, kept, kept * mdp.reward + (1 - kept) * top)
     values = hoped.solve(gamma).max(axis=1)
@@ -68,29 +67,31 @@ def regret(plan: Plan) -> float:
     return float(np.mean(losses))
 
 
-def equally_good(plan: Plan, width: float = TIE_WIDTHS[0]) -> Mask:
-    """The actions within ``width`` standard errors of the best."""
+def gaps_in_errors(plan: Plan) -> Floats:
+    """How many standard errors each action lies behind the best."""
     mdp = plan.problem.mdp
-    own = mdp.spread(plan.values, plan.gamma) ** 2
-    usual = np.average(own, weights=mdp.tries)  # a few tries that agree do not show that it is 0
-    own = np.where(plan.problem.imagined.T.ravel(), usual, own)  # one set of odds serves them all
-    variance = mdp.by_state((mdp.tries * own + usual) / np.maximum(mdp.tries, 1) ** 2)
-    error = np.sqrt(variance + (variance * first(plan.best)).sum(axis=1, keepdims=True))
-    tied: Mask = plan.best | (plan.q >= plan.values[:, None] - width * error)
-    return tied
+    variance = mdp.spread(plan.values, plan.gamma) ** 2
+    usual = np.average(variance, weights=mdp.tries)  # a few tries that agree do not show it is 0
+    # One set of odds serves all imagined pairs.
+    variance = np.where(plan.problem.imagined.T.ravel(), usual, variance)
+    of_mean = mdp.by_state((mdp.tries * variance + usual) / np.maximum(mdp.tries, 1) ** 2)
+    error = np.sqrt(of_mean + (of_mean * first(plan.best)).sum(axis=1, keepdims=True))
+    behind = plan.values[:, None] - plan.q
+    gaps = np.divide(behind, error, out=np.full(behind.shape, np.inf), where=error > 0)
+    return np.where(plan.best, 0, gaps)
 
 
-def least_return(plan: Plan) -> float:
-    """What rules must return by the model to be as good as the plan.
+def near_ties(plan: Plan) -> Mask:
+    """The actions that the counts cannot tell from the best.
 
-    A plan that is fitted to the noise in counts looks about twice its regret too good.
-    Where it rests on rules the regret is not known, so ties may cost as much again.
+    Small losses add up, so the ties narrow until the worst choice among them costs little.
     """
-    flattery = TIE_COST * plan.scale if plan.problem.rests_on_rules else 2 * regret(plan)
-    return float(plan.problem.odds @ plan.returns) - TIE_COST * plan.scale - flattery
+    gaps = gaps_in_errors(plan)
+    least = plan.problem.odds @ plan.returns - TIE_COST * plan.scale
 
+    def harmless(width: float) -> bool:
+        return bool(plan.problem.expected(gaps <= width, least=True) >= least)
 
-def safely_tied(plan: Plan, least: float) -> Mask:
-    """Small losses add up, so the ties narrow until any choice among them returns ``least``."""
-    ties = (equally_good(plan, width) for width in TIE_WIDTHS)
-    return next((own for own in ties if plan.problem.expected(own, least=True) >= least), plan.best)
+    if harmless(WIDEST_TIE):
+        return gaps <= WIDEST_TIE
+    return gaps <= widest_harmless(gaps[gaps <= WIDEST_TIE], harmless)
