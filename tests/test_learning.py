@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from conftest import ROOT, swipl
 from gymnasium import spaces
+from gymnasium.envs.toy_text.blackjack import BlackjackEnv, draw_hand
 from gymnasium.utils.env_checker import check_env
 
 import qlearn
@@ -89,10 +90,12 @@ def test_without_planning_the_agent_is_the_textbooks_and_gets_there_later():
 
 
 @pytest.mark.filterwarnings("ignore::qlearn.QlearnWarning")
-@pytest.mark.parametrize(("env", "least"), [("scenario2", -8), ("FrozenLake-v1", 0.15)])
+@pytest.mark.parametrize(
+    ("env", "least"), [("scenario2", -8), (gym.make("FrozenLake-v1", success_rate=0.9), 0.7)]
+)
 def test_planning_is_no_substitute_for_the_update_on_real_steps(env, least, monkeypatch):
     def earned():
-        kb = qlearn.learn(env, steps=2000, effort="quick").kb
+        kb = qlearn.learn(env, steps=1000, effort="quick").kb
         return qlearn.evaluate(kb, env, 50, max_steps=100).mean
 
     assert earned() >= least
@@ -155,7 +158,7 @@ def test_kinds_of_observation(space, show, sensors):
 
 def test_the_seed_decides_the_run():
     first, again, other = (
-        qlearn.learn("FrozenLake-v1", seed=s, episodes=40, effort="quick") for s in (1, 1, 2)
+        qlearn.learn(scenario(1, slip=0.2), seed=s, episodes=5, effort="quick") for s in (1, 1, 2)
     )
     assert first.q == again.q != other.q
 
@@ -185,7 +188,19 @@ def test_taxi_delivers_from_every_start():
         assert delivered
 
 
-@pytest.mark.parametrize(("env", "least"), [("FrozenLake-v1", 0.65), ("Blackjack-v1", -0.12)])
+class QuickBlackjack(BlackjackEnv):
+    """Most of Gymnasium's time goes into ``Generator.choice``."""
+
+    def reset(self, *, seed=None, options=None):
+        if seed is not None:
+            self.np_random = random.Random(seed)
+        self.dealer, self.player = draw_hand(self.np_random), draw_hand(self.np_random)
+        return self._get_obs(), {}
+
+
+@pytest.mark.parametrize(
+    ("env", "least"), [("FrozenLake-v1", 0.65), (QuickBlackjack(sab=True), -0.12)]
+)
 def test_under_chance_the_rules_return_what_the_table_does(env, least):
     run = qlearn.learn(env, effort="quick")
     by_rules, by_table = qlearn.evaluate(run.kb, env, 1500), run.q.evaluate(env, 1500)
