@@ -20,9 +20,9 @@ _UNDECIDED = "unknown: no state with another answer was found, but none could be
 
 def state_text(state: Mapping[Any, Condition | None]) -> str:
     """Values side by side, as a command takes them; joined by & if some are other conditions."""
-    own = Premise({s: Missing() if each is None else each for s, each in state.items()})
-    plain = all(isinstance(s, str) and not isinstance(each, Test) for s, each in own.items())
-    return (" " if plain else " & ").join(own.conditions()) or "(no values)"
+    premise = Premise({s: Missing() if each is None else each for s, each in state.items()})
+    plain = all(isinstance(s, str) and not isinstance(each, Test) for s, each in premise.items())
+    return (" " if plain else " & ").join(premise.conditions()) or "(no values)"
 
 
 def _lines(label: str, rules: Iterable[Rule]) -> list[str]:

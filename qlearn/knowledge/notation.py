@@ -93,9 +93,13 @@ class Notation:
             found = read_dates(texts, [c for c in ORDERS if c in self.chosen] or ORDERS)
         else:
             found = read_numbers(texts, [c for c in MARKS if c in self.chosen] or MARKS)
-        readings = {convention: Reading(*own) for convention, own in found.items()}
-        most = max(own.read.sum() for own in readings.values())
-        best = {convention: own for convention, own in readings.items() if own.read.sum() == most}
+        readings = {convention: Reading(*reading) for convention, reading in found.items()}
+        most = max(reading.read.sum() for reading in readings.values())
+        best = {
+            convention: reading
+            for convention, reading in readings.items()
+            if reading.read.sum() == most
+        }
         first, *others = best.values()
         if others and np.array_equal(first.values[first.read], others[0].values[others[0].read]):
             best = {"": first}
@@ -103,8 +107,14 @@ class Notation:
 
     def settled_by(self, surveys: Iterable[Survey | None]) -> Notation:
         """With what the columns that allow only one convention show."""
-        clear = (own for own in surveys if own and len(own.readings) == 1 and not own.unread)
-        return replace(self, shown={*self.shown, *(name for own in clear for name in own.readings)})
+        clear = (
+            survey
+            for survey in surveys
+            if survey and len(survey.readings) == 1 and not survey.unread
+        )
+        return replace(
+            self, shown={*self.shown, *(name for survey in clear for name in survey.readings)}
+        )
 
     def can_choose(self, survey: Survey) -> bool:
         return self._convention(survey) is not None
@@ -132,9 +142,9 @@ class Notation:
             )
         raise InputError(f"{place(text)}: {question}")
 
-    def read_as(self, texts: Sequence[str], own_type: str, place: str) -> list[Any]:
+    def read_as(self, texts: Sequence[str], type_name: str, place: str) -> list[Any]:
         """Each text as the value that it spells, None for a gap, or else as it is."""
-        survey = self.survey(stripped(texts), own_type)
+        survey = self.survey(stripped(texts), type_name)
         assert survey is not None
         return spelt_values(survey, self.choose(survey, lambda _: place))
 

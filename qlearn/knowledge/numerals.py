@@ -48,7 +48,7 @@ def matches(texts: Any, pattern: str) -> NDArray[np.bool_]:
 def has_bytes(texts: Any, test: Callable[[NDArray[np.int8]], NDArray[np.bool_]]) -> bool:
     """Whether ``test`` may hold of some byte, far quicker than a look at each text would tell."""
     chunks = getattr(texts, "chunks", [texts])
-    return any(test(np.frombuffer(own.buffers()[2] or b"", np.int8)).any() for own in chunks)
+    return any(test(np.frombuffer(chunk.buffers()[2] or b"", np.int8)).any() for chunk in chunks)
 
 
 def _any_match(texts: Any, pattern: str) -> bool:
@@ -68,11 +68,13 @@ def read_numbers(texts: Any, marks: Sequence[str]) -> dict[str, Found]:
     if has_bytes(texts, lambda data: data < 0):  # full-width digits, no-break spaces
         normal = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), _MINUS, "-")
         texts = pc.if_else(matches(texts, r"\p{No}"), texts, normal)  # but 10² is not 102
-    misses = {own: (~matches(texts[:_HEAD], _grammar(own))).sum() for own in marks}
+    misses = {
+        candidate: (~matches(texts[:_HEAD], _grammar(candidate))).sum() for candidate in marks
+    }
     found: dict[str, Found] = {}
-    for own in sorted(marks, key=misses.__getitem__):
-        if all(misses[own] <= (~read).sum() for _, read in found.values()):
-            found[own] = _under(texts, own)
+    for candidate in sorted(marks, key=misses.__getitem__):
+        if all(misses[candidate] <= (~read).sum() for _, read in found.values()):
+            found[candidate] = _under(texts, candidate)
     return found
 
 

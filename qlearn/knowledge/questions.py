@@ -138,7 +138,7 @@ class Questions(Inference):
         if isinstance(when, str) and not when.strip():
             raise InputError('a correction needs a state, or conditions such as "age < 18"')
         given, derived = self._premise(when), derived_sensors(self.about)
-        action = next((own for own in self.actions if key(own) == key(action)), action)
+        action = next((known for known in self.actions if key(known) == key(action)), action)
         kb = self._naming_all([[s for s in Premise(given).sensors() if s not in derived]])
         terms = kb._conditions(given)
         for sensor, test in read_conditions(terms):
@@ -155,11 +155,11 @@ class Questions(Inference):
 
     def _corrected(self, pairs: list[tuple[StateLike, Value]]) -> Self:
         kb = self._naming_all(self._named(state) for state, _ in pairs if hasattr(state, "keys"))
-        own = {key(action): action for action in self.actions}
+        by_key = {key(action): action for action in self.actions}
         told: dict[object, tuple[Premise, Value]] = {}
         for given, wanted in pairs:
             state, action = kb._complete(given), storable_action(wanted)
-            action = own.setdefault(key(action), action)
+            action = by_key.setdefault(key(action), action)
             earlier = told.setdefault(state.identity(), (state, action))[1]
             if key(earlier) != key(action):
                 raise InputError(f"{state} is given two actions: {listing([earlier, action])}")
@@ -211,14 +211,14 @@ class Questions(Inference):
     def _region(self, term: Term) -> Region:
         alternatives, before, after, size = term.args
         read = map(read_conditions, alternatives)
-        conditions = {own[0][0]: tuple(condition for _, condition in own) for own in read}
+        conditions = {pairs[0][0]: tuple(condition for _, condition in pairs) for pairs in read}
         return Region(conditions, self.in_order(before), self.in_order(after), _read_size(size))
 
     def _action(self, action: Value) -> Value:
         wanted = plain(action)
-        for own in self.actions:
-            if wanted is not None and key(own) == key(wanted):
-                return own
+        for known in self.actions:
+            if wanted is not None and key(known) == key(wanted):
+                return known
         raise unknown("action", action, self.actions)
 
     def _premise(self, when: Conditions) -> Mapping[Any, Any]:
@@ -232,15 +232,15 @@ class Questions(Inference):
             others = [name for name in operands(subject) if name not in derived]
             self._check_sensors(others)
             if all(name in self.domains for name in others):
-                own = as_test(
+                given_test = as_test(
                     test if isinstance(test, Test) else storable(test, f"sensor {subject!r}")
                 )
-                tests[subject] = own.mapped(partial(self._constant, subject))
+                tests[subject] = given_test.mapped(partial(self._constant, subject))
         return condition_terms(tests)
 
     def _constant(self, subject: Any, value: Value) -> Value:
-        own = self.typed_value(subject, value) if subject in self.domains else value
-        return storable(own, f"sensor {subject!r}")
+        typed = self.typed_value(subject, value) if subject in self.domains else value
+        return storable(typed, f"sensor {subject!r}")
 
     def _objection(self, term: Term) -> Objection:
         rule = self.rules[term.args[0]]

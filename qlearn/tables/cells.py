@@ -166,7 +166,7 @@ def read_spelt(columns: dict[str, Column], names: Sequence[str]) -> dict[str, Co
     Plain numerals stay text: any reader would have made them numbers, so they are text on purpose.
     """
     texts = {name: stripped(list(map(str, columns[name].values))) for name in names}
-    surveys = {name: Notation().survey(own) for name, own in texts.items()}
+    surveys = {name: Notation().survey(column) for name, column in texts.items()}
     notation, read = Notation().settled_by(surveys.values()), {}
     for name, survey in surveys.items():
         column = columns[name]

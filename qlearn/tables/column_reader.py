@@ -41,7 +41,7 @@ class ColumnReader:
         names = [name for name in names if isinstance(source.columns[name], pa.ChunkedArray)]
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             self.texts = dict(zip(names, pool.map(self._text_column, names), strict=True))
-        chosen = [own for own in (dialect.decimal, dialect.dates) if own]
+        chosen = [convention for convention in (dialect.decimal, dialect.dates) if convention]
         # Semicolons are the separator where the comma is taken.
         self.notation = Notation(chosen, source.conventions, expects_point=source.separator != ";")
 
@@ -130,8 +130,8 @@ class ColumnReader:
 
     def _actions(self, name: str) -> Raw:
         if (column := self._action_texts(name)) is None:
-            own = self.source.columns[name]
-            return own if isinstance(own, Stored) else Stored(own, name=name)
+            typed = self.source.columns[name]
+            return typed if isinstance(typed, Stored) else Stored(typed, name=name)
         return matching.typed_actions(column, self.like) if self.like else action_column(column)
 
     def _action_part(self, name: str) -> Raw:

@@ -74,9 +74,9 @@ def dtcontrol_table(grid: Grid, header: bool | None, path: PathLike) -> Source |
     skipped, sensors, parts = begins.index(begin) + 1, int(begin[1]), int(begin[2])
     body = replace(
         grid,
-        columns=[own[skipped:] for own in grid.columns],
+        columns=[column[skipped:] for column in grid.columns],
         line=lambda row: grid.line(row + skipped),
-        lengths={row - skipped: own for row, own in grid.lengths.items() if row >= skipped},
+        lengths={row - skipped: length for row, length in grid.lengths.items() if row >= skipped},
     )
     source = find_table(body, bool(header), (), keep_blank=False)
     if len(source.columns) != sensors + parts or not sensors * parts:

@@ -20,8 +20,8 @@ from .unary_tests import ANY, ANY_MARKS, Cell
 
 def check_unmarked(columns: Sequence[TextColumn]) -> None:
     """Refuse what looks like such a table where no mark was named: as a label, it misleads."""
-    marked = {own: marks for own in columns if (marks := _marks_in(own))}
-    if not marked or sum(len(own.texts) > 1 for own in columns) < 2:
+    marked = {column: marks for column in columns if (marks := _marks_in(column))}
+    if not marked or sum(len(column.texts) > 1 for column in columns) < 2:
         return
     column, (mark, *_) = next(iter(marked.items()))
     advice = (
@@ -47,15 +47,15 @@ def _marks_in(column: TextColumn) -> list[str]:
 
 def _covers_most_states(columns: Sequence[TextColumn], marked: Mapping[Any, list[str]]) -> bool:
     """A decision table has no row twice, and something to say in most states. A log has not."""
-    if any(own.picks is None for own in columns):
+    if any(column.picks is None for column in columns):
         return False
-    picks = np.array([own.picks for own in columns]).T
+    picks = np.array([column.picks for column in columns]).T
     if len(picks) > 10_000 or len(np.unique(picks, axis=0)) < len(picks):
         return False
     shares = np.ones(len(picks))
-    for own in columns:
-        marks = marked.get(own, [])
-        shares /= np.where(own.rows_with(marks), 1, max(1, len(own.texts) - len(marks)))
+    for column in columns:
+        marks = marked.get(column, [])
+        shares /= np.where(column.rows_with(marks), 1, max(1, len(column.texts) - len(marks)))
     return bool(shares.sum() >= 0.5)
 
 

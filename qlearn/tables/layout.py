@@ -83,7 +83,7 @@ def find_table(
     titles = _count_titles(rows, [grid.lengths.get(row, width) < width for row in top], header)
     start, first = int(top[titles]), rows[titles]
     kept[:start] = False
-    used = [i for i, own in enumerate(grid.columns) if first[i] or _has_text(own[start:])]
+    used = [i for i, column in enumerate(grid.columns) if first[i] or _has_text(column[start:])]
     for row, length in grid.lengths.items():
         if kept[row] and length <= used[-1]:
             raise _ragged(grid.line(row), length, used[-1] + 1, first=row == start)
@@ -104,8 +104,8 @@ def find_table(
     names, repeats = numbered_apart(names)
     solid = body[-1] - body[0] + 1 == len(body)
     columns = [
-        own[body[0] : body[-1] + 1] if solid else own.filter(kept)
-        for own in map(grid.columns.__getitem__, used)
+        column[body[0] : body[-1] + 1] if solid else column.filter(kept)
+        for column in map(grid.columns.__getitem__, used)
     ]
     line, unit = grid.line, grid.unit
     return Source(
@@ -155,7 +155,9 @@ def _count_titles(rows: Sequence[Row], short: Sequence[bool], header: bool | Non
     full = next(i for i, row in enumerate(rows) if _filled(row) == widest)
     if header is False:
         return next(
-            i for i, own in enumerate(short) if not own or _filled(rows[i]) > 1 or i == full
+            i
+            for i, is_short in enumerate(short)
+            if not is_short or _filled(rows[i]) > 1 or i == full
         )
     clear = full > 0 and _names_numbers(rows[full], rows[full + 1 :], everywhere=True)
     for i, row in enumerate(rows[:full]):
@@ -198,8 +200,8 @@ def _has_header(
     filled = [(i, cell) for i, cell in enumerate(first) if cell]
     below = [{row[i] for row in body} - {""} for i, _ in filled]
     at_home = [
-        cell in own or (bool(own) and _is_numeral(own | {cell}))
-        for own, (_, cell) in zip(below, filled, strict=True)
+        cell in texts or (bool(texts) and _is_numeral(texts | {cell}))
+        for texts, (_, cell) in zip(below, filled, strict=True)
     ]
     alike = [home or cell in values for home, (_, cell) in zip(at_home, filled, strict=True)]
     counted = len(filled) > 2 and all(cell == str(i) for i, cell in filled[:-1])  # as pandas writes

@@ -40,7 +40,7 @@ def named_by_position(source: Source, kb: KnowledgeBase, with_actions: bool) -> 
 def _as_tokens(source: Source, kb: KnowledgeBase, with_actions: bool) -> Source:
     """InteKRator's view: a state is a set of tokens, each a flag or ``sensor=value``."""
     columns = list(source.columns.values())
-    cells = [own.to_pylist() for own in (columns[:-1] if with_actions else columns)]
+    cells = [column.to_pylist() for column in (columns[:-1] if with_actions else columns)]
     states = []
     for row in zip(*cells, strict=True):
         tokens = [token.strip().partition("=") for token in row]
@@ -74,8 +74,10 @@ def match_action(source: Source, spare: Sequence[str], kb: KnowledgeBase) -> str
     def holds_actions(name: str) -> bool:
         cells = source.columns[name][:1000]
         column = encode(cells.to_pylist() if isinstance(cells, pa.ChunkedArray) else cells, name)
-        own = kb.own_actions([v.strip() if isinstance(v, str) else v for v in column.values])
-        return 2 * sum(code and key(own[code - 1]) in known for code in column.codes) > len(cells)
+        actions = kb.own_actions([v.strip() if isinstance(v, str) else v for v in column.values])
+        return 2 * sum(code and key(actions[code - 1]) in known for code in column.codes) > len(
+            cells
+        )
 
     fitting = list(filter(holds_actions, spare)) if len(spare) > 1 else []
     if len(fitting) > 1 and spare[-1] not in fitting:
@@ -85,8 +87,8 @@ def match_action(source: Source, spare: Sequence[str], kb: KnowledgeBase) -> str
 
 def expected_type(kb: KnowledgeBase, sensor: str) -> str | None:
     """The type as which the sensor's text is read; None if it stands for itself."""
-    if NATIVE[own := kb.types[sensor]]:
-        return own
+    if NATIVE[type_name := kb.types[sensor]]:
+        return type_name
     domain = kb.domains[sensor]
     return "real" if isinstance(domain, tuple) and all(map(is_number, domain)) else None
 
@@ -154,5 +156,5 @@ def typed_column(
 def typed_actions(column: TextColumn, kb: KnowledgeBase) -> Raw:
     texts = column.labels()
     distinct = [text for text in dict.fromkeys(texts) if text]
-    own: dict[Any, Any] = dict(zip(distinct, kb.own_actions(distinct), strict=True))
-    return column.stored(list(map(own.get, texts)))
+    action_of: dict[Any, Any] = dict(zip(distinct, kb.own_actions(distinct), strict=True))
+    return column.stored(list(map(action_of.get, texts)))

@@ -54,11 +54,13 @@ def as_permitted(actions: Any, size: int) -> Permitted | None:
         listed = isinstance(actions, list | tuple) or getattr(actions, "dtype", None) == "O"
         if not listed or not any(issubclass(kind, Set) for kind in set(map(type, actions))):
             return None
-        sets = [own if isinstance(own, Set) else [own] for own in actions]
+        sets = [entry if isinstance(entry, Set) else [entry] for entry in actions]
         if not all(sets):
             raise InputError(f"row {list(map(len, sets)).index(0)} permits no action")
         rows = np.repeat(np.arange(len(sets)), list(map(len, sets)))
-        actions = Permitted.of_pairs(rows, [action for own in sets for action in own], len(sets))
+        actions = Permitted.of_pairs(
+            rows, [action for members in sets for action in members], len(sets)
+        )
     if len(actions) != size:
         raise InputError(f"there are {size:,} states but {len(actions):,} actions")
     return actions  # type: ignore[no-any-return]
@@ -68,7 +70,10 @@ def by_state(states: Mapping[str, Raw], taken: Raw) -> tuple[dict[str, Raw], Per
     """Each state once, with all the actions that its rows have."""
     columns = {name: encode(raw, f"sensor {name!r}") for name, raw in states.items()}
     distinct, number, count = distinct_states(columns, len(taken))
-    stored = {name: Stored([None, *own.values], own.codes, name) for name, own in distinct.items()}
+    stored = {
+        name: Stored([None, *column.values], column.codes, name)
+        for name, column in distinct.items()
+    }
     return dict(stored), Permitted.of_pairs(number, taken, count)
 
 
@@ -79,7 +84,7 @@ def joint_column(parts: Mapping[str, Raw]) -> Stored:
         if not column.codes.all():
             raise InputError(f"the action {name!r} of row {column.codes.argmin()} is missing")
     distinct, number, count = distinct_states(columns, len(next(iter(parts.values()))))
-    rows = ([own[row] for own in distinct.values()] for row in range(count))
+    rows = ([column[row] for column in distinct.values()] for row in range(count))
     return Stored(joint_actions(rows), number, ",".join(parts))
 
 
@@ -89,7 +94,7 @@ def joint_actions(rows: Iterable[Sequence[Any]]) -> list[Value]:
     if any(len(row) > 1 for row in bare):
         return [",".join(map(_part_text, row)) for row in bare]
     real = any(isinstance(row[0], float) for row in bare)
-    return [float(own) if real and type(own) is int else own for (own,) in bare]
+    return [float(setting) if real and type(setting) is int else setting for (setting,) in bare]
 
 
 def _part_text(part: Value) -> str:

@@ -23,10 +23,10 @@ def find_q_columns(columns: Mapping[str, Raw]) -> list[str]:
     if 2 <= len(named) < len(columns):
         return named
     names = list(columns)
-    numbers = [_numbers(own) for own in columns.values()]
-    labelled = max((i + 1 for i, own in enumerate(numbers) if own is None), default=0)
+    numbers = [_numbers(column) for column in columns.values()]
+    labelled = max((i + 1 for i, column in enumerate(numbers) if column is None), default=0)
     width = max(labelled, _identifying(list(columns.values())))
-    whole = [own is None or _is_whole(own) for own in numbers]
+    whole = [column is None or _is_whole(column) for column in numbers]
     # A real-valued sensor, or a whole-numbered column among fractions, could be either.
     if len(names) - width < 2 or not all(whole[:width]) or (whole[width] and not whole[-1]):
         raise InputError(
@@ -43,7 +43,7 @@ def check_not_q(states: Mapping[str, Raw], actions: Raw, name: str) -> None:
     last, before = _numbers(actions), _numbers(list(states.values())[-1])
     if last is None or before is None or not (_like_values(last) and _like_values(before)):
         return
-    columns = [_head(own) for own in states.values()]
+    columns = [_head(column) for column in states.values()]
     varied = len(np.unique(last)) > max(2, len(np.unique(before)) // 2)
     overlap = last.min() <= before.max() and before.min() <= last.max()
     if varied and overlap and _identifying(columns) < len(columns):

@@ -72,7 +72,7 @@ def read_table(
     """
     dialect = dialect or Dialect()
     asked = [action] if isinstance(action, str) else list(action or ())
-    expected = [*asked, *(part for own in asked for part in own.split(","))]
+    expected = [*asked, *(part for name in asked for part in name.split(","))]
     expected += like.sensors if like else ()
     source = _read_source(path, dialect, expected, keep_blank=not with_actions)
     with naming(path):
@@ -165,12 +165,12 @@ def _action_names(
     if len(kept) < 2 or not spare:
         raise InputError(f"a table needs sensors and an action, but has only {listing(kept)}")
     if asked:
-        return [str(source.column(part)) for own in asked for part in _parts(source, own)]
+        return [str(source.column(part)) for name in asked for part in _parts(source, name)]
     if not like:
         return spare[-1:]
     recalled = _parts(source, str(like.about.get("action_column")))
-    if len(recalled) > 1 and all(source.column(own, required=False) in spare for own in recalled):
-        return [str(source.column(own)) for own in recalled]
+    if len(recalled) > 1 and all(source.column(name, required=False) in spare for name in recalled):
+        return [str(source.column(name)) for name in recalled]
     return [matching.match_action(source, spare, like)]
 
 
@@ -181,5 +181,5 @@ def _parts(source: Source, name: str) -> list[str]:
 def _with_q(table: Table, names: list[str] | None) -> Table:
     names = names or q_columns.find_q_columns(table.states)
     q = q_columns.q_matrix({name: table.states[name] for name in names})
-    states = {name: own for name, own in table.states.items() if name not in names}
+    states = {name: column for name, column in table.states.items() if name not in names}
     return Table(states or {"state": Stored(np.arange(len(q)))}, names, None, q)

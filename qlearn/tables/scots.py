@@ -63,15 +63,16 @@ def read_scots(file: BinaryIO, encoding: str) -> Source:
             raise LimitError(f"there are more than {MAX_STATES:,} states, which is the limit")
     if not count:
         raise InputError("no state has a permitted input")
-    used = np.unique(np.concatenate([np.unique(own) for _, _, own in blocks]))
+    used = np.unique(np.concatenate([np.unique(inputs) for _, _, inputs in blocks]))
     actions = joint_actions(zip(*inputs.columns(used), strict=True))
     check_actions(actions, count)
     matrix, first = np.zeros((count, len(actions)), bool), 0
-    for _, lengths, own in blocks:
-        matrix[np.repeat(np.arange(len(lengths)) + first, lengths), np.searchsorted(used, own)] = 1
+    for _, lengths, inputs in blocks:
+        rows = np.repeat(np.arange(len(lengths)) + first, lengths)
+        matrix[rows, np.searchsorted(used, inputs)] = 1
         first += len(lengths)
     columns = states.columns(np.concatenate([numbers for numbers, _, _ in blocks]))
-    named = {f"x{place}": own for place, own in enumerate(columns, 1)}
+    named = {f"x{place}": column for place, column in enumerate(columns, 1)}
     return Source(named, True, lambda row: f"state {row + 1}", permitted=Permitted(actions, matrix))
 
 
@@ -83,7 +84,7 @@ def _header(text: io.TextIOWrapper) -> tuple[_Grid, _Grid, int]:
         if re.fullmatch(r"#BEGIN:\s*\d+\s+\d+", head[-1]):
             break
     if "#TYPE:STATICCONTROLLER" not in head:
-        kind = next((own[6:] for own in head if own.startswith("#TYPE:")), None)
+        kind = next((line[6:] for line in head if line.startswith("#TYPE:")), None)
         raise InputError(
             f"this is {f'a {kind} of SCOTS' if kind else 'no file of SCOTS'}, but a "
             "STATICCONTROLLER is needed; one that is kept as a BDD must be converted first"
@@ -98,7 +99,7 @@ def _grid(text: str, name: str) -> _Grid:
     vectors = dict(re.findall(r"#VECTOR:(\w+)\s+#BEGIN:\s*\d+\s([^#]*)#END", text))
     try:
         steps, lows, highs = (
-            list(map(float, vectors[own].split())) for own in ("ETA", "LOWER_LEFT", "UPPER_RIGHT")
+            list(map(float, vectors[key].split())) for key in ("ETA", "LOWER_LEFT", "UPPER_RIGHT")
         )
         shape = [round((b - a) / step) + 1 for step, a, b in zip(steps, lows, highs, strict=True)]
         if min(steps) > 0 and min(shape) > 0:
@@ -141,5 +142,5 @@ def _rows(block: str, line: int, states: int, inputs: int) -> tuple[NDArray[Any]
             f"as the grid has {size:,} points"
         )
     lengths = np.bincount(np.cumsum(is_state)[is_input] - 1, minlength=is_state.sum())
-    own = numbers[is_input].astype(np.min_scalar_type(min(inputs, 2**62)))
-    return numbers[is_state][lengths > 0], lengths[lengths > 0], own
+    permitted = numbers[is_input].astype(np.min_scalar_type(min(inputs, 2**62)))
+    return numbers[is_state][lengths > 0], lengths[lengths > 0], permitted

@@ -84,7 +84,7 @@ class Source:
 
     def column(self, name: str, *, required: bool = True) -> str | None:
         """The column so named, in any letter case."""
-        close = [own for own in self.columns if own.casefold() == name.casefold()]
+        close = [other for other in self.columns if other.casefold() == name.casefold()]
         found = name if name in self.columns else close[0] if len(close) == 1 else None
         if found is None and required:
             raise unknown("column", name, self.columns)

@@ -57,8 +57,12 @@ def read_storm(file: BinaryIO) -> Source:
             if (count := count + 1) > MAX_STATES:
                 raise LimitError(f"there are more than {MAX_STATES:,} states, which is the limit")
     kept, permitted = _permitted(list(map(json.loads, origins)), np.array(rows), np.array(taken))
-    coded = {name: encode(own, f"variable {name!r}").picked(kept) for name, own in values.items()}
-    columns = {name: Stored([None, *own.values], own.codes, name) for name, own in coded.items()}
+    coded = {
+        name: encode(column, f"variable {name!r}").picked(kept) for name, column in values.items()
+    }
+    columns = {
+        name: Stored([None, *column.values], column.codes, name) for name, column in coded.items()
+    }
     return Source(columns, True, lambda row: f"state {row + 1}", permitted=permitted)
 
 
@@ -96,7 +100,11 @@ def _parts(entry: Any, place: int) -> tuple[dict[str, Any], list[Any]]:
     """The state, and the origin, or else the labels, of each choice that may be taken."""
     try:
         state, choices = entry["s"], [] if entry["c"] == "undefined" else entry["c"]
-        found = [own.get("origin") or own.get("labels") for own in choices if own.get("prob") != 0]
+        found = [
+            choice.get("origin") or choice.get("labels")
+            for choice in choices
+            if choice.get("prob") != 0
+        ]
     except (AttributeError, KeyError, TypeError):
         raise InputError(
             f'entry {place} is not as Storm writes them, with a state "s" and its choices "c"'
@@ -114,13 +122,13 @@ def action_names(origins: Sequence[Any]) -> list[str]:
         described = list(map(_descriptions, origins))
     except (AttributeError, KeyError, TypeError):
         raise InputError("a choice's origin is of neither a PRISM nor a JANI model") from None
-    fitting = Counter(text for own in described for text in set(own))
+    fitting = Counter(text for texts in described for text in set(texts))
     twins = Counter[str]()
     names = []
-    for own in described:
-        if (name := next((text for text in own if text and fitting[text] == 1), None)) is None:
-            twins[own[-1]] += 1
-            name = f"{own[-1]} #{twins[own[-1]]}"
+    for texts in described:
+        if (name := next((text for text in texts if text and fitting[text] == 1), None)) is None:
+            twins[texts[-1]] += 1
+            name = f"{texts[-1]} #{twins[texts[-1]]}"
         names.append(name)
     return names
 
@@ -130,30 +138,33 @@ def _descriptions(origin: Any) -> list[str]:
     if isinstance(origin, list):
         return [" ".join(origin)]
     label, parts = origin.get("action-label", "").strip(), origin.get("transitions", [])
-    modules = [own.get("module", own.get("automaton", "")) for own in parts]
+    modules = [part.get("module", part.get("automaton", "")) for part in parts]
     outcomes = list(zip(modules, map(_outcomes, parts), strict=True))
-    brief = [f"{name}: {own[0]}{' | ...' * (len(own) > 1)}" for name, own in outcomes]
-    effects = [f"{name}: {' | '.join(own)}" for name, own in outcomes]
+    brief = [f"{name}: {results[0]}{' | ...' * (len(results) > 1)}" for name, results in outcomes]
+    effects = [f"{name}: {' | '.join(results)}" for name, results in outcomes]
     guarded = [
-        f"{text} if {_expression(own.get('guard', True))}"
-        for text, own in zip(effects, parts, strict=True)
+        f"{text} if {_expression(part.get('guard', True))}"
+        for text, part in zip(effects, parts, strict=True)
     ]
     prefix = f"[{label}] " if label else ""
-    return [label, *(prefix + "; ".join(own) for own in (modules, brief, effects, guarded))]
+    return [label, *(prefix + "; ".join(texts) for texts in (modules, brief, effects, guarded))]
 
 
 def _outcomes(part: Any) -> list[str]:
     """What a command assigns, in each of its random outcomes."""
-    outcomes = [re.sub(r"\((\w+)' = ", r"(\1=", own["result"]) for own in part.get("updates", [])]
-    outcomes = [" ".join(map(_tight, own.split(" & "))) for own in outcomes]
+    outcomes = [
+        re.sub(r"\((\w+)' = ", r"(\1=", update["result"]) for update in part.get("updates", [])
+    ]
+    outcomes = [" ".join(map(_tight, outcome.split(" & "))) for outcome in outcomes]
     for destination in part.get("destinations", []):
         assigned = destination.get("assignments", [])
         texts = [
-            f"{own['ref']}={_expression(own.get('comment', own['value']))}" for own in assigned
+            f"{change['ref']}={_expression(change.get('comment', change['value']))}"
+            for change in assigned
         ]
         moved = destination.get("location") != part.get("location")
         outcomes.append(" ".join(texts + [f"to {destination.get('location')}"] * moved))
-    return [own or "no change" for own in dict.fromkeys(outcomes or [""])]
+    return [outcome or "no change" for outcome in dict.fromkeys(outcomes or [""])]
 
 
 def _expression(given: Any) -> str:

@@ -46,8 +46,8 @@ def read_grid(file: BinaryIO, wanted: str | None) -> Grid:
         elif not (names := [n for n in book.sheet_names if n.casefold() == wanted.casefold()]):
             raise unknown("sheet", wanted, book.sheet_names)
         loaded = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-        sheets = [own for own in loaded if own.start is not None]
-        sheets.sort(key=lambda own: min(own.width, own.height) < 2)  # a cover sheet is no table
+        sheets = [each for each in loaded if each.start is not None]
+        sheets.sort(key=lambda each: min(each.width, each.height) < 2)  # a cover sheet is no table
         spans = _checked_spans(file, book, sheets[0].name) if sheets else []
     except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError, KeyError) as error:
         raise InputError(f"cannot be read as a workbook: {error}") from None

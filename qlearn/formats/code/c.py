@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ...knowledge.inference import Inference
 from ...knowledge.values import Value, key, spell
-from .c_index import Index
+from .c_index import CIndex
 from .c_spelling import CSpelling, double, string
 from .c_tables import background_tables, label_functions, label_texts
 from .labels import label_text
@@ -52,7 +52,7 @@ def _helpers(c: CSpelling, names: Iterable[str]) -> str:
 def write(kb: Inference, name: str) -> str:
     """Every identifier starts with ``name``, so that several exports fit in one program."""
     c = CSpelling(kb, name)
-    index = Index(c)
+    index = CIndex(c)
     act = "\n".join(_act(c, index))
     look_up = "\n".join(index.lines()) if index else ""
     below = [*_action_functions(c), *label_functions(c)]
@@ -128,7 +128,7 @@ def _field(c: CSpelling, sensor: Input) -> str:
     return f"    {kind}{name}; // {named}{note if sensor.read else 'no rule reads it'}"
 
 
-def _act(c: CSpelling, index: Index) -> Iterator[str]:
+def _act(c: CSpelling, index: CIndex) -> Iterator[str]:
     yield f"{c.heads()['act']}\n{{"
     read, refused = [x for x in c.program.given if x.read], f"return {c.P}_REFUSED;"
     yield from (_reading(c, sensor) for sensor in read)

@@ -27,14 +27,14 @@ _WORD = 64
 
 
 @dataclass(frozen=True)
-class _Table:
+class _Lookup:
     """Each row has a set of rules and a remark. ``steps`` add up to the number of a value's row."""
 
     rows: list[tuple[int, str]]
     steps: list[str]
 
 
-class Index:
+class CIndex:
     """It is false where the rules are better off without one."""
 
     def __init__(self, c: CSpelling) -> None:
@@ -51,7 +51,7 @@ class Index:
     def __bool__(self) -> bool:
         return 0 < sum(len(table.rows) for table in self._tables) * self._words * 8 <= _MOST_BYTES
 
-    def _table(self, subject: Subject, tests: dict[int, Check]) -> _Table:
+    def _table(self, subject: Subject, tests: dict[int, Check]) -> _Lookup:
         cells, sensor = self._c.kb.cells[subject], self._c.inputs[operands(subject)[0]]
         others = (1 << len(self._c.program.rules)) - 1 - sum(1 << number for number in tests)
         standing = [others] * cells.count
@@ -62,17 +62,17 @@ class Index:
             return self._by_code(sensor, cells, standing)
         return self._by_tests(subject, cells, standing)
 
-    def _by_code(self, sensor: Input, cells: Cells, standing: Sequence[int]) -> _Table:
+    def _by_code(self, sensor: Input, cells: Cells, standing: Sequence[int]) -> _Lookup:
         name = spell(sensor.name)
         rows = [(standing[OTHER_LABEL], "an unseen label"), (standing[MISSING], f"no {name}")]
         rows += [(standing[cells.of(v)], f"{name}={spell(v)}") for v in sensor.labels.known]
-        return _Table(rows, [f"{self._c.value(sensor)} - {self._c.P}_UNSEEN"])
+        return _Lookup(rows, [f"{self._c.value(sensor)} - {self._c.P}_UNSEEN"])
 
-    def _by_tests(self, subject: Subject, cells: Cells, standing: Sequence[int]) -> _Table:
+    def _by_tests(self, subject: Subject, cells: Cells, standing: Sequence[int]) -> _Lookup:
         """A number passes the tests of all the rows up to its own, and another value only one."""
         ordered = not any(isinstance(point, bool) for point in cells.points)
         first, name = standing[FIRST_GAP], subject_text(subject)
-        table = _Table([(first, f"any other {name}")], [])
+        table = _Lookup([(first, f"any other {name}")], [])
 
         def add(rules: int, check: Check, remark: str, step: int) -> None:
             holds = " && ".join(self._c.tests(check))

@@ -53,7 +53,7 @@ _KINDS = {
 
 
 @dataclass(frozen=True)
-class Table:
+class DerivedTable:
     """A derived sensor's value for the ``choices`` of the sensors ``keys``; None is missing.
 
     There is no row where the background knowledge raises an error.
@@ -77,7 +77,7 @@ class Input:
     clock: bool = False
     """Whether its dates are times of day."""
     labels: Labels = field(default_factory=Labels)
-    table: Table | None = None
+    table: DerivedTable | None = None
     scale: float = 0
     """The most that the sizes of the coefficients add up to, in any of its sums."""
     checks: Sequence[Check] = ()
@@ -191,7 +191,7 @@ class Program:
                 f"{lead}: the values of {listing(found.args[0])} make more than {MAX_ROWS:,} rows"
             )
         keys, choices, rows = found.args
-        table = Table(
+        table = DerivedTable(
             keys,
             list(map(_with_gaps, choices)),
             [(_with_gaps(state), _with_gaps([value])[0]) for state, value in rows],

@@ -13,7 +13,7 @@ from ...knowledge.inference import Inference
 from ...knowledge.lowered import Bounds
 from ...knowledge.values import CLOCK_DAY, SPACES, Value, key, listing, spell
 from .labels import label_text
-from .program import Input, Kind, Table, cannot
+from .program import DerivedTable, Input, Kind, cannot
 from .spelling import Spelling
 
 _MIDNIGHT = "0000-00-00 00:00:00.000000"
@@ -234,7 +234,7 @@ class SqlSpelling(Spelling):
         ]
         return f"\n{INDENT * 2}".join(["CASE", *cases, f"ELSE {unseen} END"])
 
-    def _lookup(self, sensor: Input, table: Table, rows: Rows, depth: int = 0) -> str:
+    def _lookup(self, sensor: Input, table: DerivedTable, rows: Rows, depth: int = 0) -> str:
         """The table as nested cases, which end where the value is settled."""
         values = {self.literal(sensor, value) for _, value in rows}
         if len(values) < 2:
@@ -256,7 +256,7 @@ class SqlSpelling(Spelling):
         tests = self.one_of(sensor, present, True) if present else []
         return self.any_of(tests + [self.missing(sensor)] * (None in values))
 
-    def _has_row(self, table: Table, rows: Rows, depth: int = 0) -> str:
+    def _has_row(self, table: DerivedTable, rows: Rows, depth: int = 0) -> str:
         if depth == len(table.keys) or not rows:
             return "TRUE" if rows else "FALSE"
         cases: dict[str, list[Value | None]] = {}
