@@ -6,13 +6,14 @@ import runpy
 import shutil
 import sqlite3
 import subprocess
-from datetime import date, datetime
+from datetime import date, datetime, time
 
 import duckdb
 import pyarrow as pa
 import pytest
 
 from qlearn.formats.code.labels import label_text
+from qlearn.knowledge.values import clock_text, plain
 
 REFUSED = "(refused)"
 
@@ -67,6 +68,11 @@ def c_text(text):
 def c_value(kind, name, note, value):
     """``value`` as the comment on its field tells a caller to give it."""
     gap = value is None or value != value
+    if kind == "policy_time ":
+        if gap:
+            return "{.hour = POLICY_MISSING}"
+        at = time.fromisoformat(value if isinstance(value, str) else clock_text(plain(value)))
+        return f"{{{at.hour}, {at.minute}, {at.second}, {at.microsecond}}}"
     if kind == "policy_date ":
         if gap:
             return "{0}"
@@ -142,7 +148,8 @@ def in_sqlite(kb, states, folder):
         f"INSERT INTO states VALUES ({', '.join('?' * len(kb.sensors))})",
         [[stored(state.get(name)) for name in kb.sensors] for state in states],
     )
-    return [REFUSED if own is None else own for (own,) in database.execute(sql_query(kb, folder))]
+    rows = database.execute(sql_query(kb, folder))
+    return [REFUSED if action is None else action for (action,) in rows]
 
 
 def arrow_column(values):
@@ -157,7 +164,7 @@ def in_duckdb(database, kb, states, folder):
     columns = {name: arrow_column([state.get(name) for state in states]) for name in kb.sensors}
     database.register("states", pa.table(columns))
     rows = database.execute(sql_query(kb, folder)).fetchall()
-    return [REFUSED if own is None else own for (own,) in rows]
+    return [REFUSED if action is None else action for (action,) in rows]
 
 
 def new_duckdb():

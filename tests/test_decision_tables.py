@@ -157,7 +157,10 @@ def test_check_tries_every_piece(cli, rules, tmp_path):
 @pytest.mark.parametrize(
     "cells",
     [
-        ["<30", "30-39", ">=40"],
+        ["<30", "30-39", ">=40"] * 2,
+        ["10-20", "31-45", "77-90"],
+        ["2019-2020", "2020-2021"],
+        ["2009-10", "2010-11", "2011-12"],
         [">50K", "<=50K"],
         ["<=40", ">40"] * 3,
         ["(0, 10]", "(10, 20]"] * 3,
@@ -203,3 +206,32 @@ def test_any_table_is_kept_for_every_number(read, seed):
     for x, y in itertools.product([-99, *around(*bounds), 0.5, 4, 99], repeat=2):
         if said := next((action for a, b, action in rows if a[1](x) and b[1](y)), None):
             assert kb.infer([x, y]) == (said,)
+
+
+@pytest.mark.parametrize(
+    "bands",
+    [
+        ["0-17", "18-64", "65+"],
+        ["<18", "18 to 64", ">=65"],
+        ["< $18", "$18.00 - $64.99", "$65+"],
+    ],
+)
+def test_a_full_scale_of_bands_is_a_decision_table(rules_of, bands):
+    kb = rules_of([["age", "fare"], *zip(bands, ["half", "full", "free"], strict=True)])
+    ages = [0, 17.5, 18, 64.999, 65]
+    assert [kb.act([age]) for age in ages] == ["half", "half", "full", "full", "free"]
+
+
+def test_a_decision_table_counts_its_rows_and_not_their_pieces(rules_of):
+    assert rules_of(FARES).about["rows"] == 5
+
+
+def test_a_sample_with_bands_is_read_without_remark(read):
+    ages = ["<=30", "31-40", ">40"] * 2
+    rows = [[age, "ab"[n % 2], "xyz"[n // 2], "pq"[n % 2]] for n, age in enumerate(ages)]
+    assert read([["age", "shop", "town", "buys"], *rows]).states["age"] == ages
+
+
+def test_each_case_may_have_bands_of_its_own(rules_of):
+    kb = rules_of("shop,count,off\na,0-9,0\na,10+,5\nb,0-19,0\nb,20+,4\n")
+    assert [kb.act([shop, n]) for shop in "ab" for n in (9.5, 19.5, 20)] == [0, 5, 5, 0, 0, 4]

@@ -71,7 +71,7 @@ def run(request, runners):
 
 def assert_agrees(run, kb, states, *, or_refuses=False):
     pairs = zip(states, outcomes(kb.act, states), run(kb, states), strict=True)
-    wrong = [own for own in pairs if own[1] != own[2] and not (or_refuses and own[2] == REFUSED)]
+    wrong = [row for row in pairs if row[1] != row[2] and not (or_refuses and row[2] == REFUSED)]
     assert wrong == []
 
 
@@ -166,7 +166,7 @@ def test_any_rules_agree_on_any_state(runners, rules, with_top, seed):
     types, about = {"size": "ordinal", "zone": "label"}, {"gaps": '["y", "int", "select"]'}
     kb = KnowledgeBase.from_rules(rules, DOMAINS, about=about, types=types)
     draw = random.Random(seed).choice
-    states = [{name: draw([*own, None]) for name, own in VALUES.items()} for _ in range(150)]
+    states = [{name: draw([*values, None]) for name, values in VALUES.items()} for _ in range(150)]
     expected = outcomes(kb.act, states)
     for language in LANGUAGES:
         if language != "browser" or shutil.which("chromium"):
@@ -272,6 +272,8 @@ def test_what_qlearn_converts_or_refuses_is_never_answered_wrongly(runners, lang
             values = [v for v in ODD if isinstance(v, str) and kb.types["v"] in ("label", "code")]
         elif language == "sqlite":  # which has no booleans, and dates only as text
             values = [v for v in ODD if not isinstance(v, bool | date)]
+        elif name == "long":  # to code 1.200 is 1.2, where qlearn asks whether 1200 is meant
+            values = [v for v in ODD if v != "1.200"]
         sure = () if (language, name) == ("sqlite", "mixed") else known
         states = each_of(v=[*sure, *values])
         answers = runners(language, kb, states)
@@ -357,7 +359,7 @@ def test_sql_does_not_take_a_columns_word_for_what_is_equal(
     database.execute(f"CREATE TABLE states ({columns})")
     database.execute(f"INSERT INTO states VALUES {rows}")
     query = exported.sql_query(rules(f"{text}\ntrue -> a"), tmp_path)
-    assert [own for (own,) in database.execute(query).fetchall()] == expected
+    assert [action for (action,) in database.execute(query).fetchall()] == expected
 
 
 def test_two_c_files_share_a_program_and_call_no_library(rules, tmp_path):
@@ -536,3 +538,34 @@ def test_javascript_takes_a_float32_array(browser, rules, tmp_path):
     rows = [list(state.values()) for state in DECIMALS]
     answers = page.evaluate("(rows) => rows.map((row) => act(Float32Array.from(row)))", rows)
     assert answers == list(map(kb.act, rows))
+
+
+def test_a_sensor_known_by_widened_float32_values(runners):
+    doses = np.float32([0.1, 0.7, 0.3])
+    kb = qlearn.extract({"dose": doses.tolist()}, list("aba"), categorical=True)
+    assert runners("python", kb, each_of(dose=doses)) == list(kb.act_many({"dose": doses}))
+    assert kb.act(doses[1:2]) == "b"
+
+
+def test_times_of_day(run, rules):
+    kb = rules("""
+        sensor at: 00:00 .. 23:59
+        sensor shut: 00:00 .. 23:59
+        true -> day
+        at < 06:00 -> night
+        at=00:00 & shut is not missing -> midnight
+        18:30:00.000001 <= at -> late
+        0 < shut - at <= 0.02083333337213844 -> closing [2]
+        at == shut -> shut [3]
+    """)
+    times = ["00:00", "05:59:59.999999", "06:00", "12:00", "12:30", "18:30", "18:30:00.000001"]
+    states = each_of(at=[*times, None], shut=["12:30", "06:30", None])
+    assert len(set(map(kb.act, states))) == len(kb)
+    assert_agrees(run, kb, states)
+
+
+@pytest.mark.parametrize("language", ["python", "browser", "sqlite"])
+def test_what_is_no_time_of_day_is_refused(runners, rules, language):
+    texts = ["24:00", "18:61", "18:30+02:00", "18:30Z", "2024-07-01 03:00", "1830"]
+    kb = rules("true -> day\nat < 06:00 -> night")
+    assert runners(language, kb, each_of(at=texts)) == [REFUSED] * len(texts)

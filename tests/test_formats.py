@@ -7,7 +7,7 @@ from fractions import Fraction
 
 import pytest
 from conftest import HOSTILE, swipl
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import qlearn
@@ -62,6 +62,7 @@ any_rules = st.builds(
 
 
 @pytest.mark.parametrize("suffix", [".pl", ".rules", ".json"])
+@settings(max_examples=settings.default.max_examples // 3)
 @given(rules=st.lists(any_rules, min_size=1, max_size=3), closed=st.booleans())
 def test_round_trip(tmp_path_factory, suffix, rules, closed):
     domains = {

@@ -155,3 +155,31 @@ def test_spaces_around_a_label_do_not_count(rules):
     kb = rules('sensor a: x, " y"\nsensor b: z, "z "\ntrue -> 0\na=x -> 1\na=" y" -> 2\nb=z -> 3')
     assert [kb.act({"a": text}) for text in (" X\t", "y", " y", "x y")] == [1, 2, 2, 0]
     assert [kb.act({"b": text}) for text in ("z", "z ")] == [3, 0]
+
+
+def test_a_sample_is_overshot_a_little_without_remark():
+    sizes = np.arange(100.0, 300.5)
+    kb = qlearn.fit({"size": sizes}, sizes > 200, effort="quick")
+    for shape in (list, np.array):
+        assert said(kb.act_many, {"size": shape([95.0, 305.0])}) == []
+        assert "2 of 2 rows" in said(kb.act_many, {"size": shape([95.0, 400.0])})[0]
+
+
+def test_a_point_that_may_mark_thousands_is_not_taken_in_silence(rules):
+    kb = rules("sensor pay: integers 0 .. 80000\ntrue -> high\npay < 30000 -> low")
+    for text in ("64.000", "64.123", "64.000 €"):
+        with pytest.raises(InputError, match=r"is '64\..*' 64\S* or 64\d\d\d\?"):
+            kb.act([text])
+    with pytest.raises(InputError, match="or 12000"):
+        kb.act_many(pd.DataFrame({"pay": ["12.000", "64.000", "500"]}))
+    assert [kb.act([text]) for text in ("64,000", "64.5", "64.000,00")] == ["high", "low", "high"]
+    assert list(kb.act_many({"pay": ["64.000", "0.5"]})) == ["low", "low"]
+    kb = rules("sensor volts: 0 .. 900.5\ntrue -> high\nvolts < 5 -> low")
+    assert [kb.act([text]) for text in ("1.234", "64.000")] == ["low", "high"]
+
+
+def test_the_classes_that_pandas_cuts_are_labels():
+    frame = pd.DataFrame({"age": pd.cut([5, 30, 70], [0, 18, 65, 99])})
+    kb = qlearn.extract(frame, ["half", "full", "half"])
+    assert list(kb.act_many(frame)) == ["half", "full", "half"]
+    assert kb.act(["(18, 65]"]) == "full"

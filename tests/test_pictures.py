@@ -134,6 +134,16 @@ def test_any_value_can_be_entered(visit, rules):
     assert marked(page, "wins") == set()
 
 
+def test_a_time_of_day_can_be_entered(visit, rules):
+    page = visit(kb := rules("sensor at: 00:00 .. 23:59\ntrue -> day\nat < 06:00 -> night"))
+    for text in ("5:59", "06:00:00"):
+        enter(page, text)
+        assert_shows(page, kb, [text])
+    page.click(".rule:has-text('night')")
+    page.click("#details ul button >> nth=0")
+    expect(page.locator("#answer b")).to_have_text("night")
+
+
 def test_reload_back_and_a_copied_address(visit, taxi):
     page = visit(taxi)
     enter(page, 4, 3, 4, 3)

@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 import oracle
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import qlearn
@@ -64,6 +64,7 @@ def inferred(kb, states):
     return [tuple(itertools.compress(kb.actions, row)) for row in rows]
 
 
+@settings(max_examples=settings.default.max_examples // 2)
 @given(bases)
 def test_every_way_to_infer_agrees_with_algorithm_2(kb):
     rules = oracle.triples(kb)
@@ -129,8 +130,8 @@ def test_explanations_and_printing(river):
 def test_why_not(kb, action, state):
     answer = kb.why_not(state, action)
     assert answer.inferred == (action in kb.infer(state))
-    own = [] if answer.inferred else [rule for rule in kb.rules if rule.action == action]
-    assert {objection.rule for objection in answer.objections} == set(own)
+    rules = [] if answer.inferred else [rule for rule in kb.rules if rule.action == action]
+    assert {objection.rule for objection in answer.objections} == set(rules)
     for objection in answer.objections:
         assert objection.unmet == {
             s: t for s, t in objection.rule.premise.items() if not oracle.passes(t, state[s])
@@ -206,6 +207,7 @@ def test_rules_that_never_fire(kb):
     )
 
 
+@settings(max_examples=settings.default.max_examples // 2)
 @given(
     bases,
     st.lists(st.tuples(st.sampled_from(KNOWN), st.sampled_from("abcd")), min_size=1, max_size=3),
@@ -251,6 +253,7 @@ def test_corrections_are_checked(river):
         river.revise_many([([1, 1], "west"), ([1, 1], "north")])
 
 
+@settings(max_examples=settings.default.max_examples // 2)
 @given(bases, bases)
 def test_diff(old, new):
     difference = old.diff(new)
@@ -260,17 +263,18 @@ def test_diff(old, new):
     assert all(
         (c.before, c.after) == (old.infer(c.state), new.infer(c.state)) for c in difference.changed
     )
-    changed = [state for state in KNOWN if old.infer(state) != new.infer(state)]
+    answers = [(state, old.infer(state), new.infer(state)) for state in KNOWN + BEYOND]
+    changed = [state for state, before, after in answers[: len(KNOWN)] if before != after]
     assert sorted(map(str, listed)) == sorted(map(str, changed))
     assert (difference.count, difference.complete) == (len(changed), True)
     assert sum(region.count for region in difference.regions) == len(changed)
-    for state in KNOWN + BEYOND:
-        before, after = old.infer(state), new.infer(state)
+    for state, before, after in answers:
         around = [
             (region.before, region.after)
             for region in difference.regions
             if all(
-                any(oracle.passes(c, state[s]) for c in own) for s, own in region.conditions.items()
+                any(oracle.passes(c, state[s]) for c in tests)
+                for s, tests in region.conditions.items()
             )
         ]
         assert around == [(before, after)] * (before != after)

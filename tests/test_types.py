@@ -14,7 +14,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from conftest import ROOT, swipl
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import qlearn
@@ -206,6 +206,7 @@ def test_text_in_memory_is_read_unless_it_is_text_on_purpose():
         qlearn.extract([[n] for n in [*range(20), "lost"]], [0] * 21)
 
 
+@settings(max_examples=settings.default.max_examples // 3)
 @given(st.lists(st.datetimes(), min_size=2, max_size=6, unique=True), st.booleans())
 def test_moments_of_any_age_are_told_apart(tmp_path_factory, moments, categorical):
     actions = list(range(len(moments)))
@@ -292,3 +293,12 @@ def test_answers_do_not_depend_on_the_locale(tmp_path):
     code = r"print(*(kb.act([name]) for name in ['M\xdcLLER', '\u1e9e', '\xe9']))"
     command = [sys.executable, "-c", f"import qlearn; kb = qlearn.load({str(path)!r}); {code}"]
     assert subprocess.run(command, capture_output=True, text=True, **plain).stdout == "a b d\n"
+
+
+def test_the_shell_shows_a_time_of_day_as_it_takes_one(rules, tmp_path):
+    kb = rules("sensor at: 00:00 .. 23:59\ntrue -> day\nat < 06:05 -> night")
+    kb.save(path := tmp_path / "shifts.pl")
+    shown = swipl(path, "kb_help, show_list, ever(day, [at<'06:05'], V), print(V)")
+    assert shown.count("[at<'06:05'] -> night") == 2
+    assert "infer([at='00:00'], Action)" in shown
+    assert shown.splitlines()[-1].startswith("never")

@@ -1,17 +1,21 @@
 """What released versions stored opens whole. The samples were written by those versions."""
 
+import json
 import pickle
 
+import numpy as np
+import pandas as pd
 import pytest
 from conftest import ROOT, run_python, swipl
 
 import qlearn
 
 VERSION_1 = ROOT / "tests" / "files" / "version1"
+VERSION_2 = ROOT / "tests" / "files" / "version2"
 
 
-def opened(name):
-    path = VERSION_1 / name
+def opened(name, folder=VERSION_1):
+    path = folder / name
     return pickle.loads(path.read_bytes()) if path.suffix == ".pickle" else qlearn.load(path)
 
 
@@ -61,8 +65,25 @@ def test_a_classifier_opens_in_a_program_that_has_not_imported_qlearn():
 
 
 def test_version_2_from_before_rules_had_tallies():
-    folder = ROOT / "tests" / "files" / "version2"
-    kb = pickle.loads((folder / "outings.pickle").read_bytes())
-    assert kb == qlearn.load(folder / "outings.json") == qlearn.load(folder / "outings.rules")
+    kb = opened("outings.pickle", VERSION_2)
+    assert kb == opened("outings.json", VERSION_2) == opened("outings.rules", VERSION_2)
     assert [rule.tally for rule in kb.rules] == [None] * len(kb)
     assert kb.revise("sky=rain", "sleep").act({"sky": "rain"}) == "sleep"
+
+
+@pytest.mark.parametrize("name", ["kinds.pl", "kinds.json", "kinds.rules", "kinds.pickle"])
+def test_every_kind_of_condition_answers_as_it_did(name):
+    kb, recorded = opened(name, VERSION_2), json.loads((VERSION_2 / "answers.json").read_bytes())
+    assert kb.types == recorded["types"]
+    assert [kb.act(state) for state, _ in recorded["acts"]] == [a for _, a in recorded["acts"]]
+    assert len({action for _, action in recorded["acts"]}) == len(kb)
+
+
+def test_rules_on_widened_float32_values_still_know_them():
+    model, doses = opened("doses.pickle", VERSION_2), np.float32([[0.1], [0.7], [0.3]])
+    kb, expected = model.kb_, ["low", "high", "low"]
+    assert kb.domains["s1"][-1] == 0.699999988079071
+    assert list(model.predict(doses)) == expected
+    for table in (doses, list(doses), doses.tolist(), pd.DataFrame(doses, columns=["s1"])):
+        assert list(kb.act_many(table)) == expected
+    assert [kb.act(row) for row in doses] == [kb.explain(r).actions[0] for r in doses] == expected

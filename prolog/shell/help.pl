@@ -24,8 +24,19 @@ show_rules :-
 show_rule(Premise, Action, Weight) :-
     length(Premise, Level),
     Indent is 2 + 2 * Level,
-    format('~t~*|~W -> ~q [~2f]~n',
-           [Indent, Premise, [quoted(true), spacing(next_argument)], Action, Weight]).
+    format('~t~*|~@ -> ~q [~2f]~n', [Indent, show_premise(Premise), Action, Weight]).
+
+show_premise(Premise) :-
+    mapsubterms(clock_atom, Premise, Shown),
+    write_term(Shown, [quoted(true), spacing(next_argument)]).
+
+% A time of day, as one would type it.
+clock_atom(date(2, 1, 1), '00:00').
+clock_atom(date(2, 1, 1, Hour, Minute, Second), Atom) :-
+    integer(Second),
+    ( Second =:= 0 -> Parts = [Hour, Minute] ; Parts = [Hour, Minute, Second] ),
+    findall(Padded, (member(Part, Parts), format(atom(Padded), '~`0t~d~2|', [Part])), Texts),
+    atomic_list_concat(Texts, :, Atom).
 
 %!  show_list is det.
 %
@@ -46,7 +57,7 @@ show_list :-
 
 show_listed(Rule-Number, Tallies, Ties, Numbers) :-
     Rule = rule(Premise, Action, _, _),
-    format('~t~d~4|. ~W -> ~q', [Number, Premise, [quoted(true), spacing(next_argument)], Action]),
+    format('~t~d~4|. ~@ -> ~q', [Number, show_premise(Premise), Action]),
     (   get_assoc(Rule, Tallies, Right/Decided)
     ->  format('  (decides ~D, right in ~D)', [Decided, Right])
     ;   true
@@ -71,7 +82,8 @@ kb_help :-
     ;   true
     ),
     state_space(KB, [], Space),
-    findall(Name=Value, (member(Name, Names), once(known_value(Space, Name, Value))), State),
+    findall(Name=Value, (member(Name, Names), once(known_value(Space, Name, Value))), Known),
+    mapsubterms(clock_atom, Known, State),
     last(Actions, Some),
     format('Try:~n'),
     forall(member(Query-Arguments,

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import inspect
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -135,10 +134,6 @@ def read_state(kb: KnowledgeBase, words: Sequence[str] | None) -> dict[str, Valu
 def _value(kb: KnowledgeBase, sensor: str, text: str) -> Value | None:
     if kb.types.get(sensor, "any") == "any":
         return parse(text)
-    if re.search(r"[.,]\d{3}", text):
-        from ..tables.matching import check_scale  # Arrow is slow to import
-
-        check_scale(kb, sensor, text)
     if kb.typed(sensor, [text]).unseen:
         note(f"note: {spell(text)} is not a known value of {spell(sensor)}")
     return kb.typed_value(sensor, text)

@@ -6,10 +6,11 @@ plainly of the type is converted or refused by Prolog, in core/types.pl.
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from propcache import cached_property
 
@@ -20,9 +21,13 @@ from .cells import Cells
 from .gaps import usual_gaps
 from .relations import Subject, read_subject
 from .rule_base import RuleBase
-from .sensors import NATIVE
-from .values import SPACES, Value, finite, key, number, plain, spell
+from .sensors import NATIVE, known_values
+from .values import SPACES, Value, finite, is_number, is_widened, key, number, plain, spell
 
+if TYPE_CHECKING:
+    from .notation import Notation, Survey
+
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 _NOUNS = {
     "boolean": "true or false",
     "integer": "a number",
@@ -56,7 +61,7 @@ class TypedRules(RuleBase):
         for sensor, domain in self.domains.items():
             if not NATIVE[self.types[sensor]]:
                 known = [*(domain if isinstance(domain, tuple) else ())]
-                known += self.cells[sensor].points if sensor in self.cells else ()
+                known += self._points(sensor)
                 labels[sensor] = {key(_composed(label)): label for label in known}
                 labels[sensor] |= {key(label): label for label in known}
         return labels
@@ -64,6 +69,18 @@ class TypedRules(RuleBase):
     @cached_property
     def _usual_gaps(self) -> set[str]:
         return usual_gaps(self)
+
+    @cached_property
+    def _widened(self) -> list[str]:
+        """The sensors whose known values or bounds are widened float32, and so expect those."""
+        return [
+            sensor
+            for sensor, domain in self.domains.items()
+            if any(map(is_widened, (*known_values(domain), *self._points(sensor))))
+        ]
+
+    def _points(self, sensor: str) -> Sequence[Value]:
+        return self.cells[sensor].points if sensor in self.cells else ()
 
     def _blank_is_gap(self, sensor: str) -> bool:
         """Whether empty text is a missing value, as an empty cell of its table was."""
@@ -86,7 +103,9 @@ class TypedRules(RuleBase):
         pending = [i for i, value in enumerate(values) if type(value) not in native]
         if pending and type_name in _NOUNS:
             texts = [i for i in pending if spelt and isinstance(values[i], str)]
-            _read_texts(values, texts, type_name, sensor)
+            read = self._spelt(sensor, [values[i] for i in texts])
+            for i, meant in zip(texts, read, strict=True):
+                values[i] = meant
             pending = [i for i in pending if type(values[i]) not in native]
         elif pending:
             known, others = self._labels[sensor], []
@@ -112,6 +131,39 @@ class TypedRules(RuleBase):
                     values[i] = outcome.args[0]
                     typed.unseen.extend([i] * (outcome.name == "unseen"))
         return typed
+
+    def _spelt(self, sensor: str, texts: list[Any]) -> list[Any]:
+        """The number, date or gap that each text spells; else the text itself."""
+        numbers = list(map(number, texts))
+        if None not in numbers and not self._may_be_thousands(sensor, texts):
+            return numbers
+        from .notation import Notation, spelt_values, stripped  # Arrow is slow to import
+
+        survey = (notation := Notation()).survey(stripped(texts), self.types[sensor])
+        assert survey is not None
+        if doubt := self._doubt_of_scale(sensor, survey, notation):
+            raise InputError(f"{doubt[1]} Write it as one of those")
+        return spelt_values(survey, notation.choose(survey, lambda _: f"sensor {sensor!r}"))
+
+    def _may_be_thousands(self, sensor: str, numerals: list[str]) -> bool:
+        """Whether each point may mark thousands, and the sensor knows numbers of that size."""
+        pointed = [text for text in numerals if "." in text]
+        if not pointed or not all(map(_THOUSANDS.fullmatch, pointed)):
+            return False
+        return any(abs(known) >= 100 for known in self._known_numbers(sensor))
+
+    def _known_numbers(self, sensor: str) -> list[Any]:
+        """Those of its domain; without one, zero and the rules' bounds."""
+        known = known_values(self.domains[sensor]) or (0, *self._points(sensor))
+        return list(filter(is_number, known))
+
+    def _doubt_of_scale(
+        self, sensor: str, survey: Survey, notation: Notation
+    ) -> tuple[str, str] | None:
+        from .scale import doubt_of_scale
+
+        known, whole = self._known_numbers(sensor), self.types[sensor] == "integer"
+        return doubt_of_scale(survey, notation, sensor, known, whole=whole)
 
     def typed_value(self, sensor: str, given: Any) -> Value | None:
         """One value as the type of ``sensor``; None if it is missing."""
@@ -140,15 +192,3 @@ def _composed(value: Value) -> Value:
 
 def _is_blank(value: object) -> bool:
     return isinstance(value, str) and not value.strip(SPACES)
-
-
-def _read_texts(values: list[Any], places: list[int], type_name: str, sensor: str) -> None:
-    """Replace the texts at ``places`` by the numbers, dates or gaps that they spell."""
-    texts = [values[i] for i in places]
-    spelt: Sequence[Any] = list(map(number, texts))
-    if None in spelt:  # plain numerals need no Arrow, which is slow to import
-        from .notation import Notation
-
-        spelt = Notation().read_as(texts, type_name, f"sensor {sensor!r}")
-    for place, value in zip(places, spelt, strict=True):
-        values[place] = value

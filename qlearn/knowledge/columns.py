@@ -112,6 +112,15 @@ def raw_column(column: Any) -> Raw:
     return list(column)
 
 
+def widened(column: Raw) -> Raw:
+    """With each narrow float as the double that equals it, and not as its decimal."""
+    if isinstance(column, Stored):
+        return Stored(widened(column.items), column.picks, column.name)  # type: ignore[arg-type]
+    if isinstance(column, np.ndarray):
+        return column.astype(float) if is_narrow(column) else column
+    return [float(value) if isinstance(value, np.floating) else value for value in column]
+
+
 def is_table(states: Any) -> bool:
     """Whether ``states`` come as named columns."""
     structured = isinstance(states, np.ndarray) and bool(states.dtype.names)

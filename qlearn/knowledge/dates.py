@@ -68,6 +68,12 @@ def read_dates(texts: Any, orders: Sequence[str]) -> dict[str, Found]:
     return found
 
 
+def are_seasons(texts: Any) -> bool:
+    """Whether all are as 2010-11, each year with the next, and so no months."""
+    found = (re.fullmatch(r"(\d{4})[-/](\d\d)", text.as_py()) for text in texts)
+    return all(years and (int(years[1]) + 1) % 100 == int(years[2]) for years in found)
+
+
 def read_times(texts: Any) -> Found:
     """Times of day, as moments of ``CLOCK_DAY``."""
     clocks = pc.if_else(pc.match_substring_regex(texts, TIME), texts, "no time")

@@ -41,8 +41,10 @@ class Inference(TypedRules):
         """All tied actions in ``state``. None, NaN or a sensor left out is a missing value."""
         if (index := self._index) is None:
             return self.explain(state).actions
-        if type(state).__name__ == "ndarray" and state.dtype.char == "f" and state.ndim == 1:
-            values: Any = self._values(state.tolist())
+        if self._widened:
+            values: Any = self._widened_values(state)
+        elif type(state).__name__ == "ndarray" and state.dtype.char == "f" and state.ndim == 1:
+            values = self._values(state.tolist())
             index.settle_singles(values, state)
         else:
             values = self._values(state)
@@ -123,6 +125,12 @@ class Inference(TypedRules):
 
     def columns_of(self, states: Any) -> tuple[dict[str, Raw], int]:
         """The sensors' columns in a table of states, and their length. Others are passed over."""
+        from .columns import widened
+
+        columns, size = self._given_columns(states)
+        return columns | {s: widened(columns[s]) for s in self._widened if s in columns}, size
+
+    def _given_columns(self, states: Any) -> tuple[dict[str, Raw], int]:
         from .columns import is_table, split_columns
 
         if is_table(states):
@@ -182,6 +190,14 @@ class Inference(TypedRules):
             f"({', '.join(self.sensors)}), not {kind.__name__}"
         )
 
+    def _widened_values(self, state: StateLike) -> list[Any]:
+        """As :meth:`_values`, with each float32 as its sensor expects it."""
+        values = list(self._values(state))
+        for place in map(self.sensors.index, self._widened):
+            if type(values[place]).__name__ == "float32":
+                values[place] = float(values[place])
+        return values
+
     @staticmethod
     def _named(state: Mapping[Any, Any]) -> dict[str, Any]:
         return {str(name): state[name] for name in state.keys()}  # noqa: SIM118
@@ -192,7 +208,7 @@ class Inference(TypedRules):
                 raise unknown("sensor", name, self.sensors)
 
     def _state(self, state: StateLike) -> State:
-        typed = map(self.typed_value, self.sensors, self._values(state))
+        typed = map(self.typed_value, self.sensors, self._widened_values(state))
         return {s: finite(v) for s, v in zip(self.sensors, typed, strict=True) if v is not None}
 
     def _rules_at(self, positions: Iterable[int]) -> tuple[Rule, ...]:

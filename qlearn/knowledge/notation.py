@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from qlearn_bridge import InputError
 
-from .dates import DATE, ORDERS, TIME, read_dates, read_times
+from .dates import DATE, ORDERS, TIME, are_seasons, read_dates, read_times
 from .numerals import MARKS, NUMERAL, Found, doubtful_point, is_plain, read_numbers
 from .values import plain
 
@@ -142,12 +142,6 @@ class Notation:
             )
         raise InputError(f"{place(text)}: {question}")
 
-    def read_as(self, texts: Sequence[str], type_name: str, place: str) -> list[Any]:
-        """Each text as the value that it spells, None for a gap, or else as it is."""
-        survey = self.survey(stripped(texts), type_name)
-        assert survey is not None
-        return spelt_values(survey, self.choose(survey, lambda _: place))
-
 
 def stripped(texts: Sequence[str]) -> Texts:
     return pc.utf8_trim_whitespace(pa.array(texts, pa.string()))
@@ -171,6 +165,8 @@ def _likely_type(texts: Texts) -> str | None:
     if is_plain(texts[:_SAMPLE]):
         return "real"
     sample = texts.take(np.arange(0, len(texts), len(texts) // _SAMPLE + 1))
+    if are_seasons(sample):
+        return None
     for kind, pattern in _SHAPES.items():
         if 2 * pc.sum(pc.match_substring_regex(sample, pattern)).as_py() > len(sample):
             return kind

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from typing import Any
 
@@ -16,6 +16,9 @@ from .coercion import TypedRules
 from .decimals import is_narrow
 from .sensors import NATIVE, Span
 from .values import is_number, key, listing, spell
+
+_OVERSHOOT = 0.1
+"""The share of a sample's range by which later rows may pass it without remark."""
 
 
 class Novelty:
@@ -41,7 +44,8 @@ class Novelty:
                 low, high = float(low), float(high)
             if not low <= least.item() <= greatest.item() <= high:
                 outside = np.count_nonzero((numbers < low) | (numbers > high))
-                self._note_outside(sensor, span, int(outside))
+                ends = np.fmin.reduce(numbers).item(), np.fmax.reduce(numbers).item()
+                self._note_outside(sensor, span, int(outside), ends)
 
     def see_coded(
         self, sensor: str, values: Sequence[Any], codes: NDArray[Any], unseen: Mapping[int, Any]
@@ -60,7 +64,7 @@ class Novelty:
                 for code, value in enumerate(values)
                 if value is not None and not low <= key(value) <= high
             ]
-            self._note_outside(sensor, span, _rows(codes, outside))
+            self._note_outside(sensor, span, _rows(codes, outside), [values[c] for c in outside])
 
     def warn(self) -> None:
         """One warning for all new gaps, and one for all values beyond those seen."""
@@ -85,13 +89,20 @@ class Novelty:
             return Span(min(domain, key=key), max(domain, key=key))
         return None
 
-    def _note_outside(self, sensor: str, span: Span, count: int) -> None:
-        if count:
+    def _note_outside(self, sensor: str, span: Span, count: int, extremes: Iterable[Any]) -> None:
+        """Rules that were tried on held-out rows come from a sample, which more rows overshoot."""
+        sampled = "held_out" in self._kb.about and is_number(span.low)
+        if count and not (sampled and all(_is_close(value, span) for value in extremes)):
             ends = f"{spell(span.low)} .. {spell(span.high)}"
             self._beyond[sensor] = f"is outside {ends} in {self._share(count)}"
 
     def _share(self, count: int) -> str:
         return f"{count:,} of {self._size:,} row{'s' * (self._size != 1)}"
+
+
+def _is_close(value: float, span: Span) -> bool:
+    margin = _OVERSHOOT * (span.high - span.low)
+    return bool(span.low - margin <= value <= span.high + margin)
 
 
 def _narrow_ends(span: Span, dtype: Any) -> tuple[float, float]:

@@ -46,6 +46,11 @@ Domain = tuple[Value, ...] | Span | None
 """A sensor's known values; None if they are not known."""
 
 
+def known_values(domain: Domain) -> tuple[Value, ...]:
+    """Those that it lists, or its two ends."""
+    return (domain.low, domain.high) if isinstance(domain, Span) else domain or ()
+
+
 def label_orders(
     domains: Mapping[str, Domain], types: Mapping[str, str]
 ) -> dict[str, tuple[Value, ...]]:

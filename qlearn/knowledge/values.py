@@ -6,6 +6,7 @@ import json
 import math
 import re
 import sys
+from array import array
 from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -26,6 +27,8 @@ CLOCK_DAY = date(2, 1, 1)
 """A time of day is a moment of this day, which no data has. So it is compared as dates are."""
 _RESERVED = {"True", "False", "true", "and"}
 _HUGE = 10**300
+_TYPED_DIGITS = 10
+"""A number as short as 1048576.25 or 1700000128 is meant as it stands, though it is a float32."""
 SPACES = " \t\N{NO-BREAK SPACE}"
 """These do not count around a value; core/types.pl has the same."""
 
@@ -69,6 +72,8 @@ def plain(value: Any) -> Value | None:
         return value.total_seconds()
     if type(value).__name__ == "Period":  # of pandas
         return plain(value.start_time)
+    if type(value).__name__ == "Interval":  # a class that pandas' cut has made
+        return str(value)
     if isinstance(value, Decimal):
         return plain(int(value) if value.is_finite() and value == int(value) else float(value))
     raise InputError(
@@ -106,6 +111,13 @@ def finite(value: Any) -> Any:
 
 def is_number(value: object) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def is_widened(value: object) -> bool:
+    """Whether it is a float32 as a double has it, such as 0.699999988079071: nobody types that."""
+    if not isinstance(value, float) or array("f", [value])[0] != value:
+        return False
+    return len(Decimal(repr(value)).normalize().as_tuple().digits) > _TYPED_DIGITS
 
 
 def clock_text(value: object) -> str | None:

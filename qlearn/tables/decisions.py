@@ -23,6 +23,7 @@ from .unary_tests import ANY, Interval
 State = tuple[int, ...]
 """A place on each axis."""
 _SHOWN = 3
+_NEGATIVE = Interval(None, 0, includes_high=False)
 
 
 @dataclass(frozen=True)
@@ -129,17 +130,14 @@ def _meaning(axis: Axis, place: int) -> Any:
 
 
 def _expected_places(axis: Axis, fractions: bool) -> Iterator[int]:
-    """A column that only lists values is not expected to cover any others."""
+    """A column that only lists values need cover no others, nor one from 0 on any below."""
     listed = not any(cell.has_range for cell in axis.cells)
+    lows = {each.low for cell in axis.cells for each in cell.options} if axis.intervals else {None}
+    from_zero = None not in lows and axis.intervals[0] == _NEGATIVE
     for place, value in enumerate(axis.values):
         piece = axis.intervals[place] if axis.intervals else None
         if piece is None or piece.low == piece.high:
             if value != OTHER:
                 yield place
-        elif not listed and (fractions or not _is_between_neighbours(piece)):
+        elif not (listed or (from_zero and not place)) and (fractions or not piece.is_step):
             yield place
-
-
-def _is_between_neighbours(piece: Interval) -> bool:
-    is_open = not (piece.includes_low or piece.includes_high)
-    return is_open and isinstance(piece.low, int) and piece.high == piece.low + 1

@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from qlearn_bridge import InputError
 
 from ..knowledge.columns import Raw, Stored, encode
-from ..knowledge.notation import Notation, Reading, Survey, spelt_values, stripped
-from ..knowledge.sensors import NATIVE, Span
+from ..knowledge.notation import Notation, Survey, spelt_values
+from ..knowledge.sensors import NATIVE
 from ..knowledge.values import is_number, key, listing
 from ..knowledge_base import KnowledgeBase
 from .cells import TextColumn, with_gaps
 from .source import Source
-
-_SLACK = 3
-"""New values may well be so many times greater or less than all known ones."""
 
 
 def named_by_position(source: Source, kb: KnowledgeBase, with_actions: bool) -> Source:
@@ -93,46 +88,6 @@ def expected_type(kb: KnowledgeBase, sensor: str) -> str | None:
     return "real" if isinstance(domain, tuple) and all(map(is_number, domain)) else None
 
 
-def check_scale(kb: KnowledgeBase, sensor: str, text: str) -> None:
-    """Refuse one number, such as 90.000, if the other decimal mark suits the rules better."""
-    if kb.types[sensor] in ("integer", "real"):
-        survey = Notation().survey(stripped([text]), "real")
-        if survey and (doubt := _doubt_of_scale(survey, Notation(), kb, sensor)):
-            raise InputError(f"{doubt[1]} Write it as one of those")
-
-
-def _doubt_of_scale(
-    survey: Survey, notation: Notation, kb: KnowledgeBase, sensor: str
-) -> tuple[str, str] | None:
-    """A text and a question, where only habit tells the decimal mark, and the rules disagree."""
-    readings = survey.readings
-    if readings.keys() != {".", ","} or len(readings.keys() & set(notation.shown)) == 1:
-        return None
-    domain = kb.domains[sensor]
-    known = [domain.low, domain.high] if isinstance(domain, Span) else list(domain or ())
-    known = known or ([0, *kb.cells[sensor].points] if sensor in kb.cells else [])
-    numbers: list[Any] = [value for value in known if is_number(value)]
-    if not numbers:
-        return None
-    point, comma = readings["."], readings[","]
-    if not (differing := (point.values != comma.values) & point.read).any():
-        return None
-    largest = max(map(abs, numbers))
-    least = 0 if min(numbers) <= 0 <= max(numbers) else min(map(abs, numbers))
-
-    def misfit(reading: Reading) -> tuple[float, float]:
-        """How far outside the known sizes it lies; of two inside, the smaller is less likely."""
-        size = float(np.median(np.abs(reading.values[differing].astype(float))))
-        beyond = size / (_SLACK * largest) if largest else math.inf
-        return max(1, least / (_SLACK * size), beyond), -size
-
-    if misfit(point) <= misfit(comma):
-        return None
-    text = survey.texts[place := int(differing.argmax())].as_py()
-    one, other = (f"{reading.values[place]:.15g}" for reading in (point, comma))
-    return text, f"is {text!r} {one} or {other}? The rules know {sensor!r} up to {largest:.15g}."
-
-
 def typed_column(
     column: TextColumn, survey: Survey | None, notation: Notation, kb: KnowledgeBase, sensor: str
 ) -> Stored:
@@ -140,7 +95,7 @@ def typed_column(
     if survey is None:
         given = column.labels()
     else:
-        if doubt := _doubt_of_scale(survey, notation, kb, sensor):
+        if doubt := kb._doubt_of_scale(sensor, survey, notation):
             raise InputError(f"{column.place(doubt[0])}: {doubt[1]} Say --decimal . or --decimal ,")
         reading = notation.choose(survey, column.place)
         if reading.read.all():

@@ -35,7 +35,7 @@ class Pieces(Stored):
 
     def __init__(self, axis: Axis, picks: NDArray[Any], name: str) -> None:
         super().__init__(axis.values, picks, name)
-        self.intervals = axis.intervals
+        self.intervals, self.table_rows = axis.intervals, len(axis.cells)
 
 
 @dataclass(frozen=True)
@@ -158,7 +158,8 @@ def widened(kb: KnowledgeBase, states: Any) -> KnowledgeBase:
         elif isinstance(domain := domains[name], tuple):
             domains[name] = tuple(label for label in domain if label != OTHER) or None
     rules = [_widened_rule(rule, pieces) for rule in kb.rules]
-    return KnowledgeBase(domains, kb.actions, rules, kb.about, types)
+    about = {**kb.about, "rows": next(iter(pieces.values())).table_rows}
+    return KnowledgeBase(domains, kb.actions, rules, about, types)
 
 
 def _widened_rule(rule: Rule, pieces: Mapping[Any, Pieces]) -> Rule:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 import re
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from itertools import pairwise
 
 from propcache import cached_property
@@ -21,13 +22,14 @@ from . import matching
 from .cells import TextColumn
 from .pieces import Axis
 from .source import Dialect
-from .unary_tests import ANY, SIGN_OF_TEST, Cell, label_cell, means_any, measured_cells
+from .unary_tests import ANY, SIGN_OF_TEST, Cell, Interval, label_cell, means_any, measured_cells
 
 MAX_ROWS = 10_000
 """A longer table holds data, unless it is said not to."""
 _FEW_ROWS = 100
 _FEW_NUMBERS = 4
-_SIGN_OF_BAND = r"^[\d.]+ ?(?:(?:-|\x{2013}|to) ?[\d.]+|\+)$"
+_SIGN_OF_BAND = r"^\p{Sc}?[\d.,]+%? ?(?:(?:-|\x{2013}|to) ?\p{Sc}?[\d.,]+%?|\+)$"
+_SIGN_OF_RANGE = f"{SIGN_OF_TEST}|{_SIGN_OF_BAND}"
 _DMN = re.compile(r'[\[\](].*\d.*\.\..*[\[\])]|not ?\(.+\)|".*" *, *".*"')
 _REMARK = re.compile(
     r"(?i)#|s1|(?:rule|row)?[ _]?(?:id|no\.?|number|name)?"
@@ -59,7 +61,7 @@ class _Column:
     @cached_property
     def may_have_ranges(self) -> bool:
         """Far quicker to tell than whether it has."""
-        return bool(matches(self.text.texts, f"{SIGN_OF_TEST}|{_SIGN_OF_BAND}").any())
+        return bool(matches(self.text.texts, _SIGN_OF_RANGE).any())
 
     @property
     def is_measured(self) -> bool:
@@ -131,7 +133,7 @@ def _may_test(column: TextColumn) -> bool:
     return (
         short
         and not is_plain(column.texts[:_FEW_ROWS])
-        and bool(matches(column.texts, SIGN_OF_TEST).any())
+        and bool(matches(column.texts, _SIGN_OF_RANGE).any())
     )
 
 
@@ -165,15 +167,41 @@ def _holds_tests(candidates: list[_Column], columns: list[_Column]) -> bool:
         1 / math.prod(size for size, text in zip(sizes, row, strict=True) if text is not None)
         for row in rows
     )
-    if len(strict) == len(ranged) and round(covered, 9) >= 0.5:
+    banded = [column for column in ranged if column.has_bands]
+    dense = round(covered, 9) >= 0.5
+    if all(_has_full_scales(column, columns) for column in banded) and (banded or dense):
         return True
-    column = ranged[0]
+    if not strict or (banded and not dense):
+        return False
+    column = strict[0]
     text = next(text for text, cell in column.measured.items() if cell.has_range)
     message = (
         f"{column.text.place(text)}: {text!r} is read as a label; if it is a range, say --ranges"
     )
     warnings.warn(message, QlearnWarning, stacklevel=2)
     return False
+
+
+def _has_full_scales(column: _Column, columns: list[_Column]) -> bool:
+    """Whether, for each case in the other columns, bands such as 0-59 and 60+ span one extent."""
+    cases = defaultdict[tuple[str | None, ...], list[Cell]](list)
+    for row, text in enumerate(column.rows):
+        if text is not None:
+            case = tuple(other.rows[row] for other in columns if other is not column)
+            cases[case].append(column.measured[text])
+    extents = set(map(_extent, cases.values()))
+    return len(extents) == 1 and None not in extents
+
+
+def _extent(cells: list[Cell]) -> Interval | None:
+    """From the first of ``cells`` to the last, if each takes up where another ends."""
+    axis = Axis.of_intervals(cells)
+    taken = Counter(place for places in axis.places for place in places)
+    first, last = min(taken), max(taken)
+    skipped = (axis.intervals[place] for place in range(first, last) if place not in taken)
+    if len(cells) < 2 or max(taken.values()) > 1 or not all(piece.is_step for piece in skipped):
+        return None
+    return Interval(axis.intervals[first].low, axis.intervals[last].high)
 
 
 def _points(like: KnowledgeBase | None, sensor: str) -> list[Value]:
@@ -189,7 +217,7 @@ def _axis(column: _Column, as_written: bool, points: list[Value]) -> Axis:
     tests = [cell for cell in column.measured.values() if cell.has_range]
     if column.is_measured and (tests or not _is_flag_or_code(column)):
         cells = [ANY if text is None else column.measured[text] for text in column.rows]
-        return Axis.of_intervals(cells, points)
+        return Axis.of_intervals(_closed_up(cells) if column.has_bands else cells, points)
     if tests and 2 * len(column.measured) >= len(column.distinct):
         odd = next(text for text in column.distinct if text not in column.measured)
         raise InputError(
@@ -210,6 +238,20 @@ def _axis(column: _Column, as_written: bool, points: list[Value]) -> Axis:
     axis = Axis.of_labels(cells, more if any(cell.negated for cell in cells) else ())
     unnamed = any(cell.negated for cell in spelt.values()) or (len(labels) < 2 and ANY in cells)
     return axis.with_other() if unnamed else axis
+
+
+def _closed_up(cells: list[Cell]) -> list[Cell]:
+    """The band 18-64 lasts until 65 begins, as an age does."""
+    axis = Axis.of_intervals(cells)
+    lows = {band.low for cell in cells for band in cell.options if band.includes_low}
+    ends = {p.low: p.high for p in axis.intervals if p.is_step and p.high in lows}
+
+    def extended(band: Interval) -> Interval:
+        if band.high in ends and band.includes_high:
+            return replace(band, high=ends[band.high], includes_high=False)
+        return band
+
+    return [replace(cell, options=tuple(map(extended, cell.options))) for cell in cells]
 
 
 def _is_flag_or_code(column: _Column) -> bool:

@@ -63,13 +63,13 @@ def read_scots(file: BinaryIO, encoding: str) -> Source:
             raise LimitError(f"there are more than {MAX_STATES:,} states, which is the limit")
     if not count:
         raise InputError("no state has a permitted input")
-    used = np.unique(np.concatenate([np.unique(inputs) for _, _, inputs in blocks]))
+    used = np.unique(np.concatenate([np.unique(numbers) for _, _, numbers in blocks]))
     actions = joint_actions(zip(*inputs.columns(used), strict=True))
     check_actions(actions, count)
     matrix, first = np.zeros((count, len(actions)), bool), 0
-    for _, lengths, inputs in blocks:
+    for _, lengths, permitted in blocks:
         rows = np.repeat(np.arange(len(lengths)) + first, lengths)
-        matrix[rows, np.searchsorted(used, inputs)] = 1
+        matrix[rows, np.searchsorted(used, permitted)] = 1
         first += len(lengths)
     columns = states.columns(np.concatenate([numbers for numbers, _, _ in blocks]))
     named = {f"x{place}": column for place, column in enumerate(columns, 1)}

@@ -6,13 +6,14 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any
 
 from qlearn_bridge import InputError
 
 from ..knowledge.conditions import Range
 from ..knowledge.notation import Notation, spelt_values, stripped
-from ..knowledge.values import clock_text, key
+from ..knowledge.values import clock_text, is_number, key
 
 ANY_MARKS = ("-", "*", "\N{EN DASH}", "\N{EM DASH}", "any", "Any", "ANY", "don't care")
 SIGN_OF_TEST = r'^(?:[<>≤≥≠\[\]("]|!=|=[<>]|(?i:not ?\(|between )|[a-z?] ?[<>≤≥])|\d ?(?:\.\.|<|≤)'
@@ -57,6 +58,15 @@ class Interval:
     high: Any = None
     includes_low: bool = True
     includes_high: bool = True
+
+    @property
+    def is_step(self) -> bool:
+        """Whether it only lies between two neighbours, such as 4 and 5, or 9.99 and 10."""
+        if self.includes_low or self.includes_high or not is_number(self.low) or self.high is None:
+            return False
+        low, high = Decimal(str(self.low)), Decimal(str(self.high))
+        last_place = min(0, *(int(end.as_tuple().exponent) for end in (low, high)))
+        return high - low == Decimal(10) ** last_place
 
     def condition(self) -> Any:
         if self.low == self.high:

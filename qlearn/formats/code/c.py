@@ -38,6 +38,12 @@ _DECIDE = """{head}
     *action = answer;
     return 0;
 }}"""
+_TYPES = {
+    Kind.LABEL: "label_type",
+    Kind.BOOLEAN: "label_type",
+    Kind.LONG: "long_type",
+    Kind.DATE: "date_type",
+}
 _FOR_CPP = "#ifdef __cplusplus\n{}\n#endif"
 
 
@@ -91,10 +97,8 @@ def _declarations(c: CSpelling) -> Iterator[str]:
             ),
         ],
     )
-    kinds = {sensor.kind for sensor in c.inputs.values()}
-    wanted = {"label": Kind.LABEL, "long": Kind.LONG, "date": Kind.DATE}
-    types = [f"{name}_type" for name, kind in wanted.items() if kind in kinds]
-    yield _helpers(c, types + ["label_type"] * (Kind.BOOLEAN in kinds))
+    types = {"time_type" if x.clock else _TYPES.get(x.kind) for x in c.inputs.values()}
+    yield _helpers(c, sorted(filter(None, types)))
     for sensor in c.labelled:
         if sensor.labels.known:
             members = [(c.literal(sensor, label), spell(label)) for label in sensor.labels.known]
@@ -114,8 +118,10 @@ def _field(c: CSpelling, sensor: Input) -> str:
     name, gap = c.value(sensor), c.literal(sensor, None)
     if c.is_text(sensor):
         kind, note = "const char *", "UTF-8 text; NULL if missing"
+    elif sensor.clock:
+        kind, note = f"{c.p}_time ", f"its hour is {c.P}_MISSING if it is missing"
     elif sensor.kind is Kind.DATE:
-        kind, note = f"{c.p}_date ", "{2, 1, 1, hour, minute}; " * sensor.clock + "all 0 if missing"
+        kind, note = f"{c.p}_date ", "all 0 if missing"
     elif sensor.kind is Kind.LABEL:
         kind, note = "int ", f"a label from above, {c.P}_UNSEEN or {gap}"
     elif sensor.kind is Kind.BOOLEAN:
@@ -171,7 +177,7 @@ def _reading(c: CSpelling, sensor: Input) -> str:
         f"state->{c.value(sensor)}",
     )
     if sensor.kind is Kind.DATE:
-        given = c.call("moment", f"&{given}")
+        given = c.call("clock" if sensor.clock else "moment", f"&{given}")
     elif sensor.kind is Kind.LABEL and c.is_text(sensor):
         given = f"{c.p}_label_of_{c.value(sensor)}({given})"
     elif sensor.kind is Kind.ANY and sensor.gap_texts:

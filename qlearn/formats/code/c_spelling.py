@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import date, datetime, time
 from importlib.resources import files
 from typing import Any
 
 from ...knowledge.inference import Inference
-from ...knowledge.values import is_number, key, spell
+from ...knowledge.values import CLOCK_DAY, is_number, key, spell
 from .labels import label_text
 from .program import EXACT, Input, Kind, cannot
 from .spelling import Spelling, identifiers
@@ -85,7 +85,7 @@ class CSpelling(Spelling):
         if sensor.kind is Kind.LABEL:
             return self.constants[self.value(sensor), key(value)]
         if isinstance(value, date):
-            return self._date(value)
+            return self._time_of_day(value) if sensor.clock else self._date(value)
         if sensor.kind is Kind.LONG and value == int(value):
             if abs(value) >= 2**63:
                 raise cannot("C", f"{value}, which needs more than 64 bits")
@@ -99,8 +99,18 @@ class CSpelling(Spelling):
             return text
         if value.microsecond and abs(value - datetime(1970, 1, 1)).total_seconds() * 1e6 >= EXACT:
             raise cannot("C", f"the fraction of a second in {spell(value)}")
-        clock = f"{value.hour}, {value.minute}, {value.second}, {value.microsecond}"
-        return f"{text} + {self.P}_TIME_OF_DAY({clock})"
+        return f"{text} + {self._time_of_day(value)}"
+
+    def _time_of_day(self, value: date) -> str:
+        self.used.add("date")
+        at = value.time() if isinstance(value, datetime) else time()
+        return f"{self.P}_TIME_OF_DAY({at.hour}, {at.minute}, {at.second}, {at.microsecond})"
+
+    def days(self, sensor: Input) -> str:
+        """A time of day is added up as a moment of its day, so that it is rounded as in qlearn."""
+        if sensor.clock:
+            return self.call("days", f"{self._date(CLOCK_DAY)} + {self.value(sensor)}")
+        return super().days(sensor)
 
     def missing(self, sensor: Input) -> str:
         if sensor.kind in (Kind.NUMBER, Kind.DATE):

@@ -15,10 +15,10 @@ from ...knowledge.gaps import provided_gaps
 from ...knowledge.inference import Inference
 from ...knowledge.lowered import Check, lowered_rules
 from ...knowledge.relations import Same, Subject, Sum, operands
-from ...knowledge.sensors import Span
+from ...knowledge.sensors import known_values
 from ...knowledge.values import Value, is_number, key, listing, spell
 from .labels import Labels
-from .singles import Twin, has_long_singles, twins
+from .singles import Twin, twins
 
 MAX_ROWS = 20_000
 """In the table of one derived sensor."""
@@ -168,9 +168,8 @@ class Program:
         return self.kb.cells[subject].points if subject in self.kb.cells else ()
 
     def _given(self, name: str, read: bool, static: bool) -> Input:
-        declared, domain = self.kb.types[name], self.kb.domains[name]
-        known = (domain.low, domain.high) if isinstance(domain, Span) else domain or ()
-        values = [*known, *self._constants(name)]
+        declared = self.kb.types[name]
+        values = [*known_values(self.kb.domains[name]), *self._constants(name)]
         found = Input(name, _KINDS[declared], values, read)
         found.whole, found.clock = declared == "integer", declared == "time"
         if found.kind is Kind.LABEL and static and values and all(map(is_number, values)):
@@ -221,7 +220,7 @@ class Program:
         for sensor in self.given:
             sensor.checks = self.checks.get(sensor.name, [])
             real = sensor.read and sensor.kind is Kind.NUMBER and not sensor.whole
-            if real and not has_long_singles(sensor.values):
+            if real and sensor.name not in self.kb._widened:
                 sensor.rounded = sensor.name in related
                 if sensor.checks:
                     sensor.twins = twins(self.kb.cells[sensor.name], sensor.checks)

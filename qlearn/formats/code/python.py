@@ -165,6 +165,8 @@ class _Python(Spelling):
         yield f"        {name} = {self._converted(sensor, name)}"
 
     def _converted(self, sensor: Input, given: str) -> str:
+        if sensor.name in self.kb._widened:
+            given = self.call("widened", given)
         if sensor.refuses_nan:
             given = self.call("no_nan", _constant(sensor.name), given)
         elif sensor.gap_texts:
