@@ -58,10 +58,9 @@ class TypedRules(RuleBase):
     def _labels(self) -> dict[str, dict[object, Value]]:
         """Each label sensor's known labels, by key; also with composed accents."""
         labels: dict[str, dict[object, Value]] = {}
-        for sensor, domain in self.domains.items():
+        for sensor in self.sensors:
             if not NATIVE[self.types[sensor]]:
-                known = [*(domain if isinstance(domain, tuple) else ())]
-                known += self._points(sensor)
+                known = self._mentioned(sensor)
                 labels[sensor] = {key(_composed(label)): label for label in known}
                 labels[sensor] |= {key(label): label for label in known}
         return labels
@@ -73,14 +72,12 @@ class TypedRules(RuleBase):
     @cached_property
     def _widened(self) -> list[str]:
         """The sensors whose known values or bounds are widened float32, and so expect those."""
-        return [
-            sensor
-            for sensor, domain in self.domains.items()
-            if any(map(is_widened, (*known_values(domain), *self._points(sensor))))
-        ]
+        return [sensor for sensor in self.sensors if any(map(is_widened, self._mentioned(sensor)))]
 
-    def _points(self, sensor: str) -> Sequence[Value]:
-        return self.cells[sensor].points if sensor in self.cells else ()
+    def _mentioned(self, sensor: str) -> list[Value]:
+        """The values that its domain and the rules name."""
+        points = self.cells[sensor].points if sensor in self.cells else ()
+        return [*known_values(self.domains[sensor]), *points]
 
     def _blank_is_gap(self, sensor: str) -> bool:
         """Whether empty text is a missing value, as an empty cell of its table was."""
@@ -154,7 +151,7 @@ class TypedRules(RuleBase):
 
     def _known_numbers(self, sensor: str) -> list[Any]:
         """Those of its domain; without one, zero and the rules' bounds."""
-        known = known_values(self.domains[sensor]) or (0, *self._points(sensor))
+        known = known_values(self.domains[sensor]) or (0, *self._mentioned(sensor))
         return list(filter(is_number, known))
 
     def _doubt_of_scale(

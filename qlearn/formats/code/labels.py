@@ -48,9 +48,7 @@ class Labels:
 
     @classmethod
     def of(cls, kb: TypedRules, sensor: str) -> Labels:
-        domain, cells = kb.domains[sensor], kb.cells.get(sensor)
-        listed = [*(domain if isinstance(domain, tuple) else ()), *(cells.points if cells else ())]
-        known = {key(label): label for label in listed}
+        known = {key(label): label for label in kb._mentioned(sensor)}
         texts, words, kind, spaces = kb.ask(Term("spellings", sensor)).args
         numbers = [0, 1, *(n for text in texts if (n := number(text)) is not None)]
         tried: list[Value] = [*known.values(), *texts, True, False, *numbers]

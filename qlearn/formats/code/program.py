@@ -15,7 +15,6 @@ from ...knowledge.gaps import provided_gaps
 from ...knowledge.inference import Inference
 from ...knowledge.lowered import Check, lowered_rules
 from ...knowledge.relations import Same, Subject, Sum, operands
-from ...knowledge.sensors import known_values
 from ...knowledge.values import Value, is_number, key, listing, spell
 from .labels import Labels
 from .singles import Twin, twins
@@ -169,7 +168,7 @@ class Program:
 
     def _given(self, name: str, read: bool, static: bool) -> Input:
         declared = self.kb.types[name]
-        values = [*known_values(self.kb.domains[name]), *self._constants(name)]
+        values = self.kb._mentioned(name)
         found = Input(name, _KINDS[declared], values, read)
         found.whole, found.clock = declared == "integer", declared == "time"
         if found.kind is Kind.LABEL and static and values and all(map(is_number, values)):
