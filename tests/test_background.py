@@ -77,7 +77,7 @@ def test_diff_keeps_two_backgrounds_apart(extract):
         ("p :- maplist(halt, [1]).", "halt/1"),
         ("p(G) :- maplist(G, [1]).", "must be a predicate"),
         ("p :- catch(p, _, true).", "catch/3"),
-        ("p(X) :- X is random(3).", "not pure arithmetic"),
+        ("p(X) :- X is random(3).", "random/1 is not pure arithmetic"),
         ("user:portray(_).", "cannot be defined"),
         ("atom(_).", "cannot be defined"),
         ("derived(_, _, 1).", "the new sensor's name"),

@@ -69,6 +69,11 @@ def test_whole_numbers_with_decimal_coefficients(rules):
         "0.3*x + 0.7*y > 1 & x <= 1 & y <= 1",
         "2*x + 3*y > 12 & x + y < 4 & x >= 0",
         "0.3*x + 0.2*y > 1 & 0.7*x - 0.4*y < 0.1 & 0.1*x + 0.9*y < 1",
+        "x > 0.5*y & x <= 0.4*y & y > 0",
+        "x > 1.2*y & x < y & y > 0",
+        "0.5*x + 0.5*y > 3 & x + y < 2",
+        "x + 0.3*y + z > 0 & x + 0.5*y + z < 0 & y > 0",
+        "x + 0.3*y < z & x > z & y > 0",
     ],
 )
 def test_rounding_does_not_spoil_ordinary_proofs(rules, premise):
@@ -82,6 +87,8 @@ def test_rounding_does_not_spoil_ordinary_proofs(rules, premise):
         "x + y <= 1 & x >= 0.5 & y > 0.5",
         "0.1*x + 0.2*y > 0.3 & x <= 1 & y <= 1",
         "x + y + z < 1 & z + y + x > 2",
+        "x >= 0.5*y & x <= 0.4*y & y > 0",
+        "x + 0.3*y <= z & x >= z & y > 0",
     ],
 )
 def test_the_floats_at_the_edges_are_tried(rules, premise):
@@ -115,6 +122,12 @@ def test_background_knowledge_is_run_on_every_known_value(rules):
     assert len(kb.states_for("a", limit=20_000)) == 12001 - len(expected)
     with pytest.warns(qlearn.QlearnWarning, match="more than 1,000 states"):
         kb.states_for("a")
+
+
+def test_one_state_is_not_said_to_stand_for_more(rules):
+    kb = rules(f"{XYZ}x + y == z -> b")
+    with pytest.warns(qlearn.QlearnWarning, match="there may be more"):
+        assert kb.states_for("b", "x=1 & y=2") == [{"x": 1, "y": 2, "z": 3}]
 
 
 def test_a_sample_of_states_is_said_to_be_one(rules):

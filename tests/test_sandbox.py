@@ -2,6 +2,8 @@
 
 import contextlib
 import random
+import subprocess
+import sys
 from collections import Counter
 
 import pytest
@@ -177,6 +179,22 @@ def test_a_costly_value_stops_questions_and_exports_too(rules, tmp_path):
         kb.ever("b")
     with pytest.raises(LimitError, match="limit on memory"):
         kb.save(tmp_path / "kb.py")
+
+
+def test_slow_clauses_are_given_up_on_many_states(rules, tmp_path):
+    text = costly("memberchk(x=_, S), between(1, 30000, N), N < 0").replace("(z, _,", "(z, S,")
+    kb = rules(text.replace(": 0, 1", ": integers 0 .. 15000"))
+    assert kb.ever("b").unknown
+    with pytest.raises(LimitError, match="would take over 10 seconds"):
+        kb.save(tmp_path / "kb.py")
+
+
+def test_an_error_in_the_shell_is_one_message(rules, tmp_path):
+    rules(costly("numlist(1, 1000000000, _)")).save(path := tmp_path / "kb.rules")
+    command = [sys.executable, "-m", "qlearn", "shell", str(path)]
+    done = subprocess.run(command, input="infer([x=0], A).\n", capture_output=True, text=True)
+    (message,) = done.stderr.strip().splitlines()
+    assert (done.returncode, "limit on memory" in message) == (0, True)
 
 
 def test_a_saved_file_is_as_safe(rules, tmp_path):

@@ -112,12 +112,12 @@ def test_continuous_actions(rules):
 
 class Gust(gym.Wrapper):
     def step(self, action):
-        return self.env.step(1 if self.np_random.random() < RARE else action)
+        return self.env.step(1 if self.np_rng.random() < RARE else action)
 
 
 class GustyLake(FrozenLakeEnv):
     def step(self, action):
-        return super().step(1 if self.np_random.random() < RARE else action)
+        return super().step(1 if self.np_rng.random() < RARE else action)
 
 
 class DroppingLake(FrozenLakeEnv):
@@ -166,6 +166,15 @@ def test_a_patched_class_is_caught_by_play(rules, monkeypatch):
     step = FrozenLakeEnv.step
     monkeypatch.setattr(FrozenLakeEnv, "step", lambda env, a: step(env, 1 if env.s == 2 else a))
     assert qlearn.verify(rules("true -> right"), lake(), HOLE, episodes=2).holds is False
+
+
+@pytest.mark.parametrize("kind", [FrozenLakeEnv, gym.wrappers.TimeLimit])
+def test_a_table_does_not_speak_for_a_patched_class(rules, monkeypatch, kind):
+    step, rng = kind.step, random.Random(0)
+    monkeypatch.setattr(kind, "step", lambda env, a: step(env, 1 if rng.random() < RARE else a))
+    env = gym.make("FrozenLake-v1", desc=["SFFG", "HHHH"], is_slippery=False)
+    report = qlearn.verify(rules("true -> right"), env, HOLE, episodes=2)
+    check_unknown(report, "step has been replaced")
 
 
 def test_an_option_that_the_table_omits(rules):

@@ -32,7 +32,7 @@ background_table(kb(Sensors, _, _, About), Name, Most, Table) :-
     ;   maplist(choices(Most), Read, Choices),
         foldl(times_length, Choices, 1, Count),
         Count =< Most
-    ->  table_rows(Definition, Keys, Choices, Rows),
+    ->  table_rows(Definition, Keys, Choices, Count, Rows),
         Table = table(Keys, Choices, Rows)
     ;   Table = too_many(Keys)
     ).
@@ -60,20 +60,21 @@ listed_value(sensor(_, Type, values(Listed)), Value) :-
 as_integer(Number, Integer) :-
     Integer is integer(Number).
 
-table_rows(Definition, Keys, Choices, Rows) :-
+table_rows(Definition, Keys, Choices, Count, Rows) :-
     statistics(cputime, Start),
     findall([Values, Derived],
-            ( maplist(member, Values, Choices),
-              still_in_time(Start, Definition),
+            ( call_nth(maplist(member, Values, Choices), Row),
+              still_in_time(Start, Row / Count, Definition),
               table_row(Definition, Keys, Values, Derived)
             ),
             Rows).
 
-still_in_time(Start, defined(Name, _, _)) :-
+% After the first second, the Share of the rows that is done tells how long they will all take.
+still_in_time(Start, Share, defined(Name, _, _)) :-
     statistics(cputime, Now),
-    (   Now - Start < 10
+    (   Now - Start < 1 + 9 * Share
     ->  true
-    ;   format(string(Cause), "the table of ~q takes more than 10 seconds to work out", [Name]),
+    ;   format(string(Cause), "the table of ~q would take over 10 seconds", [Name]),
         throw(error(qlearn(costly_background(Cause)), _))
     ).
 

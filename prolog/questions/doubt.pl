@@ -17,13 +17,13 @@ space carries two notes, which outlast backtracking:
   - `doubt`: some states were neither found nor ruled out;
   - `abridged`: some states were found, and a few of them stand for the rest.
 
-It also counts the seconds that background knowledge has taken.
+It also counts the runs of background knowledge, and the seconds that they have taken.
 */
 
 %!  no_notes(-Notes) is det.
 
 no_notes(Notes) :-
-    duplicate_term(notes(false, false, 0), Notes).
+    duplicate_term(notes(false, false, 0, 0), Notes).
 
 note_place(doubt, 1).
 note_place(abridged, 2).
@@ -83,12 +83,13 @@ within_limit(Space, Inferences, Goal) :-
 
 %!  time_left(+Space) is semidet.
 %
-%   Fails, in doubt, once background knowledge has taken five seconds of a question.
+%   Fails, in doubt, once background knowledge has had its time in a question: a second, and a
+%   millisecond for each run, up to five seconds. So a costly file is given up early.
 %   Inferences are no measure of that, since one of them may work on huge numbers.
 
 time_left(Space) :-
-    Space = space(_, _, _, ties(_, _, _, notes(_, _, Seconds))),
-    ( Seconds < 5 -> true ; note(Space, doubt), fail ).
+    Space = space(_, _, _, ties(_, _, _, notes(_, _, Seconds, Runs))),
+    ( Seconds < min(5, 1 + Runs / 1000) -> true ; note(Space, doubt), fail ).
 
 %!  on_the_clock(+Space, :Goal) is semidet.
 %
@@ -102,7 +103,9 @@ on_the_clock(Space, Goal) :-
     ( call(Goal) -> Succeeded = true ; Succeeded = false ),
     statistics(cputime, End),
     Space = space(_, _, _, ties(_, _, _, Notes)),
-    arg(3, Notes, Before),
-    Seconds is Before + End - Start,
+    Notes = notes(_, _, Seconds0, Runs0),
+    Seconds is Seconds0 + End - Start,
+    Runs is Runs0 + 1,
     nb_setarg(3, Notes, Seconds),
+    nb_setarg(4, Notes, Runs),
     Succeeded == true.

@@ -93,7 +93,8 @@ constrain_totals(machine, Operands, Sums) :-
     map_list_to_pairs(operand_count, Normal, Keyed),
     sort(1, @>=, Keyed, Sorted),
     pairs_values(Sorted, LongestFirst),
-    foldl(constrain_rounded(Operands), LongestFirst, [], _).
+    foldl(constrain_rounded(Operands), LongestFirst, [], Steps),
+    keep_order(Steps).
 
 % A sum takes far fewer than 2^13 roundings, each of at most 2^-53 of its size.
 constrain_loosely(Operands, Sum-range(From, To)) :-

@@ -49,7 +49,7 @@ group_choices(Space, Form, Most, Group, Choices) :-
     ;   finite_group(Group)
     ->  group_states(Space, Group, Beyond, Choices)
     ;   doubt_aside(Space, group_states(Space, Group, Beyond, Choices), _),
-        note(Space, abridged)
+        ( Choices = [_, _|_] -> note(Space, abridged) ; note(Space, doubt) )
     ).
 
 listed_in_full(Space, Group, Beyond, States) :-

@@ -4,7 +4,8 @@
             at_least/3,
             rounds_past/3,
             addends/6,
-            sum_step/5
+            sum_step/5,
+            keep_order/1
           ]).
 :- use_module('../core/relations').
 :- use_module(slots).
@@ -14,11 +15,13 @@
 A _step_ is step(Value, Size) for an operand, a product or a partial sum. Value is a linear
 expression, with a bounded variable for each rounding, and Size is at least its absolute value.
 Steps has Parts-Step for those so far: sums that start alike share them, and so round alike.
+It also has rounded(Names, Exact, Value, Floats) for each operation on the operands Names that
+may round. Floats are values that no rounding of Exact can cross.
 Operands are as in linear.pl.
 */
 
 % A saved file keeps only what follows the header, so this serves linear.pl there too.
-:- autoload(library(clpq), [{}/1, inf/2, sup/2]).
+:- autoload(library(clpq), [{}/1, entailed/1, inf/2, sup/2]).
 
 %!  whole_parts(+Operands, +Parts) is semidet.
 
@@ -98,23 +101,33 @@ new_step(Operands, Parts, step(Value, Size), Steps, Steps) :-
 new_step(Operands, [1-Name], step(Amount, size(Slot, Amount, _)), Steps, Steps) :- !,
     memberchk(Name-operand(Slot, Amount), Operands).
 new_step(Operands, [Coefficient-Name], step(Value, Size), Steps0, Steps) :- !,
-    sum_step(Operands, [1-Name], step(Amount, Magnitude), Steps0, Steps),
+    sum_step(Operands, [1-Name], step(Amount, Magnitude), Steps0, Steps1),
     Factor is rational(Coefficient),
-    (   ( integer(Factor), popcount(Factor) =:= 1 ; whole_parts(Operands, [Coefficient-Name]) )
-    ->  Value-Size = (Factor * Amount)-(Factor * Magnitude)
-    ;   least_step(Underflow),
-        rounding_error(Factor * Magnitude, Underflow, Error, Size),
-        Value = Factor * Amount + Error
-    ).
+    Exact = Factor * Amount,
+    least_step(Underflow),
+    (   ( integer(Factor), is_power_of_two(Factor) ; whole_parts(Operands, [Coefficient-Name]) )
+    ->  Error-Size = 0-(Factor * Magnitude)
+    ;   is_power_of_two(Factor)
+    ->  error_within(Error, Underflow),
+        Size = Factor * Magnitude + Underflow
+    ;   rounding_error(Factor * Magnitude, Underflow, Error, Size)
+    ),
+    Value = Exact + Error,
+    Steps = [rounded([Name], Exact, Value, [0, Amount])|Steps1].
 new_step(Operands, Parts, step(Value, Size), Steps0, Steps) :-
-    addends(Operands, Parts, step(Left, LeftSize), step(Right, RightSize), Steps0, Steps),
+    addends(Operands, Parts, step(Left, LeftSize), step(Right, RightSize), Steps0, Steps1),
     (   whole_parts(Operands, Parts)
-    ->  Value-Size = (Left + Right)-(LeftSize + RightSize)
+    ->  Error-Size = 0-(LeftSize + RightSize)
     ;   rounding_error(LeftSize + RightSize, 0, Error, Size),
         % Each addend is a float too, so the nearest float is no farther off than it.
-        maplist(error_within(Error), [LeftSize, RightSize]),
-        Value = Left + Right + Error
-    ).
+        maplist(error_within(Error), [LeftSize, RightSize])
+    ),
+    Value = Left + Right + Error,
+    pairs_values(Parts, Names),
+    Steps = [rounded(Names, Left + Right, Value, [0, Left, Right])|Steps1].
+
+is_power_of_two(Factor) :-
+    popcount(numerator(Factor) * denominator(Factor)) =:= 1.
 
 fixed_part(Operands, Coefficient-Name, Coefficient-Number) :-
     memberchk(Name-operand(slot(_, _, _, Value-Same), _), Operands),
@@ -149,3 +162,25 @@ linear_size(Size0, Size) :-
         maplist(linear_size, Terms0, Terms),
         Size =.. [Operator|Terms]
     ).
+
+%!  keep_order(+Steps) is semidet.
+%
+%   Rounding never reverses an order. So where the constraints imply that one exact result is at
+%   most another of the same operands, or at most a float, the same holds once they are rounded.
+
+keep_order([]).
+keep_order([Step|Earlier]) :-
+    keep_order(Earlier),
+    (   Step = rounded(Names, Exact, Value, Floats)
+    ->  pairs_keys_values(Unmoved, Floats, Floats),
+        convlist(rounding_of(Names), Earlier, Alike),
+        append(Unmoved, Alike, Others),
+        maplist(same_order(Exact-Value), Others)
+    ;   true
+    ).
+
+rounding_of(Names, rounded(Names, Exact, Value, _), Exact-Value).
+
+same_order(Exact-Value, OtherExact-Other) :-
+    ( entailed(Exact =< OtherExact) -> {Value =< Other} ; true ),
+    ( entailed(Exact >= OtherExact) -> {Value >= Other} ; true ).

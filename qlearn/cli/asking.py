@@ -135,9 +135,10 @@ def shell(path: o.Kb) -> None:
     with tempfile.TemporaryDirectory() as folder:
         kb.save(copy := Path(folder) / "kb.pl")
         greet = "(stream_property(user_input, tty(true)) -> true ; kb_help)"  # else the file does
+        plain_errors = "set_prolog_flag(debug_on_error, false), set_prolog_flag(backtrace, false)"
         previous = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the shell's to handle
         try:
-            command = [program, "-q", "-g", greet, "-t", "prolog", str(copy)]
+            command = [program, "-q", "-g", plain_errors, "-g", greet, "-t", "prolog", str(copy)]
             status = subprocess.run(command, check=False).returncode
         finally:
             signal.signal(signal.SIGINT, previous)

@@ -95,7 +95,8 @@ def check_table_applies(world: World) -> None:
     core = world.core
     if not hasattr(getattr(core, "P", None), "__getitem__") or world.continuous:
         raise NoModelError("it has no table of transitions")
-    if method := replaced_method(world.env):
+    patched = (name for layer in (*wrappers(world.env), core) for name in _patched(layer))
+    if method := replaced_method(world.env) or next(patched, None):
         raise NoModelError(f"its {method} has been replaced, which its table knows nothing of")
     for layer in wrappers(world.env):
         if not only_watches(layer):
@@ -126,10 +127,22 @@ def _set_on(layer: Env) -> list[str]:
     return [name for name in ("step", "reset", "action_masks") if name in vars(layer)]
 
 
+def _patched(layer: Env) -> list[str]:
+    """The methods that the layer has from Gymnasium or qlearn, but that were written elsewhere."""
+    return [
+        name
+        for kind in type(layer).__mro__
+        for name in ("step", "reset")
+        if name in vars(kind)
+        and kind.__module__.startswith(("gymnasium.", "qlearn."))
+        and getattr(vars(kind)[name], "__globals__", {}).get("__name__") != kind.__module__
+    ]
+
+
 def without_watchers(env: Env) -> tuple[Env, int | None]:
     """``env`` without the outer wrappers that change no step, and the time limit among those."""
     limits = []
-    while isinstance(env, gym.Wrapper) and only_watches(env) and not _set_on(env):
+    while isinstance(env, gym.Wrapper) and only_watches(env) and not _set_on(env) + _patched(env):
         if isinstance(env, gym.wrappers.TimeLimit):
             limits.append(env._max_episode_steps)
         env = env.env

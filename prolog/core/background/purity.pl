@@ -71,6 +71,9 @@ pure_argument(Defined, expression, Expression) :-
     ;   pure_function(Expression)
     ->  goal_parts(Expression, _, Arguments),
         maplist(pure_argument(Defined, expression), Arguments)
+    ;   compound(Expression)
+    ->  compound_name_arity(Expression, Name, Arity),
+        throw(impure("~q is not pure arithmetic", [Name/Arity]))
     ;   throw(impure("~q is not pure arithmetic", [Expression]))
     ).
 
