@@ -88,6 +88,7 @@ def test_rounding_does_not_spoil_ordinary_proofs(rules, premise):
         "0.1*x + 0.2*y > 0.3 & x <= 1 & y <= 1",
         "x + y + z < 1 & z + y + x > 2",
         "x >= 0.5*y & x <= 0.4*y & y > 0",
+        "0.25*y + x >= -5e-324 & y + x <= -1e-323 & y < 0 & x < 0",
         "x + 0.3*y <= z & x >= z & y > 0",
     ],
 )

@@ -68,8 +68,8 @@ query_module(core/background/Name) :-
     member(Name, [meter, arithmetic, primitives, prelude, interpreter, purity, source, dependence]).
 query_module(questions/Name) :-
     member(Name, [ lattice, objections, rule_index, stretches, distance, axis, doubt, space, slots,
-                   roundoff, linear, labelling, numbering, solving, nearest, ties, boxes, listing,
-                   escape, regions, verdict, states, counterfactual, rivals
+                   sampling, inequalities, roundoff, linear, labelling, numbering, solving, nearest,
+                   ties, boxes, listing, escape, regions, verdict, states, counterfactual, rivals
                  ]).
 query_module(shell/Name) :-
     member(Name, [current, arguments, queries, help]).

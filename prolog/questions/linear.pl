@@ -3,16 +3,13 @@
             exact_sums/2,
             is_summed/2,
             constrain_sums/3,
-            constrain_distance/3,
-            constrain_least/2,
-            amount_range/3,
             value_amount/3
           ]).
 :- use_module('../core/conditions').
 :- use_module('../core/relations').
 :- use_module('../core/values').
+:- use_module(inequalities).
 :- use_module(roundoff).
-:- autoload(library(clpq), [{}/1, inf/2, sup/2]).
 
 /** <module> Bounds on sums, as linear constraints
 
@@ -168,7 +165,7 @@ constrain_end(Model, Kind, End, Inwards, Total) :-
         ->  Least is (floor(Bound rdiv Divisor) + 1) * Divisor
         ;   Least is ceiling(Bound rdiv Divisor) * Divisor
         ),
-        {Inwards * Total >= Least}
+        at_least(closed, Least, Inwards * Total)
     ;   Kind == unrounded
     ->  rounds_past(Openness, Bound, Inwards * Total)
     ;   at_least(Openness, Bound, Inwards * Total)
@@ -190,34 +187,3 @@ constrain_rounded(Operands, Parts-(Sign-Range), Steps0, Steps) :-
     ;   sum_step(Operands, Parts, step(Product, _), Steps0, Steps),
         constrain_range(machine, real, Range, Sign * Product)
     ).
-
-%!  constrain_distance(+Moves, +Bound, -Total) is semidet.
-%
-%   Moves has move(Amount, Side, Origin, Width), with the sign of the move as Side, or 0 if it
-%   may have either. Total adds up their shares of the widths. It is below Bound, if not `none`.
-
-constrain_distance(Moves, Bound, Total) :-
-    foldl(add_distance, Moves, 0, Total),
-    ( Bound == none -> true ; {Total < Bound} ).
-
-add_distance(move(Amount, Side, Origin, Width), Total, Total + Distance / Width) :-
-    (   Side =:= 0
-    ->  {Distance >= Amount - Origin, Distance >= Origin - Amount}
-    ;   Distance = Side * (Amount - Origin)
-    ).
-
-%!  constrain_least(+Total, +Slack) is det.
-%
-%   Total is within Slack of the least that it can be.
-
-constrain_least(Total, Slack) :-
-    inf(Total, Least),
-    {Total =< Least + Slack}.
-
-%!  amount_range(+Amount, -Low, -High) is det.
-%
-%   The constraints keep Amount from Low to High, either of which may be `none`.
-
-amount_range(Amount, Low, High) :-
-    ( inf(Amount, Low) -> true ; Low = none ),
-    ( sup(Amount, High) -> true ; High = none ).

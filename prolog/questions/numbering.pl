@@ -4,7 +4,9 @@
 :- use_module('../core/values').
 :- use_module(distance).
 :- use_module(doubt).
+:- use_module(inequalities).
 :- use_module(linear).
+:- use_module(sampling).
 :- use_module(slots).
 :- set_prolog_flag(optimise, true).
 
@@ -69,14 +71,26 @@ keep_near(Model, trial(_, Aim, _), Operands, Sums) :-
     (   Aim = near(Origin, Bound), Origin \== [], Sums \== []
     ->  include(is_summed(Sums), Operands, Summed),
         convlist(operand_move(Model, Origin), Summed, Moves),
-        constrain_distance(Moves, Bound, Total),
+        foldl(add_distance, Moves, 0, Total),
+        ( Bound == none -> true ; at_least(open, Total, Bound) ),
         (   Model == decimal,
             aggregate_all(count, (member(move(Amount, _, _, _), Moves), var(Amount)), Count),
             Count > 1,
-            constrain_least(Total, Count / 1000)
+            total_range(Total, Least, _),
+            Slack is Count rdiv 1000,
+            at_least(closed, Total, Least + Slack)
         ;   true
         )
     ;   true
+    ).
+
+% Side is the sign of the move, or 0 if it may have either. It counts as a share of the Width.
+add_distance(move(Amount, Side, From, Width), Total, Total + Share * Distance) :-
+    Share is 1 rdiv Width,
+    (   Side =:= 0
+    ->  at_least(closed, Amount - From, Distance),
+        at_least(closed, From - Amount, Distance)
+    ;   Distance = Side * (Amount - From)
     ).
 
 operand_move(Model, Origin, Name-operand(Slot, Amount), move(Amount, Side, From, Width)) :-
@@ -123,7 +137,7 @@ values_chosen([Operand|Operands], Model, Trial, Sums, State, Spent0) :-
 % What the constraints leave of a slot, with a fresh amount. Fails if that is nothing.
 solved_operand(Sums, Name-operand(Slot0, Amount), Name-operand(Slot, _)) :-
     (   is_summed(Sums, Name-Slot0), \+ slot_size(Slot0, 1)
-    ->  amount_range(Amount, Low0, High0),
+    ->  total_range(Amount, Low0, High0),
         Slot0 = slot(axis(_, Points, _, _), _, _, _),
         arg(1, Points, Like),
         whole_step(Like, Unit),

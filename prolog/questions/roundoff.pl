@@ -1,13 +1,13 @@
 :- module(qlearn_roundoff,
           [ whole_parts/2,
             normal_parts/3,
-            at_least/3,
             rounds_past/3,
             addends/6,
             sum_step/5,
             keep_order/1
           ]).
 :- use_module('../core/relations').
+:- use_module(inequalities).
 :- use_module(slots).
 
 /** <module> What rounding can do to a sum of floats, as linear constraints
@@ -19,9 +19,6 @@ It also has rounded(Names, Exact, Value, Floats) for each operation on the opera
 may round. Floats are values that no rounding of Exact can cross.
 Operands are as in linear.pl.
 */
-
-% A saved file keeps only what follows the header, so this serves linear.pl there too.
-:- autoload(library(clpq), [{}/1, entailed/1, inf/2, sup/2]).
 
 %!  whole_parts(+Operands, +Parts) is semidet.
 
@@ -42,13 +39,6 @@ normal_parts(Written, Sign, Parts) :-
     Ordered = [First-_|_],
     ( First < 0 -> Sign = -1 ; Sign = 1 ),
     findall(Signed-Operand, (member(Factor-Operand, Ordered), Signed is Sign * Factor), Parts).
-
-%!  at_least(+Openness, +Bound, +Total) is semidet.
-
-at_least(open, Bound, Total) :-
-    {Total > Bound}.
-at_least(closed, Bound, Total) :-
-    {Total >= Bound}.
 
 %!  rounds_past(+Openness, +Bound, +Total) is semidet.
 %
@@ -142,7 +132,8 @@ rounding_error(Exact, Underflow, Error, Exact + Most) :-
 
 error_within(Error, Size) :-
     linear_size(Size, Most),
-    {Error =< Most, -Error =< Most}.
+    at_least(closed, Error, Most),
+    at_least(closed, -1 * Error, Most).
 
 linear_size(size(slot(_, _, _, First-Last), Amount, Size), Size) :- !,
     (   nonvar(Size)
@@ -153,7 +144,9 @@ linear_size(size(slot(_, _, _, First-Last), Amount, Size), Size) :- !,
     ->  Size = -1 * Amount
     ;   maplist(amount, [First, Last], [Low, High])
     ->  Size is max(-rational(Low), rational(High))
-    ;   ( {Amount >= 0}, Size = 1 * Amount ; {Amount < 0}, Size = -1 * Amount )
+    ;   member(Sign-Openness, [1-closed, -1-open]),
+        Size = Sign * Amount,
+        at_least(Openness, 0, Size)
     ).
 linear_size(Size0, Size) :-
     (   number(Size0)
@@ -182,5 +175,5 @@ keep_order([Step|Earlier]) :-
 rounding_of(Names, rounded(Names, Exact, Value, _), Exact-Value).
 
 same_order(Exact-Value, OtherExact-Other) :-
-    ( entailed(Exact =< OtherExact) -> {Value =< Other} ; true ),
-    ( entailed(Exact >= OtherExact) -> {Value >= Other} ; true ).
+    ( implied_at_least(Exact, OtherExact) -> at_least(closed, Value, Other) ; true ),
+    ( implied_at_least(OtherExact, Exact) -> at_least(closed, Other, Value) ; true ).
