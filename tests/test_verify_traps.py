@@ -112,12 +112,12 @@ def test_continuous_actions(rules):
 
 class Gust(gym.Wrapper):
     def step(self, action):
-        return self.env.step(1 if self.np_rng.random() < RARE else action)
+        return self.env.step(1 if self.np_random.random() < RARE else action)
 
 
 class GustyLake(FrozenLakeEnv):
     def step(self, action):
-        return super().step(1 if self.np_rng.random() < RARE else action)
+        return super().step(1 if self.np_random.random() < RARE else action)
 
 
 class DroppingLake(FrozenLakeEnv):
