@@ -140,6 +140,23 @@ def test_ever(kb, when):
             assert any(holds(rival.premise, state) for rival in step.overridden_by)
 
 
+floats = st.sampled_from([5e-324, 1e-323, 1e-17, 0.1, 0.3, 1, 3e15 + 0.5, 1e17])
+signed = floats | floats.map(lambda number: -number)
+factors = st.sampled_from([1, -1, 0.5, 0.25, 0.3, 0.1 + 0.2, -0.3, 0.4, 3])
+
+
+@given(st.tuples(signed, signed), st.lists(st.tuples(factors, factors, st.booleans()), max_size=3))
+def test_no_state_is_ruled_out_by_bounds_that_it_touches(values, sums):
+    state = dict(zip("pq", values, strict=True))
+    tests = {name: Range(0, None, False) if state[name] > 0 else Range(None, 0) for name in state}
+    for first, second, is_lower in sums:
+        bound = oracle.reading(subject := total(p=first, q=second), state)
+        tests[subject] = Range(bound) if is_lower else Range(None, bound, includes_high=True)
+    kb = KnowledgeBase.from_rules([Rule(Premise(tests), "a")], DOMAINS, "a", {}, TYPES)
+    verdict = kb.ever("a")
+    assert verdict.unknown or (verdict and holds(tests, verdict.state))
+
+
 @few
 @given(every_kind)
 def test_rules_that_fire(kb):
@@ -234,7 +251,7 @@ def test_corrections(kb, when, state):
 
 
 @few
-@given(every_kind, every_kind)
+@given(every_kind, whole | bases(WHOLE | REAL))
 def test_differences(old, new):
     def inside(region, state):
         return all(

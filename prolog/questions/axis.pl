@@ -38,13 +38,13 @@ sensor_axis(Sensor, Users, Further, Tied, axis(Sensor, Points, Index, Extents), 
     pairs_keys_values(Users, Tests, Sets),
     landmarks(Sensor, Landmarks),
     findall(Value, (member(Test, Tests), test_constant(Test, Value)), Mentioned, Landmarks),
-    sorted_values(Mentioned, Own),
-    findall(Value, (member(Test, Further), test_constant(Test, Value)), Asked, Own),
+    sorted_values(Mentioned, Constants),
+    findall(Value, (member(Test, Further), test_constant(Test, Value)), Asked, Constants),
     Sensor = sensor(_, Type, _),
     (   Type == time                    % no time of day lies outside these points
     ->  sorted_values([date(2, 1, 1), date(2, 1, 2)|Asked], Values0)
     ;   Further == []
-    ->  Values0 = Own
+    ->  Values0 = Constants
     ;   sorted_values(Asked, Values0)
     ),
     (   Values0 == [], ( Tied == true ; Tests \== [] ; Further \== [] )
@@ -57,7 +57,7 @@ sensor_axis(Sensor, Users, Further, Tied, axis(Sensor, Points, Index, Extents), 
     pairs_keys_values(Pairs, Masks, Sets),
     condition_index(Pairs, Index),
     sensor_type(Type, Scale), !,
-    extents(Scale, Sensor, Points, Index, Landmarks-Own, Present),
+    extents(Scale, Sensor, Points, Index, Landmarks-Constants, Present),
     (   member(Gap, [missing, none_of([])]), ( memberchk(Gap, Tests) ; memberchk(Gap, Further) )
     ->  maplist(with_missing, Present, Extents)
     ;   Extents = Present
@@ -82,9 +82,9 @@ derived_axis(Operands, axis(Sensor, Points, Index, Extents0),
     memberchk(all-Typed, Extents0),
     ( Sensor = sensor(Defined, _, _), atomic(Defined) -> All is Typed \/ 0b11 ; All = Typed ),
     findall(Name-Mask,
-            ( member(Name-Own, Extents0),
+            ( member(Name-Given, Extents0),
               (   Name == empty
-              ->  Mask = Own
+              ->  Mask = Given
               ;   Sensor = sensor(Relation, _, _), compound(Relation),
                   forall(member(Operand, Operands),
                          (axis_extent(Name, Operand, Cells), Cells /\ 1 =:= 0))
@@ -119,7 +119,7 @@ extents(nominal, sensor(_, Type, _), Points, Index, Landmarks-_,
     ;   maplist(value_cell(Points), Landmarks, Cells),
         indices_set(Cells, Known)
     ).
-extents(Scale, sensor(_, Type, _), Points, Index, Landmarks-Own,
+extents(Scale, sensor(_, Type, _), Points, Index, Landmarks-Constants,
         [known-Known, counted-Counted, relevant-Relevant, typed-Typed, all-All, empty-Empty]) :-
     cells_where(Points, holds_value(continuous), Anywhere),
     (   Type == time
@@ -134,7 +134,7 @@ extents(Scale, sensor(_, Type, _), Points, Index, Landmarks-Own,
     (   Landmarks == []
     ->  maplist(=(Typed), [Known, Counted, Relevant])
     ;   hull(Points, Landmarks, Seen),
-        hull(Points, Own, Wide),
+        hull(Points, Constants, Wide),
         Known is Seen /\ Typed,
         Counted is Wide /\ Typed,
         reach(Index, -1, Typed, Seen, Wide, Relevant)

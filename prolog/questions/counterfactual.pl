@@ -54,7 +54,7 @@ smallest_change(KB, State, Action, Changes, Actions, Sure) :-
             (set_member(Number, Candidates), least_changes(Space, ByPlace, Number, Count)),
             Starts),
     list_to_heap(Starts, Heap),
-    (   cheapest(Heap, quest(Space, State-Origins, Whole, Contest), Changes)
+    (   cheapest(Heap, search(Space, State-Origins, Whole, Contest), Changes)
     ->  changed_state(State, Changes, Changed),
         kb_inferred(KB, Changed, Actions),
         ( Changes \== [], noted(Space, doubt) -> Sure = false ; Sure = true )
@@ -74,17 +74,17 @@ changed_state(State, Changes, Changed) :-
             ),
             Changed).
 
-% A number in a relation may also stop anywhere between its own value and the known ones.
+% A number in a relation may also stop anywhere between its value and the known ones.
 reachable_box(Space, Reach, Box) :-
     space_ties(Space, ties(Links, _, _, _)),
     space_axes(Space, Axes),
     findall(Cells,
             ( nth1(Place, Axes, Axis),
-              (   nth1(Place, Reach, Own)
-              ->  (   member(_-Places, Links), memberchk(Place, Places), Own > 3
+              (   nth1(Place, Reach, Reached)
+              ->  (   member(_-Places, Links), memberchk(Place, Places), Reached > 3
                   ->  axis_extent(typed, Axis, Typed),
-                      Cells is Own \/ (Typed /\ ((2 << msb(Own)) - (1 << lsb(Own >> 2 << 2))))
-                  ;   Cells = Own
+                      Cells is Reached \/ (Typed /\ ((2 << msb(Reached)) - (1 << lsb(Reached >> 2 << 2))))
+                  ;   Cells = Reached
                   )
               ;   axis_extent(all, Axis, Cells)
               )
@@ -111,20 +111,20 @@ least_changes(Space, ByPlace, Number, Count) :-
                   ),
                   Count).
 
-cheapest(Heap0, Quest, Changes) :-
-    get_from_heap(Heap0, cost(_, _, Own), Item, Heap1),
-    successors(Item, Quest, Successors),
+cheapest(Heap0, Search, Changes) :-
+    get_from_heap(Heap0, cost(_, _, Found), Item, Heap1),
+    successors(Item, Search, Successors),
     (   Successors == solved
-    ->  Changes = Own
-    ;   foldl(queued(Quest), Successors, Heap1, Heap),
-        cheapest(Heap, Quest, Changes)
+    ->  Changes = Found
+    ;   foldl(queued(Search), Successors, Heap1, Heap),
+        cheapest(Heap, Search, Changes)
     ).
 
 % A rule's box is `fresh` until it is known that the rule prevails somewhere in it.
-successors(premise(Number), quest(Space, _, Whole, _), Successors) :-
+successors(premise(Number), search(Space, _, Whole, _), Successors) :-
     rule_masks(Space, Number, Masks),
     ( narrowed_box(Whole, Masks, Box) -> Successors = [fresh-Number-Box] ; Successors = [] ).
-successors(box(Age, Number, Box, Nearest), quest(Space, _, _, Contest), Successors) :-
+successors(box(Age, Number, Box, Nearest), search(Space, _, _, Contest), Successors) :-
     contest_rivals(Contest, Space, Number, Rivals),
     rules_at(Space, Nearest, Rivals, Holding),
     (   Holding =:= 0
@@ -144,7 +144,7 @@ contest_rivals(to_be_taken(Allies), Space, Number, Rivals) :-
     stronger_rules(Space, Number, Ranks),
     Rivals is Ranks /\ \Allies.
 
-queued(quest(Space, Start, _, _), Age-Number-Box, Heap0, Heap) :-
+queued(search(Space, Start, _, _), Age-Number-Box, Heap0, Heap) :-
     (   nearest_in_box(Space, Start, Box, Nearest, Distance-Changes)
     ->  length(Changes, Count),
         add_to_heap(Heap0, cost(Count, Distance, Changes), box(Age, Number, Box, Nearest), Heap)
@@ -183,12 +183,12 @@ tied_or_nearest(Moves, Origin, Cells, Sum0-Changes, Sum-Rest) :-
     ;   nearest_cell(Origin, Cells, _, Sum0-Changes, Sum-Rest)
     ).
 
-nearest_cell(origin(Axis, Old, Own), Cells, Cell, Sum0-Changes, Sum-Rest) :-
-    (   getbit(Cells, Own) =:= 1
-    ->  Cell = Own,
+nearest_cell(origin(Axis, Old, Start), Cells, Cell, Sum0-Changes, Sum-Rest) :-
+    (   getbit(Cells, Start) =:= 1
+    ->  Cell = Start,
         Sum-Changes = Sum0-Rest
     ;   findall(Distance-(Near-New),
-                ( neighbour_cell(Cells, Own, Near),
+                ( neighbour_cell(Cells, Start, Near),
                   nearest_in_cell(Axis, Old, Near, New),
                   value_distance(Axis, Old, New, Distance)
                 ),
@@ -199,13 +199,13 @@ nearest_cell(origin(Axis, Old, Own), Cells, Cell, Sum0-Changes, Sum-Rest) :-
         Changes = [Name=Value|Rest]
     ).
 
-neighbour_cell(Cells, Own, Cell) :-
-    (   msb(Cells) < Own
+neighbour_cell(Cells, Start, Cell) :-
+    (   msb(Cells) < Start
     ->  Cell is msb(Cells)
-    ;   lsb(Cells) > Own
+    ;   lsb(Cells) > Start
     ->  Cell is lsb(Cells)
-    ;   Cell is msb(Cells /\ ((1 << Own) - 1))
-    ;   Cell is Own + lsb(Cells >> Own)
+    ;   Cell is msb(Cells /\ ((1 << Start) - 1))
+    ;   Cell is Start + lsb(Cells >> Start)
     ).
 
 :- multifile prolog:error_message//1.

@@ -10,6 +10,7 @@
 :- use_module('../core/values').
 :- use_module(axis).
 :- use_module(boxes).
+:- use_module(counting).
 :- use_module(doubt).
 :- use_module(listing).
 :- use_module(regions).
@@ -90,13 +91,13 @@ rules_differ(Sensors, About, Old, New) :-
     extent_box(Space, all, All),
     \+ doubt_aside(Space, changed_box(Space, All, _, _), none).
 
-% Where the two have different background knowledge, the new one's sensors get names of their own.
+% Where the two have different background knowledge, the new one's sensors are renamed.
 joint_definitions(About0, About1, Rules0, Rules, Definitions) :-
     maplist(about_definitions, [About0, About1], [Old, New]),
     (   ( Old == New ; Old == [] )
     ->  Rules-Definitions = Rules0-New
-    ;   findall(defined(Alias, Module, Name),
-                (member(defined(Name, Module, _), New), atom_concat('new ', Name, Alias)),
+    ;   findall(defined(Alias, Program, Name),
+                (member(defined(Name, Program, _), New), atom_concat('new ', Name, Alias)),
                 Aliased),
         append(Old, Aliased, Definitions),
         findall(rule(Premise, Action, Weight, Support),
@@ -120,8 +121,8 @@ joint_space(Sensors, Definitions, Old, New, Space) :-
     ord_intersection(One, Other, Both, OnlyNew),
     ord_subtract(One, Both, OnlyOld),
     findall(rule(Premise, Action, Weight, Side),
-            ( member(Side-Own, [old-OnlyOld, new-OnlyNew, both-Both]),
-              member(Premise-Action-Weight, Own)
+            ( member(Side-Behaviours, [old-OnlyOld, new-OnlyNew, both-Both]),
+              member(Premise-Action-Weight, Behaviours)
             ),
             Rules),
     defined_space(Sensors, Definitions, Rules, [], Space).

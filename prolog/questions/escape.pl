@@ -51,13 +51,13 @@ escape_from(Found, Holding, Space, Box, Rivals, Outcome) :-
 
 escape_any([], _, _, Outcome, Outcome).
 escape_any([Narrowed-Part|Parts], Space, Rivals, blocked(Core0, Places0), Outcome) :-
-    escape(Space, Part, Rivals, Own),
-    (   Own = blocked(Core1, Places1),
+    escape(Space, Part, Rivals, InPart),
+    (   InPart = blocked(Core1, Places1),
         Places1 /\ Narrowed =\= 0       % else the same rivals block the whole box
     ->  append(Core0, Core1, Core),
         Places is Places0 \/ Places1,
         escape_any(Parts, Space, Rivals, blocked(Core, Places), Outcome)
-    ;   Outcome = Own
+    ;   Outcome = InPart
     ).
 
 masks_places(Masks, Places) :-

@@ -8,8 +8,8 @@
 
 /** <module> The order of rules by generality
 
-One rule is more general than another if the other's premise implies its
-own, and not the other way round. A range is implied by any value or range
+One rule is more general than another if the other's premise implies this
+one's, and not the other way round. A range is implied by any value or range
 inside it.
 */
 

@@ -1,6 +1,5 @@
 :- module(qlearn_listing,
-          [ box_states/5,
-            box_sizes/3
+          [ box_states/5
           ]).
 :- use_module('../core/conditions').
 :- use_module('../core/types').
@@ -13,7 +12,7 @@
 :- use_module(ties).
 :- set_prolog_flag(optimise, true).
 
-/** <module> Listing and counting the states of a box
+/** <module> Listing the states of a box
 */
 
 %!  box_states(+Space, +Box, +Form, +Most, -Conditions) is nondet.
@@ -115,9 +114,6 @@ range_condition(Axis, Stretch, Conditions, Rest) :-
         Conditions = [Condition|Rest]
     ).
 
-finite_group(group(Given, _)) :-
-    forall(member(Axis-Cells, Given), finite_mask(Axis, Cells, _)).
-
 % Up to Most of them; fewer, in doubt, if they take too long to find.
 group_states(Space, Group, Most, States) :-
     findall(State, limit(Most, group_state(Space, Group, all, State)), Found),
@@ -125,8 +121,8 @@ group_states(Space, Group, Most, States) :-
 
 axis_condition(_, Groups-Tied, _, _, Masked, Conditions, Rest) :-
     in_a_group(Groups, Masked), !,
-    include(on_one_of([Masked]), Tied, Own),
-    append(Own, Rest, Conditions).
+    include(on_one_of([Masked]), Tied, OnAxis),
+    append(OnAxis, Rest, Conditions).
 axis_condition(_, _, _, _, axis(_, Points, _, _)-_, Rest, Rest) :-
     \+ arg(1, Points, _), !.
 axis_condition(_, _, ranges, Most, Axis-Cells, Conditions, Rest) :-
@@ -158,50 +154,3 @@ axis_condition(Space, _, ends, Most, Axis-Cells, Conditions, Rest) :-
 longer_than(Most, Axis, Stretch) :-
     test_size(Axis, Stretch, Size),
     ( Size == endless ; Size > Most ), !.
-
-%!  box_sizes(+Space, +Boxes, -Sizes) is det.
-%
-%   A size is the number of the states in a box that can exist, or `endless`. Tied
-%   sensors are counted one state at a time, so a large count is in doubt.
-%   Here a mask may be empty.
-
-box_sizes(Space, Boxes, Sizes) :-
-    given_axes(Space, Axes),
-    maplist(counted_axis, Axes, Counted),
-    maplist(box_size(Space, Counted), Boxes, Sizes).
-
-% Boxes share most of their masks, so an axis keeps the count of each.
-counted_axis(Axis, Axis-Counts) :-
-    trie_new(Counts).
-
-box_size(_, _, Box, Size) :-
-    memberchk(0, Box), !,
-    Size = 0.
-box_size(Space, Counted, Box, Size) :-
-    ( untied(Space) -> Groups = [] ; tied_groups(Space, Box, Groups) ),
-    (   \+ possible_box(Space, Box)
-    ->  Size = 0
-    ;   times_values(Counted, Box, Groups, 1, Product),
-        foldl(times_states(Space), Groups, Product, Count)
-    ->  Size = Count
-    ;   Size = endless
-    ).
-
-times_values([], _, _, Product, Product).
-times_values([Axis-Counts|Counted], [Cells|Box], Groups, Product0, Product) :-
-    (   Groups \== [], in_a_group(Groups, Axis-Cells)
-    ->  Count = 1
-    ;   trie_lookup(Counts, Cells, Count)
-    ->  true
-    ;   finite_mask(Axis, Cells, Count),
-        trie_insert(Counts, Cells, Count)
-    ),
-    Product1 is Product0 * Count,
-    times_values(Counted, Box, Groups, Product1, Product).
-
-times_states(Space, Group, Product0, Product) :-
-    finite_group(Group),
-    most_listed(Most),
-    aggregate_all(count, limit(Most, group_state(Space, Group, all, _)), Count),
-    ( Count < Most -> true ; note(Space, doubt) ),
-    Product is Product0 * Count.

@@ -54,7 +54,7 @@ override_kb(Conditions, Action, KB0, KB) :-
 superseded(Conditions, Action, rule(Premise, Other, _, _)) :-
     Other \== Action,
     forall(( member(Condition, Conditions), condition(Condition, Sensor, Wider) ),
-           ( member(Own, Premise), condition(Own, Sensor, Test), implies(Test, Wider) )).
+           ( member(Narrower, Premise), condition(Narrower, Sensor, Test), implies(Test, Wider) )).
 
 contender(Space, Conditions, Action, Rule) :-
     space_rule(Space, Number, Rule),
@@ -74,8 +74,8 @@ may_evade(Whole, Conditions, Masks, Set) :-
 
 % Where both test one sensor, the new condition alone will do: it keeps the exception inside.
 exception_for(Conditions, Action, Rival, Rival-Exception) :-
-    Rival = rule(Own, _, Weight, _),
-    exclude(on_a_sensor_of(Conditions), Own, Further),
+    Rival = rule(Contested, _, Weight, _),
+    exclude(on_a_sensor_of(Conditions), Contested, Further),
     append(Conditions, Further, Premise),
     Above is floor(Weight) + 1,
     member(Enough, [1, Above]),

@@ -62,13 +62,13 @@ split_region(Split, Live0, Sure0, Final) :-
         split_region(Split, Live, Sure, Final)
     ).
 
-first_undecided([Place-Own|Masks], Narrowings, Narrowing, Mask) :-
+first_undecided([Place-First|Masks], Narrowings, Narrowing, Mask) :-
     arg(Place, Narrowings, Candidate),
     Candidate = narrowing(_, Cells, _),
-    (   Cells /\ Own =:= Cells
+    (   Cells /\ First =:= Cells
     ->  first_undecided(Masks, Narrowings, Narrowing, Mask)
     ;   Narrowing = Candidate,
-        Mask = Own
+        Mask = First
     ).
 
 half_of_axis(Index, Cells0, Mask, Live0, Cells, Live) :-

@@ -16,8 +16,8 @@
 
 /** <module> Corrections
 
-A correction needs none of the data behind the rules. It is a state's own,
-_elementary_ rule, and so changes the answer there and in no other state, seen or not.
+A correction needs none of the data behind the rules. It is the _elementary_ rule of
+one state, and so changes the answer there and in no other state, seen or not.
 Where a rule with relations is longer still, the correction takes on its relations too.
 */
 
@@ -47,7 +47,7 @@ revise_kb(Pairs, KB0, KB) :-
 
 %!  revised_kb(+KB0, +Sensors, +Wanted, +Rules, -KB) is det.
 %
-%   KB is KB0 with other Sensors and Rules, and the actions Wanted beside its own.
+%   KB is KB0 with other Sensors and Rules, and the actions Wanted added.
 
 revised_kb(kb(_, Actions0, _, About0), Sensors, Wanted, Rules, KB) :-
     append(Actions0, Wanted, Mentioned),
@@ -87,8 +87,8 @@ needed_change(Space, [All, Elementary, Unbeatable], State-Action,
         Heavy is Left /\ Unbeatable /\ \Allies,
         aggregate_all(sum(1 << Number),
                       ( set_member(Number, Heavy),
-                        space_rule(Space, Number, rule(Own, _, _, _)),
-                        length(Own, Level)
+                        space_rule(Space, Number, rule(Rival, _, _, _)),
+                        length(Rival, Level)
                       ),
                       Rivals)
     ).
@@ -166,5 +166,5 @@ admitting(Conditions, Sensor0, Sensor) :-
     findall(Value, member(Name=Value, Conditions), Found),
     sorted_values(Found, Values),
     values_type(Values, Shown),
-    ( sensor_type(Type, nominal) -> Own = Type ; Own = Shown ),
-    united_sensor(Sensor0, sensor(Name, Own, values(Values)), Sensor).
+    ( sensor_type(Type, nominal) -> Admitted = Type ; Admitted = Shown ),
+    united_sensor(Sensor0, sensor(Name, Admitted, values(Values)), Sensor).

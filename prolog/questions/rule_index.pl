@@ -76,13 +76,13 @@ may_hold(Index, Mask, Among, Rules) :-
     Rules is Among xor (Among /\ Readers) \/ Met.
 
 meeting(node(Union, Common, Below, Left, Right), Mask, Among, Rules) :-
-    Own is Below /\ Among,
-    (   ( Own =:= 0 ; Union /\ Mask =:= 0 )
+    Here is Below /\ Among,
+    (   ( Here =:= 0 ; Union /\ Mask =:= 0 )
     ->  Rules = 0
     ;   ( Common /\ Mask =\= 0 ; Union /\ Mask =:= Union )
-    ->  Rules = Own
-    ;   meeting(Left, Mask, Own, First),
-        meeting(Right, Mask, Own, Second),
+    ->  Rules = Here
+    ;   meeting(Left, Mask, Here, First),
+        meeting(Right, Mask, Here, Second),
         Rules is First \/ Second
     ).
 
@@ -96,12 +96,12 @@ must_hold(Index, Mask, Among, Rules) :-
     Rules is Among xor (Among /\ Readers) \/ Met.
 
 enclosing(node(Union, Common, Below, Left, Right), Mask, Among, Rules) :-
-    Own is Below /\ Among,
-    (   ( Own =:= 0 ; Union /\ Mask =\= Mask )
+    Here is Below /\ Among,
+    (   ( Here =:= 0 ; Union /\ Mask =\= Mask )
     ->  Rules = 0
     ;   Common /\ Mask =:= Mask
-    ->  Rules = Own
-    ;   enclosing(Left, Mask, Own, First),
-        enclosing(Right, Mask, Own, Second),
+    ->  Rules = Here
+    ;   enclosing(Left, Mask, Here, First),
+        enclosing(Right, Mask, Here, Second),
         Rules is First \/ Second
     ).

@@ -78,8 +78,8 @@ defined_space(Given, Known, Rules, Conditions, space(Axes, Placed, ByAction, Tie
             Reading),
     append(Defined, Related, Computed),
     maplist(sensor_link(Sensors, Reading), Computed, Links),
-    foldl(laid_out(UsedBy, AskedBy, Links), Sensors, Own, 1-Booked, _-[]),
-    foldl(linked_axis, Links, Own, Axes),
+    foldl(laid_out(UsedBy, AskedBy, Links), Sensors, Unlinked, 1-Booked, _-[]),
+    foldl(linked_axis, Links, Unlinked, Axes),
     no_notes(Notes),
     Ties = ties(Links, Definitions, whole, Notes),
     list_to_assoc(Booked, Book),
@@ -90,8 +90,8 @@ defined_space(Given, Known, Rules, Conditions, space(Axes, Placed, ByAction, Tie
 
 % Only its conditions tell the type of a defined sensor. One in a sum is a number or a date.
 derived_sensors(Known, Read, Rules, Definitions, Sensors) :-
-    findall(defined(Name, Module, Own)-sensor(Name, Type, any),
-            ( member(defined(Name, Module, Own), Known),
+    findall(defined(Name, Program, Head)-sensor(Name, Type, any),
+            ( member(defined(Name, Program, Head), Known),
               once(( member(Sensor, Read), operands(Sensor, Names), memberchk(Name, Names) )),
               findall(Value, rule_constant(Rules, Name, Value), Values),
               values_type(Values, Shown),
@@ -273,7 +273,7 @@ rules_with(Space, Goal, Set) :-
 %!  action_rules(+Space, +Actions, -Set) is det.
 
 action_rules(space(_, _, ByAction, _), Actions, Set) :-
-    aggregate_all(sum(Own), (member(Action, Actions), memberchk(Action-Own, ByAction)), Set).
+    aggregate_all(sum(Part), (member(Action, Actions), memberchk(Action-Part, ByAction)), Set).
 
 %!  set_actions(+Space, +Set, -Actions) is det.
 %
@@ -283,8 +283,8 @@ set_actions(space(_, _, ByAction, _), Set, Actions) :-
     actions_among(ByAction, Set, Actions).
 
 actions_among([], _, []).
-actions_among([Action-Own|ByAction], Set, Actions) :-
-    ( Own /\ Set =:= 0 -> Actions = Rest ; Actions = [Action|Rest] ),
+actions_among([Action-Taking|ByAction], Set, Actions) :-
+    ( Taking /\ Set =:= 0 -> Actions = Rest ; Actions = [Action|Rest] ),
     actions_among(ByAction, Set, Rest).
 
 %!  agreeing(+Space, +Set) is semidet.
@@ -292,9 +292,9 @@ actions_among([Action-Own|ByAction], Set, Actions) :-
 %   The rules in Set, of which there are some, have one action.
 
 agreeing(space(_, _, ByAction, _), Set) :-
-    member(_-Own, ByAction),
-    Own /\ Set =\= 0, !,
-    Own /\ Set =:= Set.
+    member(_-Taking, ByAction),
+    Taking /\ Set =\= 0, !,
+    Taking /\ Set =:= Set.
 
 %!  premise_masks(+Space, +Conditions, -Masks) is det.
 %

@@ -43,8 +43,8 @@ states_taking(KB, Conditions, Form, Most, Action, State) :-
     space_axes(Space, Axes),
     maplist(preferred_cells(Rules, Live), Axes, Asked, Whole),
     (   member(Action, Actions),
-        action_rules(Space, [Action], Own),
-        box_region(Space, Whole, [All], Own, Box, _),
+        action_rules(Space, [Action], Allies),
+        box_region(Space, Whole, [All], Allies, Box, _),
         box_states(Space, Box, Form, Most, State)
     ;   noted(Space, State)
     ).
@@ -135,11 +135,11 @@ known_value(Space, Name, Value) :-
     indices_set([0, 1|Cells], Represented),
     axis_extent(known, Axis, Known),
     Lacking is Known /\ \Represented,
-    findall(Own,
+    findall(Sample,
             ( set_member(Cell, Lacking),
               Mask is 1 << Cell,
               mask_test(Axis, Mask, Test),
-              test_value(Axis, 2, Test, Own)
+              test_value(Axis, 2, Test, Sample)
             ),
             Found, Listed),
     sorted_values(Found, Values),

@@ -256,8 +256,8 @@ nearest_in_cell(Axis, Origin, Cell, Value) :-
     ->  Value = []
     ;   cell_content(Points, Cell, gap(From, To)),
         position(Origin, _)
-    ->  value_cell(Points, Origin, Own),
-        ( Own < Cell -> Bound-Inwards = From-1 ; Bound-Inwards = To-(-1) ),
+    ->  value_cell(Points, Origin, Start),
+        ( Start < Cell -> Bound-Inwards = From-1 ; Bound-Inwards = To-(-1) ),
         (   just_inside(Axis, Bound, Inwards, Value),
             value_cell(Points, Value, Cell)
         ->  true

@@ -1,6 +1,7 @@
 :- module(qlearn_ties,
           [ tied_groups/3,
             in_a_group/2,
+            finite_group/1,
             tied_state/3,
             state_cells/3
           ]).
@@ -12,7 +13,7 @@
 
 /** <module> Which states of a box can exist
 
-A relation has an axis of its own, but not every cell of it goes with every
+A relation has a separate axis, but not every cell of it goes with every
 cell of its operands: no state has x < y and y < x. Here a box is taken apart
 into independent groups of sensors, for solving.pl.
 */
@@ -64,6 +65,11 @@ masked_axis(Axes, Box, Place, Axis-Cells) :-
 in_a_group(Groups, axis(sensor(Name, _, _), _, _, _)-_) :-
     member(group(Given, _), Groups),
     memberchk(axis(sensor(Name, _, _), _, _, _)-_, Given), !.
+
+%!  finite_group(+Group) is semidet.
+
+finite_group(group(Given, _)) :-
+    forall(member(Axis-Cells, Given), finite_mask(Axis, Cells, _)).
 
 %!  tied_state(+Space, +Box, -State) is semidet.
 %

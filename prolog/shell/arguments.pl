@@ -41,8 +41,8 @@ checked_conditions(KB, Given, Conditions) :-
     partition(derived_condition(KB), Written, Derived, Others),
     catch(checked_premise(KB, Derived, Relations), error(qlearn(bad_rule(_, Cause)), _),
           throw(error(qlearn(bad_condition(Cause)), _))),
-    given_conditions(KB, Others, Own),
-    append(Own, Relations, Conditions).
+    given_conditions(KB, Others, OnSensors),
+    append(OnSensors, Relations, Conditions).
 
 one_sided(kb(Sensors, _, _, About), Given, Condition) :-
     (   ground(Given),
@@ -55,7 +55,7 @@ one_sided(kb(Sensors, _, _, About), Given, Condition) :-
                ( memberchk(sensor(Name, _, _), Sensors)
                ; memberchk(defined(Name, _, _), Definitions)
                ))
-    ->  findall(Negative-Name, (member(Own-Name, Taken), Negative is -Own), Subtracted),
+    ->  findall(Negative-Name, (member(Factor-Name, Taken), Negative is -Factor), Subtracted),
         append(Added, Subtracted, Parts),
         parts_sum(Parts, Sum),
         Condition =.. [Sign, Sum, 0]
