@@ -124,7 +124,6 @@ def test_promise_is_measured_from_the_best_constant_action():
     )
     judge.note(Trial(None, Returns((-100,))))
     assert [judge.is_promising(Trial(None, Returns((mean,)))) for mean in (6, 9)] == [False, True]
-    assert not judge.is_promising(Trial(None, Returns((9,))), failed=8.5)
 
 
 def test_a_student_that_is_good_only_on_the_teacher_s_seeds_fails(monkeypatch):

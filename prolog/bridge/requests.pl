@@ -28,6 +28,7 @@
 :- autoload('../questions/states',
             [firing_states/4, firing_verdicts/3, idle_rules/3, known_value/3, states_taking/6]).
 :- autoload('../questions/verdict', [verdict/4]).
+:- autoload('../relating/regression', [separating_sum/5]).
 
 /** <module> What Python may ask
 
@@ -48,6 +49,9 @@ request(progress(Job), [Stage, Share]) :-
     job_progress(Job, Stage, Share).
 request(extract(Table, Options), [KB, set(Wrong)]) :-
     table_kb(Table, Options, KB, Wrong).
+request(separating_sum(Columns, Labels, Most), [Keys, Coefficients, Bound]) :-
+    separating_sum(Columns, Labels, Most, Sum, Bound),
+    pairs_keys_values(Sum, Keys, Coefficients).
 request(facts_text(Facts), Text) :-
     with_output_to(string(Text), maplist(write_fact, Facts)).
 request(read(Text), KB) :-

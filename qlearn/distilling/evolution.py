@@ -35,7 +35,7 @@ class Generation:
 
 
 def evolve(
-    start: Student, arena: Arena, rng: np.random.Generator, shape: Generation, sigma: float
+    start: Student, arena: Arena, rng: np.random.Generator, shape: Generation
 ) -> Iterator[tuple[Student, Returns]]:
     """For each generation, the student at its centre and that student's returns on new seeds.
 
@@ -48,7 +48,10 @@ def evolve(
     parameters = start.parameters()
     count = max(2, parameters.count)  # the least that CMA-ES can adapt to
     optimiser = CMA(
-        np.zeros(count), sigma, seed=int(rng.integers(2**31)), population_size=shape.population
+        np.zeros(count),
+        settings.SIGMA,
+        seed=int(rng.integers(2**31)),
+        population_size=shape.population,
     )
     smooth = optimiser.mean.copy()
     while not optimiser.should_stop():

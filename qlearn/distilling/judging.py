@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -136,12 +135,9 @@ class StudentJudge:
             returns, passed = returns + again, again.mean + again.error >= self.target
         return self.note(Trial(student, returns, passed))
 
-    def is_promising(self, trial: Trial, failed: float = -math.inf) -> bool:
-        """Whether it has come much of the way to the target.
-
-        That is from the best constant action, or from a higher return at which tuning ``failed``.
-        """
-        start = max(self._constant_return, min(failed, self.target))
+    def is_promising(self, trial: Trial) -> bool:
+        """Whether it has come much of the way from the best constant action to the target."""
+        start = self._constant_return
         return trial.returns.mean - start >= settings.PROMISING * (self.target - start)
 
     @cached_property

@@ -6,7 +6,7 @@ the rules play. So what is tuned is what the user gets, with the order that the 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
@@ -181,9 +181,6 @@ class RuleStudent:
                 continue
             right = sample.right[rule.action]
             rows = sample.cover(Premise({s: t for s, t in rule.premise.items() if s not in merged}))
-            for other in rules:  # what another rule for this action covers is its business
-                if other is not rule and other.premise and other.action == rule.action:
-                    rows = rows & ~(sample.cover(other.premise) & ~sample.cover(rule.premise))
             if right[rows].all() or not right[rows].any():
                 continue
             boundary = separating(group, sample.values(group)[rows], right[rows])
@@ -192,13 +189,11 @@ class RuleStudent:
                 changes[position, merged[0]] = boundary.condition()
         return self._with(changes) if changes else None
 
-    def simpler(self) -> Iterator[tuple[object, RuleStudent]]:
+    def simpler(self) -> list[tuple[object, RuleStudent]]:
         before, found = self.sample.actions(self.kb), []
         for (position, subject), boundary in self._boundaries.items():
             for sensor in boundary.sensors:
                 other = self._with({(position, subject): boundary.without(sensor)})
                 change = (self.sample.actions(other.kb) != before).any(axis=1).mean()
                 found.append((change, (self.kb.rules[position].action, sensor), other))
-        for change, name, other in sorted(found, key=lambda each: each[0]):
-            if change <= settings.SLIGHT_CHANGE:
-                yield name, other
+        return [(name, other) for _, name, other in sorted(found, key=lambda each: each[0])]

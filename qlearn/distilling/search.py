@@ -6,7 +6,6 @@ not the aim, so the best student of a size that comes close is tuned on the retu
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -40,7 +39,7 @@ class SizeSearch:
         self._demonstrations = judge.demonstrations.dataset(rng, 2 * settings.SAMPLE)
         self._tie = tie
         self._recent: list[Dataset] = []
-        self._fitted: list[Student] = []
+        self._latest: Student
         self.cut_short = False
         """Whether the steps ran out."""
 
@@ -48,53 +47,36 @@ class SizeSearch:
         """The smallest student that passed or, if none did, the best."""
         judge = self._judge
         try:
-            best, tuned, untuned = self._ascend(fit, sizes)
-            if best is None:
-                return judge.play_off(judge.trials, judge.seeds)[0]
-            for finalists in reversed(untuned):
-                if finalists[0].student.size[0] >= best.student.size[0]:
-                    continue
-                if not (smaller := self._tuner.tuned(finalists, brief=True)).passed:
-                    break
-                best, tuned = smaller, False
-            best = best if tuned else self._tuner.tuned([best])
-            return best if best.student in self._fitted else self._tuner.shortened(best)
+            if best := self._first_to_pass(fit, sizes):
+                return self._tuner.shortened(best)
+            return judge.play_off(judge.trials, judge.seeds)[0]
         except OutOfSteps:
             self.cut_short = True
         if passed := [trial for trial in judge.trials if trial.passed]:
             return min(passed, key=lambda trial: (trial.student.size, -trial.assured))
-        unplayed = Trial(self._fitted[-1], Returns(()))
+        unplayed = Trial(self._latest, Returns(()))
         return max(judge.trials, key=lambda trial: trial.likely, default=unplayed)
 
-    def _ascend(
-        self, fit: Fit, sizes: Sequence[int]
-    ) -> tuple[Trial | None, bool, list[list[Trial]]]:
-        """Up to the first student that passes.
-
-        Gives that, whether it was tuned, and the finalists of the untuned sizes just below it.
-        """
-        judge, untuned, step = self._judge, list[list[Trial]](), 0
-        failed = -math.inf  # lest the steps all go to sizes that are too small
+    def _first_to_pass(self, fit: Fit, sizes: Sequence[int]) -> Trial | None:
+        judge, step = self._judge, 0
         while step < len(sizes):
             before = self._arena.spent
             trials = self._imitate(fit, sizes[step], step / len(sizes))
             spent = self._arena.spent - before
             if passed := [trial for trial in trials if trial.passed]:
-                return min(passed, key=lambda trial: trial.student.size), False, untuned
+                return self._tuner.tuned([min(passed, key=lambda trial: trial.student.size)])
             if trials := [trial for trial in trials if self._tuner.can_tune(trial.student)]:
                 seeds = training_seeds(self._rng, judge.play_off_episodes)
                 finalists = judge.play_off(trials, seeds)
-                if not judge.is_promising(finalists[0], failed):
-                    untuned.append(finalists)
-                elif (best := self._tuner.tuned(finalists)).passed:
-                    return best, True, untuned
-                else:
-                    untuned, failed = [], max(failed, best.returns.mean)
+                if judge.is_promising(best := finalists[0]):
+                    best = self._tuner.tuned(finalists)
+                if best.passed:
+                    return best
             # If the steps will not last for every size, leave some out rather than all large ones.
             ahead = len(sizes) - 1 - step
             spare = self._arena.left - settings.SPARE_CHECKS * judge.length * len(judge.seeds)
             step += max(1, min(ahead, int(spent * ahead / max(1, spare))))
-        return None, False, []
+        return None
 
     def _imitate(self, fit: Fit, size: int, share: float) -> list[Trial]:
         """The rounds of DAgger for one size."""
@@ -110,7 +92,7 @@ class SizeSearch:
         for turn, tie in enumerate(ties if size > 1 else ties[:1]):
             self._progress(f"trying {size} rules", share)
             sample = draw_sample([self._demonstrations, *self._recent], self._rng, tie)
-            self._fitted.append(student := fit(*sample, size, turn))
+            self._latest = student = fit(*sample, size, turn)
             recorder = Recorder(world, self._teacher, student.chooser(world))
             seeds = training_seeds(self._rng, episodes)
             returns = self._arena.play(recorder, seeds, judge.horizon)

@@ -98,7 +98,7 @@ EFFORTS = {
 }
 BRIEF_SHARE = 0.2
 BRIEF_PATIENCE = 2
-"""Of a run that is a long shot: its share of the steps, and its patience."""
+"""Rules that can be fused are first tuned as they are: this share of a run, with this patience."""
 PROMISING = 0.5
 """A size is tuned once its rules get this far from the best constant action to the target."""
 MOST_PARAMETERS = 80
@@ -107,8 +107,6 @@ LEG = 4
 """Generations whose returns are pooled to see whether there is progress."""
 SIGMA = 0.3
 """The first step size. Smaller steps drown in the noise of the returns."""
-FINE_SIGMA = 0.15
-"""Likewise for rules that have been tuned before."""
 SMOOTHING = 0.35
 """The newest mean's share in the centre. Each mean alone jitters with the luck of its seeds."""
 POPULATION = 8, 40
@@ -126,8 +124,6 @@ MOST_REPEATS = 16
 """Episodes of fewer steps say less and cost less, so there are up to so many times more."""
 FEWEST_GENERATIONS = 10
 """Under a tight budget the population shrinks until so many fit."""
-SLIGHT_CHANGE = 0.05
-"""A term may be dropped only if that changes the action in at most this share of the states."""
 PRUNING_CHECKS = 8
 """Dropping terms begins only if the steps will last for so many checks."""
 SLIGHT_LOSS = 0.01
@@ -137,12 +133,8 @@ SLIGHT_LOSS = 0.01
 
 MOST_OPERANDS = 8
 """Of a fused sum: a longer one is no longer read."""
-RIDGE = 1e-4
-"""Keeps the first coefficients of a fused sum small where the states can be separated."""
 NEAR_SHARE = 0.25
 """Of the states, those that count as near a boundary."""
-COLLINEAR = 0.01
-"""Sensors that vary less than this together do not stand in for a dropped one."""
 COEFFICIENT_GRAIN = 0.15
 BOUND_GRAIN = 0.05
 """Numbers are rounded to a power of ten of at most this share of a state's usual distance."""

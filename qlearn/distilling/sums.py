@@ -9,6 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from propcache import cached_property
 
+from qlearn_bridge import engine
+from qlearn_bridge.terms import Term
+
 from ..knowledge.conditions import Range
 from ..knowledge.relations import Subject, Sum
 from . import settings
@@ -72,13 +75,8 @@ class Boundary:
         return self._rounded(coefficients, np.sort(bounds))
 
     def without(self, sensor: str) -> tuple[Subject, Range] | None:
-        """The closest condition that does not read ``sensor``; None if it reads no other."""
-        others = np.array(self.sensors) != sensor
-        if not others.any():
-            return None
-        near, coefficients = self._near - self._pivot, self.coefficients * others
-        stand_in = np.linalg.lstsq(near[:, others], near[:, ~others], rcond=settings.COLLINEAR)[0]
-        coefficients[others] += stand_in @ self.coefficients[~others]
+        """With ``sensor`` held at its usual value near the boundary; None if it reads no other."""
+        coefficients = self.coefficients * (np.array(self.sensors) != sensor)
         if not coefficients.any():
             return None
         bounds = self._bounds + (coefficients - self.coefficients) @ self._pivot
@@ -121,20 +119,8 @@ def _plain(number: float) -> float:
 
 def separating(sensors: tuple[str, ...], values: Floats, inside: NDArray[np.bool_]) -> Boundary:
     """The boundary that logistic regression puts around the rows ``inside``, on few sensors."""
-    from scipy.optimize import minimize
-    from scipy.special import expit
-
-    spreads, centre = _spreads(values), values.mean(axis=0)
-    rows = np.column_stack([(values - centre) / spreads, np.ones(len(values))])
-
-    def loss(weights: Floats) -> tuple[float, Floats]:
-        odds, penalty = rows @ weights, settings.RIDGE * weights
-        total = np.mean(np.logaddexp(0, odds) - odds * inside) + penalty @ weights / 2
-        return float(total), rows.T @ (expit(odds) - inside) / len(rows) + penalty
-
-    found = minimize(loss, np.zeros(rows.shape[1]), jac=True, method="L-BFGS-B").x
-    if len(sensors) > settings.MOST_OPERANDS:
-        best = np.sort(np.argsort(-np.abs(found[:-1]))[: settings.MOST_OPERANDS])
-        return separating(tuple(sensors[i] for i in best), values[:, best], inside)
-    coefficients = found[:-1] / spreads
-    return Boundary(sensors, coefficients, coefficients @ centre - found[-1], None, values)
+    columns = [Term("-", place, column) for place, column in enumerate(values.T.tolist())]
+    goal = Term("separating_sum", columns, inside.astype(int).tolist(), settings.MOST_OPERANDS)
+    places, weights, bound = engine.run(goal)
+    kept, coefficients = sorted(places), np.array(weights, float)[np.argsort(places)]
+    return Boundary(tuple(sensors[i] for i in kept), coefficients, bound, None, values[:, kept])
