@@ -85,7 +85,7 @@ def test_a_teacher_may_look_into_the_environment():
 
 def test_cartpole(tmp_path):
     result = qlearn.distil_report(
-        lambda s: int(3 * s[2] + s[3] + 0.1 * s[1] > 0), "CartPole-v1", episodes=5, steps=30_000
+        lambda s: int(3 * s[2] + s[3] + 0.1 * s[1] > 0), "CartPole-v1", episodes=10, steps=100_000
     )
     assert len(result.kb) <= 4
     assert result.returns.mean >= 475

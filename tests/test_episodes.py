@@ -95,3 +95,8 @@ def test_a_float32_means_the_decimal_that_it_prints_as(condition, rules):
     kb = rules(f"{condition} -> 1\ntrue -> 0")
     assert qlearn.evaluate(kb, Gauge(), 1).mean == 1
     assert qlearn.verify(kb, Gauge(), never=condition, episodes=1).counterexample
+
+
+def test_rules_that_name_a_float32_by_all_its_digits_still_hold(rules):
+    kb = rules(f"s1={float(np.float32(0.7))} -> 1\ntrue -> 0")
+    assert qlearn.evaluate(kb, Gauge(), 1).mean == 1

@@ -64,6 +64,8 @@ class StudentJudge:
         """Each student's latest, and all that passed."""
         self.horizon = 0
         """Where an episode that only gathers states, or tries out the teacher, is cut."""
+        self.is_short = False
+        """Whether the budget left a check fewer episodes than it needs."""
         self.teacher_returns = by_teacher = self._play_teacher()
         self.length = max(1.0, len(self.demonstrations.visits) / len(self.seeds))
         """Of the teacher's episodes, on average."""
@@ -89,6 +91,7 @@ class StudentJudge:
                 self.seeds += seed
                 if len(self.seeds) == settings.FIRST_EPISODES:
                     count = self._episodes_needed(returns)
+        self.is_short = len(self.seeds) < count
         if not self.seeds:
             raise InputError(
                 "steps is too small: it must allow for four episodes, and the teacher's first "

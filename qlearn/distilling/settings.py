@@ -124,8 +124,6 @@ MOST_REPEATS = 16
 """Episodes of fewer steps say less and cost less, so there are up to so many times more."""
 FEWEST_GENERATIONS = 10
 """Under a tight budget the population shrinks until so many fit."""
-PRUNING_CHECKS = 8
-"""Dropping terms begins only if the steps will last for so many checks."""
 SLIGHT_LOSS = 0.01
 """The share of the return that all dropped terms together may cost."""
 

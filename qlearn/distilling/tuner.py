@@ -98,8 +98,8 @@ class Tuner:
     def _pruned(self, student: Student) -> Student:
         """Term by term, for as long as the return on some seeds stays close to the first one."""
         arena, count = self._arena, len(self._judge.seeds) * self._effort.starts
-        affordable = arena.left >= settings.PRUNING_CHECKS * count * self._judge.length
-        if not (affordable and 0 < student.parameters().count <= settings.MOST_PARAMETERS):
+        few_numbers = 0 < student.parameters().count <= settings.MOST_PARAMETERS
+        if self._judge.is_short or not few_numbers:  # a short check would miss what a term is for
             return student
         if not (untried := list(student.simpler())):
             return student

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 from propcache import cached_property
 
 from qlearn_bridge import InputError
@@ -38,7 +39,10 @@ class RulePolicy:
             world.number(rule.action)
         self.kb, self.world = kb, world
         self._places = [(name, place) for place, name in enumerate(world.sensors) if name in read]
-        self._same_sensors = kb.sensors == world.sensors and not kb.is_open
+        single = world.env.observation_space.dtype == np.float32
+        self._widened = read.intersection(kb._widened) if single else frozenset()
+        """The sensors for which stored rules name a float32 by all its digits, not as a decimal."""
+        self._same_sensors = kb.sensors == world.sensors and not (kb.is_open or self._widened)
         self._numbers: dict[tuple[Value, ...], list[int]] = {}
         self._holding = lru_cache(_REMEMBERED)(lambda state: _holding(kb, state))
 
@@ -59,7 +63,7 @@ class RulePolicy:
 
     def inferred(self, state: State) -> Sequence[int]:
         """The tied actions, whatever a mask may say."""
-        given = state if self._same_sensors else {name: state[i] for name, i in self._places}
+        given = state if self._same_sensors else self._named(state)
         actions = self.kb.infer(given)
         if (numbers := self._numbers.get(actions)) is None:
             numbers = self._numbers[actions] = list(map(self.world.number, actions))
@@ -68,12 +72,18 @@ class RulePolicy:
     def rules(self, state: State, legal: Legal) -> dict[int, Rule]:
         """Each of :meth:`actions`, with a rule that gives it."""
         number = self.world.number
-        holding = self._holding(tuple((name, state[place]) for name, place in self._places))
+        holding = self._holding(tuple(self._named(state).items()))
         allowed = [rule for rule in holding if number(rule.action) in legal]
         winners = [rule for rule in allowed if self._tiers[id(rule)] == self._tiers[id(allowed[0])]]
         by_action = {number(rule.action): rule for rule in reversed(winners)}
         order = map(number, self.kb.in_order(rule.action for rule in winners))
         return {action: by_action[action] for action in order}
+
+    def _named(self, state: State) -> dict[str, Any]:
+        named: dict[str, Any] = {name: state[place] for name, place in self._places}
+        for name in self._widened:
+            named[name] = float(np.float32(named[name]))
+        return named
 
     @cached_property
     def _tiers(self) -> dict[int, int]:
