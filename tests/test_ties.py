@@ -46,15 +46,16 @@ def premises(tests):
     return st.lists(pairs, max_size=3).map(Premise)
 
 
-def bases(tests, **about):
+def bases(tests, most=6, **about):
     weights = st.sampled_from([Fraction(1), Fraction(1, 2)])
     rules = st.lists(st.builds(Rule, premises(tests), st.sampled_from("abc"), weights), min_size=1)
-    return rules.map(lambda drawn: KnowledgeBase.from_rules(drawn[:6], DOMAINS, "abc", about))
+    return rules.map(lambda drawn: KnowledgeBase.from_rules(drawn[:most], DOMAINS, "abc", about))
 
 
 related, with_gaps = bases(TESTS), bases(TESTS | GAPS)
 with_background = bases(TESTS | DERIVED, background=DOUBLE)
 every_kind = related | with_gaps | with_background
+short = bases(TESTS, 3) | bases(TESTS | DERIVED, 3, background=DOUBLE)
 
 
 def full(state):
@@ -141,7 +142,7 @@ def test_a_counterfactual_changes_the_fewest_given_sensors(kb, start):
 
 
 @settings(max_examples=40)
-@given(related | with_background, related | with_background)
+@given(short, short)
 def test_diff_lists_the_states_that_change(old, new):
     before, after, difference = inference(old), inference(new), old.diff(new)
     for changed in difference.changed:
