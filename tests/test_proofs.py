@@ -2,6 +2,7 @@
 
 import json
 import math
+import random
 from datetime import datetime
 from pathlib import Path
 
@@ -95,6 +96,19 @@ def test_rounding_does_not_spoil_ordinary_proofs(rules, premise):
 def test_the_floats_at_the_edges_are_tried(rules, premise):
     kb = rules(f"{XYZ}{premise} -> b")
     assert kb.act(kb.ever("b").state) == "b"
+
+
+def test_a_difference_among_many_weighted_sums_is_decided(rules):
+    rng, names = random.Random(0), "abcdef"
+
+    def condition():
+        first, *others = sorted(rng.sample(names, 4))
+        terms = (f"{rng.choice('+-')} {rng.randint(1, 30) / 10}*{name}" for name in others)
+        return f"{first} {' '.join(terms)} > {rng.randint(-15, 15) / 10}"
+
+    sensors = "".join(f"sensor {name} is real\n" for name in names)
+    kb = rules(sensors + "".join(f"{condition()} -> action{n}\n" for n in range(7)))
+    assert kb.diff(kb.revise("a > 0.5", "stop"), limit=1).counted
 
 
 def test_times_in_a_sum(rules):

@@ -19,8 +19,8 @@ _models_ of a list of Sum-Range:
   - `decimal` takes each number as it is written. It suggests round values, and proves nothing.
   - `machine` takes each float at its exact value, and allows for the rounding of each product
     and each addition. It admits every state that inference does, so its failure is a proof.
-  - `loose` is `decimal` with each bound widened by more than all rounding, where the operands
-    are bounded. Its failure is a proof too, which it finds more quickly.
+  - `loose` is `decimal` with each bound widened by more than all rounding. Its failure is a
+    proof too, which it finds far more quickly.
 
 Operands has Name-operand(Slot, Amount) for each number or date, with a slot as in
 slots.pl. Amount is the variable for what it counts in a sum.
@@ -82,7 +82,8 @@ constrain_sums(Model, Operands, Sums) :-
 constrain_totals(decimal, Operands, Sums) :-
     maplist(constrain_exact(decimal, Operands), Sums).
 constrain_totals(loose, Operands, Sums) :-
-    maplist(constrain_loosely(Operands), Sums).
+    maplist(unknown_size, Operands, Sizes),
+    maplist(constrain_loosely(Operands, Sizes), Sums).
 constrain_totals(machine, Operands, Sums) :-
     partition(whole_sum(Operands), Sums, Whole, Others),
     maplist(constrain_exact(machine, Operands), Whole),
@@ -93,26 +94,28 @@ constrain_totals(machine, Operands, Sums) :-
     foldl(constrain_rounded(Operands), LongestFirst, [], Steps),
     keep_order(Steps).
 
-% A sum takes far fewer than 2^13 roundings, each of at most 2^-53 of its size.
-constrain_loosely(Operands, Sum-range(From, To)) :-
-    sum_parts(Sum, Parts),
-    (   foldl(add_largest(Operands), Parts, 1, Size)
-    ->  foldl(add_exact(decimal, Operands), Parts, 0, Total),
-        maplist(loose_end(Total, Size), [1-From, -1-To])
-    ;   true
-    ).
+unknown_size(Name-operand(Slot, Amount), Name-size(Slot, Amount, _)).
 
-add_largest(Operands, Coefficient-Name, Size0, Size) :-
-    memberchk(Name-operand(slot(_, _, _, First-Last), _), Operands),
-    maplist(amount, [First, Last], [Low, High]),
-    Size is Size0 + ceiling(abs(Coefficient)) * ceiling(max(abs(Low), abs(High))).
+% A sum takes far fewer than 2^13 roundings, each of at most 2^-53 of its size.
+constrain_loosely(Operands, Sizes, Sum-range(From, To)) :-
+    sum_parts(Sum, Parts),
+    foldl(add_size(Sizes), Parts, 1, Size),
+    foldl(add_exact(decimal, Operands), Parts, 0, Total),
+    maplist(loose_end(Total, Size), [1-From, -1-To]).
+
+add_size(Sizes, Coefficient-Name, Sum, Sum + Factor * Size) :-
+    memberchk(Name-Absolute, Sizes),
+    linear_size(Absolute, Size),
+    Factor is ceiling(abs(Coefficient)).
 
 loose_end(Total, Size, Inwards-End) :-
     (   End == none
     ->  true
     ;   arg(1, End, Value),
-        Least is Inwards * rationalize(Value) - (Size + ceiling(abs(Value))) rdiv (1 << 40),
-        at_least(closed, Least, Inwards * Total)
+        Least is Inwards * rationalize(Value),
+        Reach is ceiling(abs(Value)),
+        Share is 1 rdiv (1 << 40),
+        at_least(closed, Least - Share * (Size + Reach), Inwards * Total)
     ).
 
 whole_sum(Operands, Bounded) :-

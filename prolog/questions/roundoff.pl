@@ -4,6 +4,7 @@
             rounds_past/3,
             addends/6,
             sum_step/5,
+            linear_size/2,
             keep_order/1
           ]).
 :- use_module('../core/relations').
@@ -134,6 +135,11 @@ error_within(Error, Size) :-
     linear_size(Size, Most),
     at_least(closed, Error, Most),
     at_least(closed, -1 * Error, Most).
+
+%!  linear_size(+Size0, -Size) is nondet.
+%
+%   Size is Size0 with a linear term for each size(Slot, Amount, Term), which is at least the
+%   absolute value of Amount. Where Slot is endless, each sign gives a solution.
 
 linear_size(size(slot(_, _, _, First-Last), Amount, Size), Size) :- !,
     (   nonvar(Size)
