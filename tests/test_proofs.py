@@ -192,6 +192,12 @@ def test_known_values_may_be_decided_where_others_are_not(rules):
     assert {rule.action for rule in kb.never_fire()} == {"b", "c"}
 
 
+def test_a_sample_reaches_beyond_a_wide_range(rules):
+    kb = rules(derived(": integers 0 .. 6000", "N // 60", "d > 100"))
+    assert kb.ever("b").unseen
+    assert kb.act(kb.ever("b").state) == "b"
+
+
 def test_the_exit_status_of_an_undecided_question(rules, cli):
     kb = rules(AREA)
     assert cli("ever", "typed.rules", "odd", status=3).out.startswith("unknown")

@@ -4,6 +4,7 @@
 :- use_module('../core/rounding').
 :- use_module('../core/types').
 :- use_module('../core/values').
+:- use_module(distance).
 :- use_module(slots).
 :- use_module(stretches).
 :- set_prolog_flag(optimise, true).
@@ -77,8 +78,10 @@ spread(Count, Low, High, Exact) :-
     Parts is 2 << msb(Index),
     Exact is Low + (High - Low) * (2 * Index + 1 - Parts) rdiv Parts.
 
-% Positions to sample between. An endless side reaches farther the more values are tried.
-slot_window(slot(axis(_, Points, _, _), _, _, First-Last), Most, Origin, Like, Low, High, Near) :-
+% Positions to sample between. An endless side reaches farther the more values are tried, and
+% the wider the sensor is.
+slot_window(slot(Axis, _, _, First-Last), Most, Origin, Like, Low, High, Near) :-
+    Axis = axis(_, Points, _, _),
     arg(1, Points, Like),
     maplist(exact_position, [First, Last, Origin, Like], [Low0, High0, Wanted, Anchor]),
     ( number(Like) -> Spare = 0 ; Spare = Anchor ),
@@ -87,7 +90,8 @@ slot_window(slot(axis(_, Points, _, _), _, _, First-Last), Most, Origin, Like, L
     exclude(==(none), [Near, Low0, High0], Known),
     min_list(Known, Least),
     max_list(Known, Greatest),
-    Reach is Most * Step + abs(Near - Spare),
+    ( axis_width(Axis, Width) -> true ; Width = 0 ),
+    Reach is Most * Step * ceiling(max(1, Width rdiv (100 * Step))) + abs(Near - Spare),
     ( Low0 == none -> Low is floor(Least - Reach) ; Low = Low0 ),
     ( High0 == none -> High is ceiling(Greatest + Reach) ; High = High0 ).
 
