@@ -133,6 +133,8 @@ MOST_OPERANDS = 8
 """Of a fused sum: a longer one is no longer read."""
 NEAR_SHARE = 0.25
 """Of the states, those that count as near a boundary."""
+COLLINEAR = 0.01
+"""Sensors that vary less than this together do not stand in for a dropped one."""
 COEFFICIENT_GRAIN = 0.15
 BOUND_GRAIN = 0.05
 """Numbers are rounded to a power of ten of at most this share of a state's usual distance."""

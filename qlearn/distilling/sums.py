@@ -75,8 +75,13 @@ class Boundary:
         return self._rounded(coefficients, np.sort(bounds))
 
     def without(self, sensor: str) -> tuple[Subject, Range] | None:
-        """With ``sensor`` held at its usual value near the boundary; None if it reads no other."""
-        coefficients = self.coefficients * (np.array(self.sensors) != sensor)
+        """The closest condition that does not read ``sensor``; None if it reads no other."""
+        others = np.array(self.sensors) != sensor
+        if not others.any():
+            return None
+        near, coefficients = self._near - self._pivot, self.coefficients * others
+        stand_in = np.linalg.lstsq(near[:, others], near[:, ~others], rcond=settings.COLLINEAR)[0]
+        coefficients[others] += stand_in @ self.coefficients[~others]
         if not coefficients.any():
             return None
         bounds = self._bounds + (coefficients - self.coefficients) @ self._pivot
