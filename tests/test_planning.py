@@ -204,11 +204,10 @@ def test_optimism_wears_off():
 
 def test_ties_and_regret_follow_the_evidence():
     few, many = arms((40, 1, 1), (40, 0.9, 1)), arms((40_000, 1, 1), (40_000, 0.9, 1))
-    gaps = [uncertainty.gaps_in_errors(plan).max() for plan in (few, many)]
-    assert gaps[0] < uncertainty.WIDEST_TIE < gaps[1]
+    assert [uncertainty.near_ties(plan).sum() for plan in (few, many)] == [2, 1]
     assert uncertainty.regret(few) > uncertainty.regret(many) == 0
-    close = arms((40, 1, 1), (40, 0.99, 1))
-    assert [uncertainty.near_ties(plan).sum() for plan in (close, few, many)] == [2, 1, 1]
+    graded = arms((40, 1, 1), (40, 0.99, 1), (40, 0.9, 1))
+    assert uncertainty.harmless_ties(graded).tolist() == [[True, True, False]]
 
 
 def test_every_setting_has_an_effect():

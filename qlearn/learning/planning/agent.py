@@ -32,9 +32,9 @@ from ..memory import END
 from ..switch import Switch
 from .effects import Transition
 from .exploration import Explorer, Route
-from .model import Model
+from .model import AgentModel
 from .plans import Plan, Planner
-from .uncertainty import WIDEST_TIE, gaps_in_errors, optimistic
+from .uncertainty import near_ties, optimistic
 
 ALLOWANCE, ALLOWANCE_PER_PAIR = 10, 0.04
 """Once a way to an end is known, an episode explores for so many steps, and more per pair tried."""
@@ -66,7 +66,7 @@ class PlanningAgent(Agent):
         super().__init__(learner)
         if learner.settings.alpha == 0:
             raise InputError("with alpha 0 the agent would learn nothing")
-        self.model = Model(learner, generalise=generalise)
+        self.model = AgentModel(learner, generalise=generalise)
         self.planner = Planner(learner, self.model)
         self.explorer = Explorer(learner, self.model)
         self.switch = Switch(learner, Search(method, "quick"), prior)
@@ -219,7 +219,7 @@ class PlanningAgent(Agent):
         """Extract the policy's rules again if they disagree with the plan."""
         learner, switch = self.learner, self.switch
         plan = self.planner.plan(self.planner.problem(self.starts(), RULE_STATES))
-        best = gaps_in_errors(plan) <= WIDEST_TIE if self.model.has_chance else plan.best
+        best = near_ties(plan) if self.model.has_chance else plan.best
         described = plan.problem.mdp.reached(plan.problem.starts, best)
         choices = BestActions(plan.problem.states, best).among(described)
         switch.extracted_at, reason = learner.steps, "a way to an end is known"

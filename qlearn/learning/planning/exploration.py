@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...worlds.sensing import State
 from ..learner import Learner
 from .effects import Transition
-from .model import Model
+from .model import AgentModel
 from .novelty import FAMILIAR, NoveltyRanks
 
 SEARCHED_STATES = 20_000
@@ -18,7 +18,7 @@ Route = dict[State, int]
 
 
 class Explorer:
-    def __init__(self, learner: Learner, model: Model) -> None:
+    def __init__(self, learner: Learner, model: AgentModel) -> None:
         self._learner, self._model = learner, model
         self._novelty = NoveltyRanks(learner.world.sensing.domains)
         self._exhausted: set[State] = set()

@@ -7,13 +7,13 @@ from itertools import chain, compress
 import numpy as np
 
 from ...worlds.sensing import State
-from ..facts import BestActions, one_sequence_tells_all
+from ..facts import BestActions, inferred_actions, one_sequence_tells_all
 from ..mdp import Mask, first
 from ..result import Extract, Result, coverage, nothing_to_seek
 from .agent import PlanningAgent
 from .model import VOUCHED
 from .plans import Plan
-from .uncertainty import near_ties
+from .uncertainty import costs_little, harmless_ties, near_ties
 
 SMALL = 100_000
 """A world is tried out in full if that takes at most so many tries, or if it follows no rules."""
@@ -65,6 +65,10 @@ class FinalRules:
         sequence = self._sequence(plan)
         best = near_ties(plan) if self._model.has_chance else plan.best
         facts, kb = self._extract(self._described(plan, best, sequence))
+        if self._model.has_chance:
+            inferred = inferred_actions(learner, kb, problem.states, problem.legal)
+            if not costs_little(plan, inferred):
+                facts, kb = self._extract(self._described(plan, harmless_ties(plan), sequence))
         return Result(
             facts,
             kb,

@@ -32,7 +32,7 @@ class Move(NamedTuple):
     imagined: bool = True
 
 
-class Model:
+class AgentModel:
     """With ``generalise`` off it has only the memory."""
 
     def __init__(self, learner: Learner, *, generalise: bool = True) -> None:

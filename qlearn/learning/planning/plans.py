@@ -13,7 +13,7 @@ from ..learner import Learner
 from ..mdp import Edge, Floats, Mask, Mdp, first
 from ..memory import END
 from .backups import Backups
-from .model import Model
+from .model import AgentModel
 
 MOST_IMAGINED = 70_000
 """States in one plan that were never met. Rules may lead on for ever."""
@@ -94,7 +94,7 @@ class Plan:
 
 
 class Planner:
-    def __init__(self, learner: Learner, model: Model) -> None:
+    def __init__(self, learner: Learner, model: AgentModel) -> None:
         self._learner, self._model, settings = learner, model, learner.settings
         self.backups = Backups(learner)
         self._alpha = settings.alpha or 1.0

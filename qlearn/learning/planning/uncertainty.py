@@ -67,7 +67,7 @@ def regret(plan: Plan) -> float:
     return float(np.mean(losses))
 
 
-def gaps_in_errors(plan: Plan) -> Floats:
+def _gaps(plan: Plan) -> Floats:
     """How many standard errors each action lies behind the best."""
     mdp = plan.problem.mdp
     variance = mdp.spread(plan.values, plan.gamma) ** 2
@@ -82,16 +82,18 @@ def gaps_in_errors(plan: Plan) -> Floats:
 
 
 def near_ties(plan: Plan) -> Mask:
-    """The actions that the counts cannot tell from the best.
+    """The actions that the counts cannot tell from the best."""
+    return _gaps(plan) <= WIDEST_TIE
 
-    Small losses add up, so the ties narrow until the worst choice among them costs little.
-    """
-    gaps = gaps_in_errors(plan)
+
+def costs_little(plan: Plan, actions: Mask) -> bool:
+    """Whether even the worst choice among ``actions`` returns nearly what the plan does."""
     least = plan.problem.odds @ plan.returns - TIE_COST * plan.scale
+    return bool(plan.problem.expected(actions, least=True) >= least)
 
-    def harmless(width: float) -> bool:
-        return bool(plan.problem.expected(gaps <= width, least=True) >= least)
 
-    if harmless(WIDEST_TIE):
-        return gaps <= WIDEST_TIE
-    return gaps <= widest_harmless(gaps[gaps <= WIDEST_TIE], harmless)
+def harmless_ties(plan: Plan) -> Mask:
+    """Small losses add up, so these ties are narrowed until any choice among them costs little."""
+    gaps = _gaps(plan)
+    width = widest_harmless(gaps[gaps <= WIDEST_TIE], lambda gap: costs_little(plan, gaps <= gap))
+    return gaps <= width
