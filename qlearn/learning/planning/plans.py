@@ -90,7 +90,8 @@ class Plan:
         worst = np.where(known, self.q, values).min(axis=1, keepdims=True)
         q = np.where(known, self.q, worst - 1e-3 * np.maximum(np.abs(worst), 1e-3))
         top = q.max(axis=1, keepdims=True)
-        return np.where(self.best, top, np.minimum(q, np.nextafter(top, -np.inf)))
+        ranked: Floats = np.where(self.best, top, np.minimum(q, np.nextafter(top, -np.inf)))
+        return ranked
 
 
 class Planner:
