@@ -54,7 +54,8 @@ typed_rules(compact, Typed, Options, Table, Rules, About) :-
     Table = table(Size, _, Actions, Rows, Q),
     Narrow = table(Size, Columns, Actions, Rows, Q),
     once(validated_rules(Narrow, Traits, qlearn_extraction:relations_in(Narrow, Typed, Options),
-                         qlearn_extraction:blanked(Described, Options), Options, Table, Rules, About)).
+                         qlearn_extraction:blanked(Described, Options), Options, Table, Rules,
+                         About)).
 typed_rules(Method, Typed, Options, Table, Rules, []) :-
     maplist(arg(2), Typed, Described),
     Table = table(Size, Columns, Actions, Rows, Q),

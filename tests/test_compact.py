@@ -61,7 +61,7 @@ def test_faithful_irredundant_and_honest(table, effort, categorical):
 
 def test_promises_hold_on_a_long_list_of_rules():
     rng = np.random.default_rng(0)
-    states = np.unique(rng.integers(0, 4, (750, 7)), axis=0)
+    states = np.unique(rng.integers(0, 4, (950, 7)), axis=0)
     actions = rng.integers(0, 5, len(states))
     kb = qlearn.extract(states, actions, effort="quick")
     assert len(kb) > 200

@@ -59,7 +59,8 @@ def extract(
     ``max_rules`` or ``min_support`` the rules may get states wrong; ``kb.about["fidelity"]``
     is the share of the rows that they agree with.
 
-    A condition may relate sensors of a kind, and those in the groups that ``related`` names.
+    A condition may relate sensors that the data show to be related, and those in the groups
+    that ``related`` names.
     With ``plain`` it keeps to a value or a range of one sensor. ``background`` is a Prolog file
     that defines more sensors.
 
