@@ -12,7 +12,7 @@ from .comparisons import comparisons, is_counted
 
 FEW_VALUES = 5
 _KEPT_STATES = 100_000
-FAMILIAR = 4
+FAMILIAR = 6
 """The rank of a step that is new in none of the ways below."""
 
 
@@ -27,9 +27,11 @@ class NoveltyRanks:
     1. in this stage its action has done nothing yet, and has not been tried where these two pairs
        of sensors are equal, as they are where the agent stands on something;
     2. the same for an action that has done something;
-    3. no step of this stage has had two of the features with few values.
+    3. no step of this stage has had two of the features with few values;
+    4. or no step of this action and stage has;
+    5. no step of this stage has had two of the features.
 
-    A sensor that keeps its value for a whole episode counts only if it has few values.
+    A sensor that keeps its value for a whole episode counts before the last only with few values.
     """
 
     def __init__(self, domains: Mapping[str, Domain]) -> None:
@@ -69,9 +71,12 @@ class NoveltyRanks:
         coarse, stage = features & self._coarse, self._stage(state)
         if _has_new_pair(coarse & self._equal, bits, self._together[*kind, stage]):
             return 2 if self._together[action, True, stage] else 1
-        return (
-            3 if _has_new_pair(coarse, bits, self._together[features & self._flags]) else FAMILIAR
-        )
+        in_stage = self._together[features & self._flags]
+        if _has_new_pair(coarse, bits, in_stage):
+            return 3
+        if _has_new_pair(coarse, bits, self._together[*kind, stage]):
+            return 4
+        return 5 if _has_new_pair(features, bits, in_stage) else FAMILIAR
 
     def _stage(self, state: State) -> int:
         return self._of(state)[0] & self._flags
