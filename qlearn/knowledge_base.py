@@ -57,4 +57,4 @@ class KnowledgeBase(Questions):
 
 def load(path: PathLike) -> KnowledgeBase:
     """Read a .pl, .rules, .txt, .json or .kb file. No code in it is run."""
-    return KnowledgeBase.copy_of(formats.load(path))
+    return KnowledgeBase._copy_of(formats.load(path))

@@ -58,7 +58,7 @@ def test_the_clauses_travel_in_the_file(extract, tmp_path, suffix):
 
 def test_diff_keeps_two_backgrounds_apart(extract):
     old = extract(SOURCE)
-    new = qlearn.KnowledgeBase.copy_of(old, background=SOURCE.replace("toys, 4", "toys, 5"))
+    new = qlearn.KnowledgeBase._copy_of(old, background=SOURCE.replace("toys, 4", "toys, 5"))
     assert old != new
     assert {tuple(c.state.values()) for c in old.diff(new).changed} == {(4, "toys"), (5, "toys")}
 

@@ -33,9 +33,9 @@ def test_text_is_data_and_big_integers_are_whole():
 def test_failure_and_exception_differ_and_leave_the_engine_working(river):
     assert engine.call(Term("no_such_request")) is None
     with pytest.raises(qlearn.QlearnError, match="unexpected error"):
-        river.ask(Term("action_sets", "many", []), long=False)
+        river._ask(Term("action_sets", "many", []), long=False)
     with pytest.raises(qlearn.LimitError, match="memory"):
-        river.ask(Term("action_sets", 9 * 10**9, []), long=False)
+        river._ask(Term("action_sets", 9 * 10**9, []), long=False)
     assert river.act([0, 0]) == "north"
 
 
@@ -70,20 +70,20 @@ def churn(share):
         wide.infer([n % 200])   # cells past ASCII take Prolog's string buffers
     for n in range(2_000 * share):
         engine.call(terms.Term("progress", f"é{n}"))
-    for n in range(100 * share):
+    for n in range(50 * share):
         rule = qlearn.Rule(qlearn.Premise({"s": f"value {share} {n}"}), n)
         assert qlearn.KnowledgeBase.from_rules([rule]).act({"s": f"value {share} {n}"}) == n
     for n in range(5 * share):
         kb.never_fire()         # a thread and an engine each
         (thread := threading.Thread(target=kb.explain, args=([0],))).start()
         thread.join()
-churn(20)
+churn(10)
 before = resident()
-churn(100)
+churn(55)  # over a million calls, which is where string buffers ran out
 print(resident() - before)
 """
     )
-    assert int(growth) < 10
+    assert int(growth) < 6
 
 
 @linux
@@ -105,12 +105,12 @@ import os, signal, threading
 from qlearn_bridge import engine
 inside, forked, new_number = threading.Event(), threading.Event(), engine.new_number
 engine.new_number = lambda: (inside.set(), forked.wait(), new_number())[-1]
-threading.Thread(target=qlearn.KnowledgeBase.copy_of(kb).explain, args=([0],)).start()
+threading.Thread(target=qlearn.KnowledgeBase._copy_of(kb).explain, args=([0],)).start()
 inside.wait()
 engine.new_number = new_number
 if not os.fork():
     signal.alarm(20)
-    os._exit(qlearn.KnowledgeBase.copy_of(kb).explain([0]).actions != ("a",))
+    os._exit(qlearn.KnowledgeBase._copy_of(kb).explain([0]).actions != ("a",))
 forked.set()
 print(os.wait()[1])
 """

@@ -51,7 +51,7 @@ def test_the_rules_have_the_bounds_of_the_table(rules_of, make):
         *("free", "free", "half", "half", "half", "half", "full", "full")
     ]
     assert [kb.act(["week", age]) for age in around(64.5)] == ["full", "full", "half"]
-    assert set(kb.cells["age"].points) == {6, 17, 64.5}
+    assert set(kb._cells["age"].points) == {6, 17, 64.5}
 
 
 @pytest.mark.parametrize(

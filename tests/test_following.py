@@ -123,14 +123,14 @@ def test_tables_of_rules_and_the_command_follow_the_list(log, cli):
 @settings(max_examples=80)
 @given(every_kind, st.data(), st.sampled_from("abd"))
 def test_a_condition_changes_all_its_states_and_no_others(kb, data, action):
-    when = data.draw(premises(TESTS | DERIVED if kb.derived_read else TESTS).filter(len))
+    when = data.draw(premises(TESTS | DERIVED if kb._derived_read else TESTS).filter(len))
     revised = kb.revise(str(when), action)
     old, new = oracle.triples(kb), oracle.triples(revised)
     for state in map(full, ANY[::2] + KNOWN[::2]):
         expected = {action} if oracle.holds(when, state) else oracle.infer(old, state)
         assert oracle.infer(new, state) == expected
     assert len(revised) <= 2 * len(kb) + 1
-    assert kb.derived_read or revised.revise(str(when), action) == revised
+    assert kb._derived_read or revised.revise(str(when), action) == revised
 
 
 @settings(max_examples=40)

@@ -100,7 +100,7 @@ def test_ever_shows_a_real_state_or_is_right_that_there_is_none(kb, when):
         assert not verdict.unseen
     elif any(map(taken, ANY)):
         assert verdict.unknown or verdict
-    assert kb.derived_read or not verdict.unknown
+    assert kb._derived_read or not verdict.unknown
 
 
 @given(related | with_background)
@@ -133,7 +133,7 @@ def test_a_counterfactual_changes_the_fewest_given_sensors(kb, start):
     try:
         change = kb.counterfactual(start, "a")
     except qlearn.QlearnError:
-        assert kb.derived_read
+        assert kb._derived_read
         change = None
     if change:
         assert change.changes.keys() <= DOMAINS.keys()

@@ -173,7 +173,9 @@ def revise(
 
 def _are_conditions(kb: KnowledgeBase, words: list[str]) -> bool:
     """Whether a word tests a sensor otherwise than by ``=``. A bare value may be ``<30``."""
-    labels = {value for own in kb.domains.values() if isinstance(own, tuple) for value in own}
+    labels = {
+        value for domain in kb.domains.values() if isinstance(domain, tuple) for value in domain
+    }
     valued = tuple(f"{sensor}=" for sensor in kb.sensors)
     return any(
         re.search(r"==|&.*[=<>]| (in|is) ", word) and word.partition("=")[2] not in labels

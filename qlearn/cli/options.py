@@ -73,13 +73,13 @@ def reading_tables(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(**options: Any) -> None:
-        given = {name: own for name in _DIALECT if (own := options.pop(name)) is not None}
+        given = {name: value for name in _DIALECT if (value := options.pop(name)) is not None}
         if named := {"tab": "\t", "\\t": "\t", "space": " "}.get(given.get("separator", "")):
             given["separator"] = named
         command(**options, dialect=Dialect(**given))
 
-    own = inspect.signature(command, eval_str=True).parameters
-    parameters = [parameter for name, parameter in own.items() if name != "dialect"] + [
+    declared = inspect.signature(command, eval_str=True).parameters
+    parameters = [parameter for name, parameter in declared.items() if name != "dialect"] + [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
         for name, kind in _DIALECT.items()
     ]
@@ -102,7 +102,7 @@ def related(given: Sequence[str] | None) -> bool | list[list[str]] | None:
 
 
 def read_action(kb: KnowledgeBase, text: str) -> Value:
-    return kb.own_actions([text])[0]
+    return kb._known_actions([text])[0]
 
 
 def read_state(kb: KnowledgeBase, words: Sequence[str] | None) -> dict[str, Value | None]:
@@ -134,6 +134,6 @@ def read_state(kb: KnowledgeBase, words: Sequence[str] | None) -> dict[str, Valu
 def _value(kb: KnowledgeBase, sensor: str, text: str) -> Value | None:
     if kb.types.get(sensor, "any") == "any":
         return parse(text)
-    if kb.typed(sensor, [text]).unseen:
+    if kb._typed(sensor, [text]).unseen:
         note(f"note: {spell(text)} is not a known value of {spell(sensor)}")
-    return kb.typed_value(sensor, text)
+    return kb._typed_value(sensor, text)

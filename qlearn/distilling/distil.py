@@ -155,7 +155,7 @@ def distil_report(
     reported(by_teacher, world, "the teacher's")
     reported(returns, world, "the rules'")
     figures = {"fidelity": fidelity, "return": returns.mean, "teacher_return": by_teacher.mean}
-    kb = KnowledgeBase.copy_of(chosen.student.kb, **figures)
+    kb = KnowledgeBase._copy_of(chosen.student.kb, **figures)
     tried = [(*trial.student.size, trial.returns.mean) for trial in judge.trials]
     spent = arena.spent * sources.lanes
     return Distillation(kb, returns, by_teacher, fidelity, chosen.passed, tried, spent)

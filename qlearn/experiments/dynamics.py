@@ -16,7 +16,7 @@ from ..worlds.interrupts import interruptibly
 from ..worlds.masks import Legal
 from ..worlds.sensing import State
 from ..worlds.stated import Graph, NoModelError, Outcome, Stop
-from ..worlds.transitions import Table
+from ..worlds.transitions import TransitionTable
 from ..worlds.world import World
 
 _MEASURING_STEPS = 400_000
@@ -38,7 +38,7 @@ class Dynamics:
 
 def world_dynamics(world: World) -> Dynamics:
     try:
-        table = Table(world)
+        table = TransitionTable(world)
         graph = Graph(table, _all_legal)
         runs = trial_runs(world, _all_legal, world.max_steps, shipped=bool(table.maker))
         check_runs(world, graph, runs)

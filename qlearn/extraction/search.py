@@ -130,7 +130,7 @@ def extract_facts(
     # Exact compact rules follow from the right actions alone, so the Q-values can stay here.
     table = facts.table(with_q=search.budgeted or search.method == "paper")
     kb, wrong = engine.run(Term("extract", table, search.terms()), progress)
-    return KnowledgeBase.from_term(kb), from_set(wrong, facts.size)
+    return KnowledgeBase._from_term(kb), from_set(wrong, facts.size)
 
 
 class Fold(NamedTuple):
@@ -166,7 +166,7 @@ def validated_rules(
         Term("case_weight", case_weight),
     ]
     term, _ = engine.run(Term("extract", facts.table(with_q=False), options), progress)
-    kb = KnowledgeBase.from_term(term)
+    kb = KnowledgeBase._from_term(term)
     said: Any = kb.about
     about = {name: said[name] for name in ("method", "background") if name in said}
     rules = kb.rules if facts.rows == facts.size else [rule.with_tally(None) for rule in kb.rules]

@@ -51,7 +51,7 @@ def _token(text: str) -> str:
 
 
 def write(kb: RuleBase) -> str:
-    kb = RuleBase.from_term(kb.ask("value_rules"))
+    kb = RuleBase._from_term(kb._ask("value_rules"))
     exact = {rule.exact_weight for rule in kb.rules}
     if len(set(map(float, exact))) < len(exact):
         raise InputError("InteKRator's format cannot hold these weights: two would round to one")

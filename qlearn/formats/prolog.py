@@ -31,7 +31,7 @@ _TOKEN = re.compile(
 
 
 def write(kb: RuleBase) -> str:
-    return str(kb.ask("text"))
+    return str(kb._ask("text"))
 
 
 def read(text: str) -> RuleBase:
@@ -45,7 +45,7 @@ def read(text: str) -> RuleBase:
     # The module's declaration stands above the version, and like all code it is not read.
     data = "\n" * text.count("\n", 0, version.start()) + text[version.start() : marker.end()]
     _check_tokens(data)
-    return RuleBase.from_term(engine.run(Term("read", data + "\n")))
+    return RuleBase._from_term(engine.run(Term("read", data + "\n")))
 
 
 def _check_tokens(data: str) -> None:

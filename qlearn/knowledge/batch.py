@@ -84,7 +84,7 @@ def answers(kb: TypedRules, columns: Mapping[str, Raw], size: int, *, warn: bool
     coded: dict[Subject, _Coded] = {}
     novelty = Novelty(kb, size) if warn else None
     for name, raw in columns.items() if size else ():
-        if name in kb.cells:
+        if name in kb._cells:
             coded[name] = _coded(kb, name, raw, novelty)
         elif name in kb.types and NATIVE[kb.types[name]] and not _is_native(kb, name, raw):
             _typed_column(kb, name, raw, None)  # no rule reads it, but it must fit all the same
@@ -113,14 +113,14 @@ def answers(kb: TypedRules, columns: Mapping[str, Raw], size: int, *, warn: bool
             Term(
                 "cells",
                 subject_term(subject),
-                Term("v", *kb.cells[subject].points),
+                Term("v", *kb._cells[subject].points),
                 column.cells or "same",
                 planes(column.codes[start:end], column.count - 1),
             )
             for subject, column in coded.items()
         ]
         long = len(coded) * sum(shape) >= 10_000  # then it must be open to Ctrl-C
-        for action, members in kb.ask(Term("action_sets", end - start, terms), long=long):
+        for action, members in kb._ask(Term("action_sets", end - start, terms), long=long):
             inferred[positions[key(action)], start:end] = from_set(members, end - start)
     return Answers(kb.actions, inferred, state_of_row)
 
@@ -149,9 +149,9 @@ def _typed_column(kb: TypedRules, name: str, raw: Raw, novelty: Novelty | None) 
     else:
         column = encode(raw, f"sensor {name!r}")
         given, codes = [None, *column.values], column.codes
-    typed = kb.typed(name, given)
+    typed = kb._typed(name, given)
     if typed.unfit and (rows := np.flatnonzero(np.isin(codes, typed.unfit))).size:
-        raise InputError(f"row {rows[0]}: {kb.misfit(name, given[codes[rows[0]]])}")
+        raise InputError(f"row {rows[0]}: {kb._misfit(name, given[codes[rows[0]]])}")
     for absent in typed.unfit:
         typed.values[absent] = None
     if novelty:
@@ -166,7 +166,7 @@ def _is_native(kb: TypedRules, name: str, raw: Raw) -> bool:
 
 
 def _coded(kb: TypedRules, name: str, raw: Raw, novelty: Novelty | None) -> _Coded:
-    cells = kb.cells[name]
+    cells = kb._cells[name]
     if isinstance(raw, Stored) and raw.picks is None:
         raw = raw.items
     if _is_native(kb, name, raw) and _compares_as_floats(array := np.asarray(raw), cells):
@@ -195,7 +195,7 @@ def _derived(
                 typed[name] = _typed_column(kb, name, columns[name], novelty)
         return typed[name]
 
-    if kb.derived_read:
+    if kb._derived_read:
         rows, codes = _combinations(list(map(column, kb.sensors)), size)
         states = [
             condition_terms(
@@ -203,9 +203,9 @@ def _derived(
             )
             for row in rows
         ]
-        found = [dict(term.args for term in state) for state in kb.ask(Term("derived", states))]
-        typed |= {name: ([state.get(name) for state in found], codes) for name in kb.derived_read}
-    for subject, cells in kb.cells.items():
+        found = [dict(term.args for term in state) for state in kb._ask(Term("derived", states))]
+        typed |= {name: ([state.get(name) for state in found], codes) for name in kb._derived_read}
+    for subject, cells in kb._cells.items():
         if subject in kb.domains:
             continue
         if isinstance(subject, Sum) and (arrays := _float_operands(kb, subject, columns)):
@@ -243,7 +243,7 @@ def _float_operands(
         arrays.append(array := np.ascontiguousarray(raw))
         if abs(coefficient) * largest_size(array) > 2**48:
             return None
-    return arrays if max(map(abs, kb.cells[relation].numbers), default=0) < 2**53 else None
+    return arrays if max(map(abs, kb._cells[relation].numbers), default=0) < 2**53 else None
 
 
 def _compares_as_floats(array: NDArray[Any], cells: Cells) -> bool:

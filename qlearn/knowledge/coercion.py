@@ -49,9 +49,9 @@ class Typed:
 
 class TypedRules(RuleBase):
     @cached_property
-    def cells(self) -> dict[Subject, Cells]:
+    def _cells(self) -> dict[Subject, Cells]:
         """The cells of each sensor and relation that the rules read."""
-        pairs = (pair.args for pair in self.ask("points", long=False))
+        pairs = (pair.args for pair in self._ask("points", long=False))
         return {read_subject(subject): Cells(points.args) for subject, points in pairs}
 
     @cached_property
@@ -76,7 +76,7 @@ class TypedRules(RuleBase):
 
     def _mentioned(self, sensor: str) -> list[Value]:
         """The values that its domain and the rules name."""
-        points = self.cells[sensor].points if sensor in self.cells else ()
+        points = self._cells[sensor].points if sensor in self._cells else ()
         return [*known_values(self.domains[sensor]), *points]
 
     def _blank_is_gap(self, sensor: str) -> bool:
@@ -84,14 +84,14 @@ class TypedRules(RuleBase):
         labels = self._labels.get(sensor, {}).values()
         return sensor in self._usual_gaps and not any(map(_is_blank, labels))
 
-    def typed(self, sensor: str, given: Sequence[Value | None], *, spelt: bool = True) -> Typed:
+    def _typed(self, sensor: str, given: Sequence[Value | None], *, spelt: bool = True) -> Typed:
         """The distinct values of one column, as the type of ``sensor``.
 
         Without ``spelt``, its text has been through notation.py already.
         """
         type_name, values = self.types[sensor], list(given)
         native = (type(None), *NATIVE[type_name])
-        if type_name == "integer" and self.derived_read:  # its clauses must see 2, and not 2.0
+        if type_name == "integer" and self._derived_read:  # its clauses must see 2, and not 2.0
             native = (type(None), int)
         if type_name == "time":  # Prolog tells a time of day from a date
             native = (type(None),)
@@ -120,7 +120,7 @@ class TypedRules(RuleBase):
         if pending:
             question = Term("typed", sensor, [finite(values[i]) for i in pending])
             for i, outcome in zip(
-                pending, self.ask(question, long=len(pending) > 1000), strict=True
+                pending, self._ask(question, long=len(pending) > 1000), strict=True
             ):
                 if outcome == "unfit":
                     typed.unfit.append(i)
@@ -162,25 +162,25 @@ class TypedRules(RuleBase):
         known, whole = self._known_numbers(sensor), self.types[sensor] == "integer"
         return doubt_of_scale(survey, notation, sensor, known, whole=whole)
 
-    def typed_value(self, sensor: str, given: Any) -> Value | None:
+    def _typed_value(self, sensor: str, given: Any) -> Value | None:
         """One value as the type of ``sensor``; None if it is missing."""
         try:
             value = plain(given)
         except InputError as error:
             raise InputError(f"sensor {sensor!r}: {error}") from None
-        typed = self.typed(sensor, [value])
+        typed = self._typed(sensor, [value])
         if typed.unfit:
-            raise InputError(self.misfit(sensor, value))
+            raise InputError(self._misfit(sensor, value))
         return typed.values[0]
 
-    def misfit(self, sensor: str, value: Any) -> str:
+    def _misfit(self, sensor: str, value: Any) -> str:
         """Why ``value`` is refused."""
         shown = f"{spell(value)} is not {_NOUNS[self.types[sensor]]}"
         return f"sensor {sensor!r} has the type {self.types[sensor]}, and {shown}"
 
-    def own_actions(self, given: Sequence[Value]) -> list[Value]:
+    def _known_actions(self, given: Sequence[Value]) -> list[Value]:
         """Each as the action that is written so, in any letter case; else as a new one."""
-        return [outcome.args[0] for outcome in self.ask(Term("action", given), long=False)]
+        return [outcome.args[0] for outcome in self._ask(Term("action", given), long=False)]
 
 
 def _composed(value: Value) -> Value:

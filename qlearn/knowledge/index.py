@@ -35,7 +35,7 @@ class Index:
         self._unread: list[tuple[int, set[type]]] = []
         self._related: list[tuple[Relation, list[int], Cells, str]] = []
         code, starts, characters = 1, [], {}
-        for subject, cells in kb.cells.items():
+        for subject, cells in kb._cells.items():
             if code < _SURROGATES.stop and code + cells.count > _SURROGATES.start:
                 code = _SURROGATES.stop
             if code + cells.count > sys.maxunicode:
@@ -50,10 +50,10 @@ class Index:
             native = NATIVE[kb.types[sensor]]
             if sensor in characters:
                 real = float if float in native else None
-                self._read.append((position, {}, kb.cells[sensor], characters[sensor], real))
+                self._read.append((position, {}, kb._cells[sensor], characters[sensor], real))
             elif native:
                 self._unread.append((position, {type(None), *native}))
-        kb.ask(Term("index", starts), long=False)
+        kb._ask(Term("index", starts), long=False)
         self._answer = engine.answerer()
 
     @cached_property
@@ -88,12 +88,12 @@ class Index:
             elif kind in seen and (code := seen[kind].get(value)):
                 name += code
             else:
-                name += (code := codes[cells.of(kb.typed_value(kb.sensors[position], value))])
+                name += (code := codes[cells.of(kb._typed_value(kb.sensors[position], value))])
                 if kind.__hash__ is not None and len(seen.get(kind, ())) < _REMEMBERED:
                     seen.setdefault(kind, {})[value] = code
         for position, fitting in self._unread:
             if type(value := values[position]) not in fitting:
-                kb.typed_value(kb.sensors[position], value)
+                kb._typed_value(kb.sensors[position], value)
                 if (built_in := plain(value)) is not None and type(built_in) in fitting:
                     fitting.add(type(value))  # such as a numpy scalar
         for relation, places, cells, codes in self._related:
@@ -119,5 +119,5 @@ def _relation_cell(
         else:
             if abs(total) < 1e300:
                 return cells.of_float(total)
-    typed = [kb.typed_value(kb.sensors[place], values[place]) for place in places]
+    typed = [kb._typed_value(kb.sensors[place], values[place]) for place in places]
     return cells.of(relation.value(typed))

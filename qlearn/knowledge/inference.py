@@ -35,7 +35,7 @@ class Inference(TypedRules):
     @cached_property
     def _index(self) -> Index | None:
         """None if only Prolog can work out what the rules read."""
-        return None if self.derived_read else Index(self, self._number)
+        return None if self._derived_read else Index(self, self._number)
 
     def infer(self, state: StateLike) -> tuple[Value, ...]:
         """All tied actions in ``state``. None, NaN or a sensor left out is a missing value."""
@@ -75,7 +75,7 @@ class Inference(TypedRules):
         """:meth:`explain` for each of ``states``, which are as for :meth:`act_many`."""
         from .batch import typed_rows
 
-        return self._explained(typed_rows(self, *self.columns_of(states), warn=warn))
+        return self._explained(typed_rows(self, *self._columns_of(states), warn=warn))
 
     def fired_many(self, states: Any, *, warn: bool = True) -> list[tuple[int, ...]]:
         """For each of ``states``, the positions in ``rules`` of those that win there."""
@@ -86,18 +86,20 @@ class Inference(TypedRules):
 
     def decision_list(self) -> tuple[Rule, ...]:
         """The rules in an order in which the first that holds gives :meth:`act`'s answer."""
-        return self._rules_at(self.ask("decision_list"))
+        return self._rules_at(self._ask("decision_list"))
 
     def tallied(self, states: Any, actions: Any) -> tuple[Rule, ...]:
         """:meth:`decision_list`, with each rule's ``tally`` of ``states`` and their ``actions``."""
         if states is None or actions is None:
             raise InputError("give both the states and their right actions")
-        order, fired = self.ask("decision_list"), self.fired_many(states)
+        order, fired = self._ask("decision_list"), self.fired_many(states)
         if len(given := list(map(storable_action, actions))) != len(fired):
             raise InputError(f"there are {len(fired):,} states, but {len(given):,} actions")
         places = {position: place for place, position in enumerate(order)}
         distinct = {key(action): action for action in given}
-        meant = dict(zip(distinct, map(key, self.own_actions([*distinct.values()])), strict=True))
+        meant = dict(
+            zip(distinct, map(key, self._known_actions([*distinct.values()])), strict=True)
+        )
         decides, right = Counter[int](), Counter[int]()
         rows = Counter(zip(fired, map(key, given), strict=True))
         for (winners, action), count in rows.items():
@@ -111,19 +113,19 @@ class Inference(TypedRules):
         question = Term("decide", list(map(condition_terms, states)))
         explanations = []
         for state, (won, lost) in zip(
-            states, self.ask(question, long=len(states) > 1), strict=True
+            states, self._ask(question, long=len(states) > 1), strict=True
         ):
             winners = self._rules_at(won)
-            actions = self.in_order(rule.action for rule in winners)
+            actions = self._in_order(rule.action for rule in winners)
             explanations.append(Explanation(state, actions, winners, self._rules_at(lost)))
         return explanations
 
     def _answers(self, states: Any, warn: bool) -> Answers:
         from .batch import answers
 
-        return answers(self, *self.columns_of(states), warn=warn)
+        return answers(self, *self._columns_of(states), warn=warn)
 
-    def columns_of(self, states: Any) -> tuple[dict[str, Raw], int]:
+    def _columns_of(self, states: Any) -> tuple[dict[str, Raw], int]:
         """The sensors' columns in a table of states, and their length. Others are passed over."""
         from .columns import widened
 
@@ -208,14 +210,14 @@ class Inference(TypedRules):
                 raise unknown("sensor", name, self.sensors)
 
     def _state(self, state: StateLike) -> State:
-        typed = map(self.typed_value, self.sensors, self._widened_values(state))
+        typed = map(self._typed_value, self.sensors, self._widened_values(state))
         return {s: finite(v) for s, v in zip(self.sensors, typed, strict=True) if v is not None}
 
     def _rules_at(self, positions: Iterable[int]) -> tuple[Rule, ...]:
         return tuple(self.rules[position] for position in positions)
 
     @staticmethod
-    def in_order(actions: Iterable[Value]) -> tuple[Value, ...]:
+    def _in_order(actions: Iterable[Value]) -> tuple[Value, ...]:
         """Each of ``actions`` once, as ties are ordered."""
         return tuple(action for _, action in sorted(set(map(key, actions))))
 

@@ -60,7 +60,7 @@ class LoweredRule:
 
 def lowered_rules(kb: RuleBase) -> list[LoweredRule]:
     """In the order of ``kb.rules``."""
-    terms, rules = kb.ask("lowered")
+    terms, rules = kb._ask("lowered")
     checks = list(map(_check, terms))
     lowered = []
     for term, source in zip(rules, kb.rules, strict=True):

@@ -35,7 +35,7 @@ class Questions(Inference):
         """Why ``action`` is not inferred in ``state``."""
         action = self._action(action)
         question = Term("objections", condition_terms(self._state(state)), action)
-        found = self.ask(question, long=False)
+        found = self._ask(question, long=False)
         inferred = key(action) in map(key, self.infer(state))
         return WhyNot(action, inferred, tuple(map(self._objection, found)))
 
@@ -46,10 +46,12 @@ class Questions(Inference):
         """
         named = self._state(state)
         targets = [] if action is None else [self._action(action)]
-        if not (found := self.ask(Term("smallest_change", condition_terms(named), targets))):
+        if not (found := self._ask(Term("smallest_change", condition_terms(named), targets))):
             return None
         changes = {s: None if v == [] else v for s, v in (term.args for term in found[0])}
-        return Change(changes, self._state({**named, **changes}), self.in_order(found[1]), found[2])
+        return Change(
+            changes, self._state({**named, **changes}), self._in_order(found[1]), found[2]
+        )
 
     def states_for(self, action: Value, when: Conditions = None, limit: int = 1000) -> list[State]:
         """Up to ``limit`` states that meet ``when`` and give ``action``.
@@ -68,7 +70,7 @@ class Questions(Inference):
     def _taking(self, action: Value, when: Conditions, form: str, limit: int) -> list[list[Term]]:
         most = whole("the limit", limit, 1)
         question = Term("states_taking", self._conditions(when), self._action(action), form, most)
-        found: list[Any] = self.ask(question)
+        found: list[Any] = self._ask(question)
         while found and isinstance(found[-1], str):
             warnings.warn(_LEFT_OUT[found.pop()], QlearnWarning, stacklevel=3)
         if len(found) > most:
@@ -79,14 +81,14 @@ class Questions(Inference):
     def ever(self, action: Value, when: Conditions = None) -> Verdict:
         """Is ``action`` taken in any state, seen or not, that meets ``when``?"""
         action = self._action(action)
-        verdict = self.ask(Term("verdict", self._conditions(when), action))
+        verdict = self._ask(Term("verdict", self._conditions(when), action))
         if isinstance(verdict, Term) and verdict.name == "never":
             return Verdict(action, None, False, tuple(map(self._objection, verdict.args[0])))
         return _read_verdict(action, verdict)
 
     def examples(self, most: int = 3) -> dict[Rule, list[State]]:
         """For each rule, up to ``most`` states of known values in which it fires."""
-        found = dict(self.ask(Term("firing_states", whole("most", most, 1))))
+        found = dict(self._ask(Term("firing_states", whole("most", most, 1))))
         return {rule: list(map(_read_state, found.get(i, []))) for i, rule in enumerate(self.rules)}
 
     def never_fire(self) -> tuple[Rule, ...]:
@@ -100,7 +102,7 @@ class Questions(Inference):
 
     def idle_rules(self) -> tuple[tuple[Rule, ...], tuple[Rule, ...]]:
         """Those of :meth:`never_fire`, and those for which that could not be decided."""
-        idle, doubtful = map(self._rules_at, self.ask("idle_rules"))
+        idle, doubtful = map(self._rules_at, self._ask("idle_rules"))
         return idle, doubtful
 
     def ever_fire(self, rules: Iterable[Rule]) -> list[Verdict]:
@@ -108,12 +110,12 @@ class Questions(Inference):
         positions, asked = {rule: place for place, rule in enumerate(self.rules)}, list(rules)
         if strange := [rule for rule in asked if rule not in positions]:
             raise InputError(f"{strange[0]} is not one of the rules")
-        found = self.ask(Term("firing_verdicts", [positions[r] for r in asked])) if asked else []
+        found = self._ask(Term("firing_verdicts", [positions[r] for r in asked])) if asked else []
         return list(map(_read_verdict, (rule.action for rule in asked), found))
 
     def known_values(self) -> dict[str, list[Value]]:
         """Each sensor's listed values, and some from each stretch that the rules tell apart."""
-        return dict(zip(self.sensors, self.ask("known_values"), strict=True))
+        return dict(zip(self.sensors, self._ask("known_values"), strict=True))
 
     def revise(self, state: StateLike, action: Value) -> Self:
         """A knowledge base that gives ``action`` in ``state``, and is the same in all others.
@@ -144,14 +146,14 @@ class Questions(Inference):
         for sensor, test in read_conditions(terms):
             if isinstance(sensor, str) and sensor in kb.domains:
                 values = as_test(test).values()
-                if unseen := [values[place] for place in kb.typed(sensor, values).unseen]:
+                if unseen := [values[place] for place in kb._typed(sensor, values).unseen]:
                     message = f"sensor {spell(sensor)} had no value {listing(unseen)} until now"
                     warnings.warn(message, QlearnWarning, stacklevel=4)
         if any(kb.types.get(name) == "any" for name in Premise(given).sensors()):
             added = [*kb.rules, Rule(read_premise(terms), action)]  # which shows their types
             types = self.from_rules(added, kb.domains, (), kb.about, kb.types).types
             kb = self.from_rules(kb.rules, kb.domains, kb.actions, kb.about, types)
-        return self.from_term(kb.ask(Term("override", terms, action)))
+        return self._from_term(kb._ask(Term("override", terms, action)))
 
     def _corrected(self, pairs: list[tuple[StateLike, Value]]) -> Self:
         kb = self._naming_all(self._named(state) for state, _ in pairs if hasattr(state, "keys"))
@@ -164,7 +166,7 @@ class Questions(Inference):
             if key(earlier) != key(action):
                 raise InputError(f"{state} is given two actions: {listing([earlier, action])}")
         terms = [Term("-", condition_terms(state), action) for state, action in told.values()]
-        return self.from_term(kb.ask(Term("revise", terms)))
+        return self._from_term(kb._ask(Term("revise", terms)))
 
     def _naming_all(self, states: Iterable[Iterable[str]]) -> Self:
         """Rules that do not list their sensors, with all that ``states`` name among those."""
@@ -193,8 +195,8 @@ class Questions(Inference):
         Up to ``limit`` regions and states are listed.
         """
         question = Term("difference", new._number, whole("the limit", limit, 1))
-        regions, total, size, states, counted = self.ask(question).args
-        changed = [ChangedState(_read_state(s), *map(self.in_order, both)) for s, *both in states]
+        regions, total, size, states, counted = self._ask(question).args
+        changed = [ChangedState(_read_state(s), *map(self._in_order, both)) for s, *both in states]
         shared = set(self.rules) & set(new.rules)
         added, removed = (tuple(r for r in kb.rules if r not in shared) for kb in (new, self))
         return Difference(
@@ -212,7 +214,7 @@ class Questions(Inference):
         alternatives, before, after, size = term.args
         read = map(read_conditions, alternatives)
         conditions = {pairs[0][0]: tuple(condition for _, condition in pairs) for pairs in read}
-        return Region(conditions, self.in_order(before), self.in_order(after), _read_size(size))
+        return Region(conditions, self._in_order(before), self._in_order(after), _read_size(size))
 
     def _action(self, action: Value) -> Value:
         wanted = plain(action)
@@ -239,7 +241,7 @@ class Questions(Inference):
         return condition_terms(tests)
 
     def _constant(self, subject: Any, value: Value) -> Value:
-        typed = self.typed_value(subject, value) if subject in self.domains else value
+        typed = self._typed_value(subject, value) if subject in self.domains else value
         return storable(typed, f"sensor {subject!r}")
 
     def _objection(self, term: Term) -> Objection:

@@ -94,7 +94,7 @@ class RuleBase:
         """Whether a state may name sensors beyond ``sensors``."""
 
     @classmethod
-    def from_term(cls, term: Term) -> Self:
+    def _from_term(cls, term: Term) -> Self:
         sensors, actions, rules, about = term.args
         domains = {sensor.args[0]: read_domain(sensor) for sensor in sensors}
         types = {sensor.args[0]: sensor.args[1] for sensor in sensors}
@@ -124,7 +124,7 @@ class RuleBase:
             about = {**about, "open": True}
         named = {key(action): action for action in [*actions, *(rule.action for rule in rules)]}
         term = _kb_term(domains, named.values(), rules, about, types)
-        kb = cls.from_term(engine.call(Term("checked", term)))
+        kb = cls._from_term(engine.call(Term("checked", term)))
         tallies = {rule: rule.tally for rule in rules if rule.tally}
         rows = max((rule.support for rule in rules), default=0)
         if len(tallies) == len(rules) and sum(tally.decides for tally in tallies.values()) == rows:
@@ -132,7 +132,7 @@ class RuleBase:
         return kb
 
     @classmethod
-    def copy_of(cls, other: RuleBase, **about: Value) -> Self:
+    def _copy_of(cls, other: RuleBase, **about: Value) -> Self:
         """``other`` as this class, with more said ``about`` it."""
         kb = cls(other.domains, other.actions, other.rules, {**other.about, **about}, other.types)
         kb.source = other.source
@@ -151,7 +151,7 @@ class RuleBase:
         engine.call(Term("hold", number, term))
         return number
 
-    def ask(self, question: Term | str, *, long: bool = True) -> Any:
+    def _ask(self, question: Term | str, *, long: bool = True) -> Any:
         """Put a question of bridge/requests.pl to Prolog; for qlearn's own use."""
         return (engine.run if long else engine.call)(Term("ask", self._number, question))
 
@@ -162,7 +162,7 @@ class RuleBase:
         return named if named <= self.domains.keys() else frozenset(self.sensors)
 
     @cached_property
-    def derived_read(self) -> tuple[str, ...]:
+    def _derived_read(self) -> tuple[str, ...]:
         """The sensors of the background knowledge that some rule reads."""
         named = (sensor for rule in self.rules for sensor in rule.premise.sensors())
         return tuple(dict.fromkeys(sensor for sensor in named if sensor not in self.domains))
@@ -191,7 +191,7 @@ class RuleBase:
         return same_kind and self._meaning() == other._meaning()  # type: ignore[attr-defined]
 
     def _meaning(self) -> object:
-        return set(self.rules), self.derived_read and self.about["background"]
+        return set(self.rules), self._derived_read and self.about["background"]
 
     def __hash__(self) -> int:
         return hash((self.sensors, frozenset(self.rules)))

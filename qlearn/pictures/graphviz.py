@@ -79,9 +79,9 @@ def _dot(graph: nx.DiGraph[int]) -> str:
         lines.append(f"  {{ rank=same; level{level} [{heading}]")
         for node, rule in rules.items():
             if rule.level == level:
-                own = colour(actions.index(key(rule.action)))
+                ink = colour(actions.index(key(rule.action)))
                 lines.append(
-                    f'    {node} [label=<{_label(rule)}> color="{own}" fillcolor="{tint(own)}"]'
+                    f'    {node} [label=<{_label(rule)}> color="{ink}" fillcolor="{tint(ink)}"]'
                 )
         lines.append("  }")
     lines += [f"  level{a} -> level{b} [style=invis weight=100]" for a, b in pairwise(levels)]

@@ -20,7 +20,7 @@ def numbered_list(kb: Inference, rules: Sequence[Rule]) -> str:
     width = min(max(map(len, texts)), _WIDEST)
     lines = ["The first rule that holds decides."]
     if tallies := [rule.tally for rule in rules if rule.tally]:
-        decides, right = (sum(own) for own in zip(*tallies, strict=True))
+        decides, right = (sum(counts) for counts in zip(*tallies, strict=True))
         lines[0] += f" Of the {decides:,} rows or states decided, {right:,} are right."
         lines.append(f"{'':{width}}  {'decides':>9}  right")
     for number, (text, rule) in enumerate(zip(texts, rules, strict=True), 1):

@@ -38,7 +38,7 @@ def page(kb: Questions, name: str = "", *, served: bool = False) -> str:
         "actions": [{"name": spell(a), "colour": colour(i)} for i, a in enumerate(kb.actions)],
         "sensors": [_sensor(kb, sensor) for sensor in kb.sensors if sensor in kb.sensors_read],
         "rules": _rules(kb),
-        "order": kb.ask("decision_list"),
+        "order": kb._ask("decision_list"),
         "edges": edges,
         "levels": _rows(kb, edges),
     }
@@ -60,8 +60,8 @@ def page(kb: Questions, name: str = "", *, served: bool = False) -> str:
 def _sensor(kb: Questions, name: str) -> dict[str, Any]:
     own_type, domain = kb.types[name], kb.domains[name]
     known = list(domain) if isinstance(domain, tuple) else []
-    if domain is None and not NATIVE[own_type] and name in kb.cells:
-        known = list(kb.cells[name].points)
+    if domain is None and not NATIVE[own_type] and name in kb._cells:
+        known = list(kb._cells[name].points)
     known = [False, True] if own_type == "boolean" else known
     hint = listing(known, 3) if known else _HINTS.get(own_type, "")
     if isinstance(domain, Span):
@@ -83,7 +83,7 @@ def _is_literal(kb: Questions, sensor: str) -> bool:
     """Whether ``1`` and ``"1"`` may differ, so that its field is read as rule text is."""
     if NATIVE[own_type := kb.types[sensor]]:
         return own_type == "any"
-    domain, cells = kb.domains[sensor], kb.cells.get(sensor)
+    domain, cells = kb.domains[sensor], kb._cells.get(sensor)
     known = domain if isinstance(domain, tuple) else cells.points if cells else ()
     return not all(isinstance(label, str) for label in known)
 
@@ -101,7 +101,7 @@ def _rules(kb: Questions) -> list[dict[str, Any]]:
     idle = [rule for rule in kb.rules if not examples[rule]]
     verdicts = dict(zip(idle, kb.ever_fire(idle), strict=True))
     actions = {key(action): number for number, action in enumerate(kb.actions)}
-    tiers = {position: rank for rank, tier in enumerate(kb.ask("tiers")) for position in tier}
+    tiers = {position: rank for rank, tier in enumerate(kb._ask("tiers")) for position in tier}
     return [
         {
             "premise": str(rule.premise),
@@ -144,10 +144,10 @@ def _rows(kb: Questions, edges: list[Edge]) -> list[tuple[int, list[int]]]:
     place: dict[int, float] = {}
     rows = []
     for level in sorted({rule.level for rule in kb.rules}):
-        own = [i for i, rule in enumerate(kb.rules) if rule.level == level]
-        own.sort(key=lambda i: fmean([place.get(g, 0.5) for g in above.get(i, [])] or [0.5]))
-        place |= {rule: (i + 0.5) / len(own) for i, rule in enumerate(own)}
-        rows.append((level, own))
+        row = [i for i, rule in enumerate(kb.rules) if rule.level == level]
+        row.sort(key=lambda i: fmean([place.get(g, 0.5) for g in above.get(i, [])] or [0.5]))
+        place |= {rule: (i + 0.5) / len(row) for i, rule in enumerate(row)}
+        rows.append((level, row))
     return rows
 
 

@@ -16,19 +16,19 @@ Edge = tuple[int, int, str]
 
 
 def lattice_edges(kb: Inference) -> list[Edge]:
-    return [edge.args for edge in kb.ask("edges")]
+    return [edge.args for edge in kb._ask("edges")]
 
 
 class Rivals:
     def __init__(self, kb: Inference) -> None:
         self._kb = kb
-        self.numbers: dict[int, int] = {p: n for n, p in enumerate(kb.ask("decision_list"), 1)}
+        self.numbers: dict[int, int] = {p: n for n, p in enumerate(kb._ask("decision_list"), 1)}
         """The number of the rule at each position in ``kb.rules``."""
 
     def among(self, rank: str, most: int) -> dict[int, list[int]]:
         """By number, up to ``most`` ``stronger`` or ``tied`` rules that may contradict it."""
-        numbers, found = self.numbers, self._kb.ask(Term("rivals", rank, most))
-        return {numbers[own]: sorted(map(numbers.__getitem__, others)) for own, others in found}
+        numbers, found = self.numbers, self._kb._ask(Term("rivals", rank, most))
+        return {numbers[rule]: sorted(map(numbers.__getitem__, others)) for rule, others in found}
 
 
 def rules_named(numbers: Sequence[int]) -> str:

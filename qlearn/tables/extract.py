@@ -177,7 +177,7 @@ def _rules(
     if gaps := [name for name, c in facts.columns.items() if c.values and not c.codes.all()]:
         about = {**about, "gaps": gaps_text(gaps)}
     fidelity = _agreed(kb, facts, wrong) / facts.rows
-    return kb.copy_of(kb, rows=facts.rows, conflicts=facts.conflicts, fidelity=fidelity, **about)
+    return kb._copy_of(kb, rows=facts.rows, conflicts=facts.conflicts, fidelity=fidelity, **about)
 
 
 def named_action(actions: Any) -> dict[str, Value]:
@@ -197,7 +197,7 @@ def _with_held_out(kb: KnowledgeBase, facts: Facts, search: Search) -> Knowledge
             QlearnWarning,
             stacklevel=3,
         )
-    return kb.copy_of(kb, held_out=accuracy, baseline=baseline)
+    return kb._copy_of(kb, held_out=accuracy, baseline=baseline)
 
 
 def _agreed(kb: KnowledgeBase, facts: Facts, wrong: NDArray[np.bool_]) -> int:

@@ -157,7 +157,7 @@ def fit(
                 QlearnWarning,
                 stacklevel=2,
             )
-    return kb.copy_of(kb, **about)
+    return kb._copy_of(kb, **about)
 
 
 def _commonest(taken: Column, amounts: Amounts, count: Amounts, cases: Cases) -> Value:

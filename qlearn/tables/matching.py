@@ -69,7 +69,7 @@ def match_action(source: Source, spare: Sequence[str], kb: KnowledgeBase) -> str
     def holds_actions(name: str) -> bool:
         cells = source.columns[name][:1000]
         column = encode(cells.to_pylist() if isinstance(cells, pa.ChunkedArray) else cells, name)
-        actions = kb.own_actions([v.strip() if isinstance(v, str) else v for v in column.values])
+        actions = kb._known_actions([v.strip() if isinstance(v, str) else v for v in column.values])
         return 2 * sum(code and key(actions[code - 1]) in known for code in column.codes) > len(
             cells
         )
@@ -101,15 +101,15 @@ def typed_column(
         if reading.read.all():
             return column.stored(with_gaps(survey, reading))
         given = spelt_values(survey, reading)
-    typed = kb.typed(sensor, given, spelt=False)
+    typed = kb._typed(sensor, given, spelt=False)
     if typed.unfit:
         text = str(given[typed.unfit[0]])
-        raise InputError(f"{column.place(text)}: {kb.misfit(sensor, text)}")
+        raise InputError(f"{column.place(text)}: {kb._misfit(sensor, text)}")
     return column.stored(typed.values)
 
 
 def typed_actions(column: TextColumn, kb: KnowledgeBase) -> Raw:
     texts = column.labels()
     distinct = [text for text in dict.fromkeys(texts) if text]
-    action_of: dict[Any, Any] = dict(zip(distinct, kb.own_actions(distinct), strict=True))
+    action_of: dict[Any, Any] = dict(zip(distinct, kb._known_actions(distinct), strict=True))
     return column.stored(list(map(action_of.get, texts)))

@@ -144,7 +144,7 @@ def widened(kb: KnowledgeBase, states: Any) -> KnowledgeBase:
     pieces = {name: column for name, column in _pieces_of(states).items() if name in kb.domains}
     if not pieces:
         return kb
-    if kb.derived_read or any(
+    if kb._derived_read or any(
         not isinstance(subject, str) and pieces.keys() & Premise({subject: test}).sensors()
         for rule in kb.rules
         for subject, test in rule.premise.items()

@@ -206,7 +206,7 @@ def _extent(cells: list[Cell]) -> Interval | None:
 
 def _points(like: KnowledgeBase | None, sensor: str) -> list[Value]:
     """Rules that are checked against the table may change their answer at their own bounds."""
-    return list(like.cells[sensor].points) if like and sensor in like.cells else []
+    return list(like._cells[sensor].points) if like and sensor in like._cells else []
 
 
 def _axis(column: _Column, as_written: bool, points: list[Value]) -> Axis:

@@ -84,7 +84,7 @@ def percent(share: float) -> str:
 
 def score(kb: KnowledgeBase, states: Any, actions: Any, most: int = 20) -> Score:
     """Compare ``kb`` with a table, and list up to ``most`` of the rows that it gets wrong."""
-    columns, size = kb.columns_of(states)
+    columns, size = kb._columns_of(states)
     if not size:
         raise InputError("there are no states to score")
     if (permitted := as_permitted(actions, size)) is None:
@@ -94,7 +94,7 @@ def score(kb: KnowledgeBase, states: Any, actions: Any, most: int = 20) -> Score
         names, (rows, places) = permitted.actions, permitted.matrix.nonzero()
     inferred = answers(kb, columns, size).matrix()
     positions = {key(action): i for i, action in enumerate(kb.actions)}
-    spelt = kb.own_actions(list(map(storable_action, names)))
+    spelt = kb._known_actions(list(map(storable_action, names)))
     wanted = np.array([positions.get(key(action), -1) for action in spelt])[places]
     hits = np.where(inferred.any(axis=1), inferred.argmax(axis=1), -2)[rows] == wanted
     agrees = np.zeros(size, bool)
@@ -108,7 +108,7 @@ def score(kb: KnowledgeBase, states: Any, actions: Any, most: int = 20) -> Score
         state = {
             name: v for name, column in columns.items() if (v := plain(column[row])) is not None
         }
-        right = names[counted[row]] if permitted is None else kb.in_order(permitted[row])
+        right = names[counted[row]] if permitted is None else kb._in_order(permitted[row])
         mistakes.append(Mistake(row, state, right, kb.infer(state)))
     foreign = tuple(names[place] for place in np.unique(places[wanted < 0]))
     if (wanted < 0).all():

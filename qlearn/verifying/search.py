@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from ..worlds.checking import Run, record
+from ..worlds.checking import Recording, record
 from ..worlds.interrupts import interruptibly
 from ..worlds.masks import Legal
 from ..worlds.rollouts import Returns
@@ -31,7 +31,7 @@ class _Player:
         self._demands, self._limit = demands, limit
         self.met_tie = False
 
-    def runs(self, seeds: range, *, at_random: bool) -> list[Run]:
+    def runs(self, seeds: range, *, at_random: bool) -> list[Recording]:
         runs, steps = [], 0
         for seed in interruptibly(seeds):
             pick = random.Random(seed).choice if at_random else _first
@@ -109,7 +109,7 @@ def upper_bound(failed: int, episodes: int) -> float:
 
 
 def _failure(
-    demands: Demands, run: Run, forbidden: Flags, horizon: int, *, timed: bool
+    demands: Demands, run: Recording, forbidden: Flags, horizon: int, *, timed: bool
 ) -> Failure | None:
     """Without a time limit, an episode that we gave up might yet have ended."""
     steps = len(run.actions)
@@ -123,7 +123,7 @@ def _failure(
 
 
 def _shortest(
-    demands: Demands, runs: list[Run], failures: list[Failure | None]
+    demands: Demands, runs: list[Recording], failures: list[Failure | None]
 ) -> Counterexample | None:
     if not (found := [(*failure, n) for n, failure in enumerate(failures) if failure]):
         return None

@@ -8,13 +8,13 @@ from qlearn_bridge import InputError, LimitError
 
 from ..knowledge.values import whole
 from ..knowledge_base import KnowledgeBase
-from ..worlds.checking import Run, check_runs, trial_runs
+from ..worlds.checking import Recording, check_runs, trial_runs
 from ..worlds.copies import Copies, not_deterministic
 from ..worlds.making import EnvLike
 from ..worlds.rollouts import fresh_seeds
 from ..worlds.rule_policy import RulePolicy
 from ..worlds.stated import Graph, NoModelError
-from ..worlds.transitions import Table, maker_of, without_watchers
+from ..worlds.transitions import TransitionTable, maker_of, without_watchers
 from ..worlds.world import World
 from .demands import Demands
 from .forbidden import Forbidden, Never
@@ -71,14 +71,16 @@ def verify(
 def _has_shipped_table(demands: Demands) -> bool:
     """Then nobody's word is needed."""
     try:
-        return bool(maker_of(demands.world.core) and Table(demands.world, masks=demands.masks))
+        return bool(
+            maker_of(demands.world.core) and TransitionTable(demands.world, masks=demands.masks)
+        )
     except NoModelError:
         return False
 
 
 def _by_table(demands: Demands, limit: int | None) -> Verification:
     world = demands.world
-    table = Table(world, masks=demands.masks)
+    table = TransitionTable(world, masks=demands.masks)
     runs = trial_runs(world, demands.choices, limit, shipped=bool(table.maker))
     graph = Graph(table, demands.choices, limit)
     check_runs(world, graph, runs, masks=demands.masks)
@@ -112,7 +114,7 @@ def _by_copies(demands: Demands, limit: int | None, keeps_limit: bool) -> Verifi
     return report
 
 
-def _check_no_cut(runs: list[Run], known_limit: int | None) -> None:
+def _check_no_cut(runs: list[Recording], known_limit: int | None) -> None:
     """A table has no way to say that its environment truncates episodes."""
     for run in runs:
         if run.stop == "cut" and len(run.actions) != known_limit:

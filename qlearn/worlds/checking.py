@@ -30,7 +30,7 @@ Steering = Callable[[State, Legal], int | None]
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class Recording:
     """``states`` and ``legal`` have one entry more than there are steps."""
 
     states: list[State]
@@ -40,7 +40,7 @@ class Run:
     stop: Stop
 
 
-def record(world: World, seed: int | None, steer: Steering, limit: int) -> Run:
+def record(world: World, seed: int | None, steer: Steering, limit: int) -> Recording:
     episode = world.reset(seed)
     states, masks, actions, rewards = [world.state(episode.observation)], [episode.legal], [], []
     stop: Stop = None
@@ -51,10 +51,12 @@ def record(world: World, seed: int | None, steer: Steering, limit: int) -> Run:
         actions.append(action)
         rewards.append(reward)
         stop = "end" if terminated else "cut" if truncated else None
-    return Run(states, masks, actions, rewards, stop)
+    return Recording(states, masks, actions, rewards, stop)
 
 
-def trial_runs(world: World, choices: Choices, limit: int | None, *, shipped: bool) -> list[Run]:
+def trial_runs(
+    world: World, choices: Choices, limit: int | None, *, shipped: bool
+) -> list[Recording]:
     """Episodes that take any of the ``choices``, and then bare resets. One has no seed."""
     rng, runs = random.Random(0), []
 
@@ -69,7 +71,9 @@ def trial_runs(world: World, choices: Choices, limit: int | None, *, shipped: bo
     return runs
 
 
-def check_runs(world: World, graph: Graph, runs: Iterable[Run], *, masks: bool = True) -> None:
+def check_runs(
+    world: World, graph: Graph, runs: Iterable[Recording], *, masks: bool = True
+) -> None:
     """Raises NoModelError unless the runs are paths of ``graph``, about as often as it says."""
 
     def text(state: State) -> str:
@@ -104,11 +108,11 @@ def _comparable(state: State) -> tuple[object, ...]:
     return tuple([None if isinstance(v, float) and math.isnan(v) else v for v in state])
 
 
-def _ends_at(run: Run, step: int) -> bool:
+def _ends_at(run: Recording, step: int) -> bool:
     return run.stop == "end" and step == len(run.actions) - 1
 
 
-def _arrival(graph: Graph, choice: int, run: Run, step: int) -> int | None:
+def _arrival(graph: Graph, choice: int, run: Recording, step: int) -> int | None:
     """The state of the graph that a step has led to."""
     arrived = _comparable(run.states[step + 1])
     for outcome in graph.outcomes_of(choice):

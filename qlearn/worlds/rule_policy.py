@@ -76,7 +76,7 @@ class RulePolicy:
         allowed = [rule for rule in holding if number(rule.action) in legal]
         winners = [rule for rule in allowed if self._tiers[id(rule)] == self._tiers[id(allowed[0])]]
         by_action = {number(rule.action): rule for rule in reversed(winners)}
-        order = map(number, self.kb.in_order(rule.action for rule in winners))
+        order = map(number, self.kb._in_order(rule.action for rule in winners))
         return {action: by_action[action] for action in order}
 
     def _named(self, state: State) -> dict[str, Any]:
@@ -88,7 +88,7 @@ class RulePolicy:
     @cached_property
     def _tiers(self) -> dict[int, int]:
         """By the ``id`` of a rule, as its hash takes long. The rules of one tier tie."""
-        tiers = enumerate(self.kb.ask("tiers"))
+        tiers = enumerate(self.kb._ask("tiers"))
         return {id(self.kb.rules[position]): tier for tier, rules in tiers for position in rules}
 
 

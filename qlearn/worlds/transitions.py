@@ -31,7 +31,7 @@ _MALFORMED = LookupError, TypeError, ValueError, AttributeError
 """What reading ``P`` or ``starts`` raises if the name means something else."""
 
 
-class Table:
+class TransitionTable:
     """A state is an observation. A row is read only when it is asked for.
 
     ``maker`` is who ships the core's very class, and so vouches that it follows its table.

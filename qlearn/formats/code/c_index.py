@@ -52,7 +52,7 @@ class CIndex:
         return 0 < sum(len(table.rows) for table in self._tables) * self._words * 8 <= _MOST_BYTES
 
     def _table(self, subject: Subject, tests: dict[int, Check]) -> _Lookup:
-        cells, sensor = self._c.kb.cells[subject], self._c.inputs[operands(subject)[0]]
+        cells, sensor = self._c.kb._cells[subject], self._c.inputs[operands(subject)[0]]
         others = (1 << len(self._c.program.rules)) - 1 - sum(1 << number for number in tests)
         standing = [others] * cells.count
         for number, check in tests.items():

@@ -49,7 +49,7 @@ class Labels:
     @classmethod
     def of(cls, kb: TypedRules, sensor: str) -> Labels:
         known = {key(label): label for label in kb._mentioned(sensor)}
-        texts, words, kind, spaces = kb.ask(Term("spellings", sensor)).args
+        texts, words, kind, spaces = kb._ask(Term("spellings", sensor)).args
         numbers = [0, 1, *(n for text in texts if (n := number(text)) is not None)]
         tried: list[Value] = [*known.values(), *texts, True, False, *numbers]
         tried += [normalize(form, text) for text in texts for form in ("NFC", "NFD")]
@@ -58,13 +58,13 @@ class Labels:
         tried = list({key(value): value for value in tried}.values())
         exact = [
             (value, label)
-            for value, label in zip(tried, kb.typed(sensor, tried).values, strict=True)
+            for value, label in zip(tried, kb._typed(sensor, tried).values, strict=True)
             if label is not None and key(label) in known
         ]
         pairs = {(lower(word), key(label)): label for word, label in words}
         uses = Counter(word for word, _ in pairs)
         folded = {word: label for (word, _), label in pairs.items() if uses[word] == 1}
-        padded = kind == "numbers" or kb.typed(sensor, ["00", "01"]).values != ["00", "01"]
+        padded = kind == "numbers" or kb._typed(sensor, ["00", "01"]).values != ["00", "01"]
         return cls(list(known.values()), exact, folded, kind == "numbers", padded, spaces)
 
     @cached_property

@@ -134,14 +134,14 @@ class Program:
 
     def __init__(self, kb: Inference, language: str, *, static: bool) -> None:
         self.kb, self.language, lowered = kb, language, lowered_rules(kb)
-        self.rules = [lowered[position] for position in kb.ask("decision_list")]
+        self.rules = [lowered[position] for position in kb._ask("decision_list")]
         self.checks: dict[Subject, list[Check]] = {}
         for check in dict.fromkeys(check for rule in self.rules for check in rule.body):
             self.checks.setdefault(check.subject, []).append(check)
         self.sames = [subject for subject in self.checks if isinstance(subject, Same)]
         self.sums = [subject for subject in self.checks if isinstance(subject, Sum)]
         self.added = [s for s in self.sums if not all(map(plain_comparison, self.checks[s]))]
-        self.derived = [self._derived(name) for name in kb.derived_read]
+        self.derived = [self._derived(name) for name in kb._derived_read]
         read = {name for subject in self.checks for name in operands(subject)}
         read.update(name for each in self.derived if each.table for name in each.table.keys)
         self.given = [self._given(name, name in read, static) for name in kb.sensors]
@@ -164,7 +164,7 @@ class Program:
         return found if len(found) > 1 else []
 
     def _constants(self, subject: Subject) -> Sequence[Value]:
-        return self.kb.cells[subject].points if subject in self.kb.cells else ()
+        return self.kb._cells[subject].points if subject in self.kb._cells else ()
 
     def _given(self, name: str, read: bool, static: bool) -> Input:
         declared = self.kb.types[name]
@@ -178,7 +178,7 @@ class Program:
         return found
 
     def _derived(self, name: str) -> Input:
-        found = self.kb.ask(Term("background_table", name, MAX_ROWS))
+        found = self.kb._ask(Term("background_table", name, MAX_ROWS))
         lead = f"the derived sensor {spell(name)} cannot be exported as a table"
         if found.name == "endless":
             raise InputError(
@@ -222,7 +222,7 @@ class Program:
             if real and sensor.name not in self.kb._widened:
                 sensor.rounded = sensor.name in related
                 if sensor.checks:
-                    sensor.twins = twins(self.kb.cells[sensor.name], sensor.checks)
+                    sensor.twins = twins(self.kb._cells[sensor.name], sensor.checks)
 
     def _weigh(self, relation: Sum) -> None:
         sizes = [abs(coefficient) for _, coefficient in relation.parts]
