@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+# Modules are compiled on first use, not at the install, and the tests start Python many times.
+unexport PYTHONDONTWRITEBYTECODE
 
 # Installs the Debian package $(2) unless the program $(1) is there.
 define need
@@ -22,11 +24,11 @@ test: prolog browser .venv/dev.done
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	swipl --on-error=status --on-warning=status -g run_tests -t halt tests/prolog/qlearn.plt
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 # The Python tests again, with each dependency at the lowest version that pyproject.toml allows.
 test-lowest: prolog browser .venv-lowest/dev.done
-	.venv-lowest/bin/pytest -q -n auto
+	.venv-lowest/bin/pytest -q -n auto --dist worksteal
 
 bench: prolog .venv/bench.done
 	for name in sizes predicting verification relations budgets speed reading questions few_steps agents controllers exports interfaces; do \

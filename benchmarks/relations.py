@@ -45,7 +45,7 @@ def rows() -> Iterator[list[str]]:
         plain_seconds, plain = timed(partial(extract, plain=True, background=None))
         seconds, found = zip(*(timed(partial(extract, seed=seed)) for seed in SEEDS), strict=True)
         if name.startswith("go to"):
-            assert all((best >= kb.infer_many(larger)).all() for kb in found)
+            assert all((best >= kb.infer_many(larger, warn=False)).all() for kb in found)
         yield [
             name,
             f"{len(plain)} / {plain.conditions} ({duration(plain_seconds)})",

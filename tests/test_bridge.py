@@ -251,3 +251,8 @@ except qlearn.MissingDependencyError as error:
     print(error)
 """
     assert '".[sklearn]"' in run_python(code)
+
+
+def test_rules_from_memory_do_not_wait_for_the_table_readers():
+    code = START + 'qlearn.learn("scenario1")\nimport sys\nprint("pyarrow" in sys.modules)'
+    assert run_python(code) == "False\n"

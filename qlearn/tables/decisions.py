@@ -17,8 +17,8 @@ from ..extraction.facts import MAX_STATES
 from ..knowledge.columns import Column, Raw, Stored, encode
 from ..knowledge.conditions import condition_text
 from ..knowledge.values import spell
+from .intervals import ANY, Interval
 from .pieces import OTHER, Axis, Pieces
-from .unary_tests import ANY, Interval
 
 State = tuple[int, ...]
 """A place on each axis."""

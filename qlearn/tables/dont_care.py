@@ -14,8 +14,9 @@ from qlearn_bridge import InputError, QlearnWarning
 from ..knowledge.columns import Raw, encode
 from ..knowledge.values import number
 from .cells import TextColumn
+from .intervals import ANY, Cell
 from .pieces import Axis
-from .unary_tests import ANY, ANY_MARKS, Cell
+from .unary_tests import ANY_MARKS
 
 
 def check_unmarked(columns: Sequence[TextColumn]) -> None:

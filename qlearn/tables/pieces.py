@@ -21,7 +21,7 @@ from ..knowledge.conditions import Condition, NoneOf, OneOf, Range, Test
 from ..knowledge.rules import Premise, Rule
 from ..knowledge.values import CLOCK_DAY, Value, key, plain
 from ..knowledge_base import KnowledgeBase
-from .unary_tests import Cell, Interval
+from .intervals import Cell, Interval
 
 OTHER = "(any other)"
 """Stands for the labels that the table does not name."""

@@ -20,9 +20,10 @@ from ..knowledge.values import Value, number
 from ..knowledge_base import KnowledgeBase
 from . import matching
 from .cells import TextColumn
+from .intervals import ANY, Cell, Interval
 from .pieces import Axis
 from .source import Dialect
-from .unary_tests import ANY, SIGN_OF_TEST, Cell, Interval, label_cell, means_any, measured_cells
+from .unary_tests import SIGN_OF_TEST, label_cell, means_any, measured_cells
 
 MAX_ROWS = 10_000
 """A longer table holds data, unless it is said not to."""
