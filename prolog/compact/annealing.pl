@@ -1,5 +1,6 @@
 :- module(qlearn_annealing,
           [ anneal/5,
+            random_strategy/2,
             rules_cost/4
           ]).
 :- use_module('../core/progress').
@@ -17,9 +18,9 @@
 
 /** <module> Ruin and recreate, under simulated annealing
 
-Each step changes the rules at random, covers the errors again and prunes the
-result. A worse result is accepted with a chance that falls with its cost. The
-temperature stays the same, as the best list is kept anyway. A budget is as in search.pl.
+Each step changes the rules at random, covers the errors again by a randomly
+drawn strategy and prunes the result. A worse result is accepted with a chance
+that falls as the work is used up. A budget is as in search.pl.
 */
 
 %!  rules_cost(+Problem, +Budget, +Rules, -Cost) is det.
@@ -51,29 +52,32 @@ anneal(Search, Budget, Work, Rules0, Rules) :-
     fields(Schedule, schedule{budget:Budget, end:End, work:Work, temperature:Temperature}),
     steps(Search, Schedule, 0, Cost-Rules0, Cost-Rules0, _-Rules).
 
-% The mean rise in cost that is accepted.
-temperature(Problem, exact, Cost, Temperature) :- !,
+% The mean rise in cost that is accepted at the start.
+temperature(Problem, exact, Cost, Temperature) :-
     fields(Problem, problem{vocabulary:Vocabulary}),
-    once(tuned(rule_cost(Vocabulary), PerRule)),
-    tuned(exact_temperature, Most-Scale),
-    Temperature is min(Most, Scale * PerRule / Cost).
-temperature(_, Budget, _, Temperature) :-
-    arg(2, Budget, Price),
-    tuned(budget_temperature, Share),
-    Temperature is Share * (1 + Price).
+    once(tuned(exact_temperature(Vocabulary), Most-Scale)),
+    Temperature is min(Most, Scale / Cost).
+temperature(_, within(_, Price), Cost, Temperature) :-
+    tuned(budget_temperature, Least-Divisor),
+    Temperature is Least + Price + sqrt(Cost) / Divisor.
+temperature(_, paying(_, Price), _, Temperature) :-
+    tuned(paying_temperature, Least-Share),
+    Temperature is Least + Share * Price.
 
 steps(Search, Schedule, Idle, Current, Best0, Best) :-
     fields(Search, search{problem:Problem, rng:Rng}),
-    fields(Schedule, schedule{budget:Budget, end:End, work:Work, temperature:Temperature}),
+    fields(Schedule, schedule{budget:Budget, end:End, work:Work, temperature:First}),
     spent(Search, Spent),
     Best0 = BestCost-BestRules,
     (   ( Spent >= End ; stalled(Problem, BestRules, Idle) )
     ->  Best = Best0
-    ;   (   Idle /\ 63 =:= 0, Budget \= paying(_, _)    % that is one step of a longer job
-        ->  report_progress('looking for fewer rules', 1 - (End - Spent) / Work)
+    ;   Left is (End - Spent) / Work,
+        (   Idle /\ 63 =:= 0, Budget \= paying(_, _)    % that is one step of a longer job
+        ->  report_progress('looking for fewer rules', 1 - Left)
         ;   true
         ),
-        accepted_rise(Rng, Temperature, Rise),
+        tuned(last_temperature, Last),
+        accepted_rise(Rng, First * (Last + (1 - Last) * Left), Rise),
         Current = Cost0-Rules0,
         (   neighbour(Search, Budget, Rules0, Rules),
             rules_cost(Problem, Budget, Rules, Cost),
@@ -104,10 +108,26 @@ stalled(Problem, Rules, Idle) :-
 neighbour(Search, Budget, Rules0, Rules) :-
     tuned(work(step), Rate),
     spend(Search, Rate, 1),
-    ruin(Search, Rules0, Ruined),
-    once(tuned_strategy(regrowing(Budget), Strategy)),
+    (   Budget = paying(_, _)
+    ->  ruin(Search, paying, Rules0, Ruined)
+    ;   ruin(Search, Rules0, Ruined)
+    ),
+    fields(Search, search{rng:Rng}),
+    random_strategy(Rng, Strategy),
     recreate(Budget, Search, Strategy, Rules0, Ruined, Covered),
     irredundant(Search, Covered, Rules).
+
+%!  random_strategy(+Rng, -Strategy) is det.
+
+random_strategy(Rng, Strategy) :-
+    tuned(random_seeds, AllSeeds),
+    tuned(random_width, Widths),
+    tuned(random_overhead, Overheads),
+    tuned(random_penalty, Penalties),
+    maplist(random_item(Rng), [AllSeeds, Widths, Overheads, Penalties],
+            [Seeds, Width, Overhead, Penalty]),
+    fields(Strategy, strategy{seeds:Seeds, width:Width, overhead:Overhead, penalty:Penalty,
+                              max_level:inf}).
 
 recreate(exact, Search, Strategy, Before, Ruined, Rules) :-
     rules_size(Before, Size),
@@ -115,8 +135,13 @@ recreate(exact, Search, Strategy, Before, Ruined, Rules) :-
     Largest is Size + Slack,
     cover_within_size(Search, Strategy, Largest, Ruined, Rules).
 recreate(within(Most, _), Search, Strategy, _, Ruined, Rules) :-
-    Roomy is Most + 1,
-    cover_within_count(Search, Strategy, Roomy, Ruined, Covered),
+    fields(Search, search{rng:Rng}),
+    length(Ruined, Count),
+    tuned(regrown_rules, Choices),
+    random_item(Rng, Choices, Added),
+    max_list(Choices, Largest),
+    Wanted is min(Most + Added // Largest, Count + Added),
+    cover_within_count(Search, Strategy, Wanted, Ruined, Covered),
     trim(Search, Most, Covered, Rules).
 recreate(paying(Most, Price), Search, Strategy, _, Ruined, Rules) :-
     length(Ruined, Count),

@@ -71,16 +71,60 @@ trim(Search, Most, Rules0, Rules) :-
 :- meta_predicate rewrite(4, +, +, +, -).
 
 rewrite(Propose, Passes, Search, Rules0, Rules) :-
+    rewrite(Propose, Passes, [], Search, Rules0, Rules).
+
+rewrite(Propose, Passes, Last, Search, Rules0, Rules) :-
     fields(Search, search{problem:Problem}),
     needs(Search, Rules0, Needed, Needs, Tiers, Correct),
     (   Passes \== 0,
-        proposals(Needs, Propose, Problem, Tiers, Correct, Proposals),
+        (   Last \== [],
+            length(Needs, Count),
+            tuned(recheck_first_from, Long),
+            Count > Long,
+            touched(Last, Needs, Asked)
+        ;   Asked = Needs
+        ),
+        spend_on_parents(Search, Asked),
+        proposals(Asked, Propose, Problem, Tiers, Correct, Proposals),
         Proposals \== []
     ->  accept(Proposals, Problem, Needed, Correct, Rules1),
         ( Passes == inf -> Left = inf ; Left is Passes - 1 ),
-        rewrite(Propose, Left, Search, Rules1, Rules)
+        rewrite(Propose, Left, Proposals, Search, Rules1, Rules)
     ;   Rules = Needed
     ).
+
+% Parents that are not kept take most of the time on a long list.
+spend_on_parents(Search, Asked) :-
+    fields(Search, search{problem:Problem}),
+    tuned(recheck_first_from, Long),
+    (   \+ keeps_parents(Problem), length(Asked, Count), Count > Long
+    ->  pairs_values(Asked, Rules),
+        rules_size(Rules, Size),
+        tuned(work(parents), Rate),
+        spend(Search, Rate, Size)
+    ;   true
+    ).
+
+keeps_parents(Problem) :-
+    fields(Problem, problem{all:All}),
+    tuned(keep_parents_below, Large),
+    msb(All) < Large.
+
+% Those of Needs whose rules were proposed, or proposed to go, in the last pass.
+touched(Proposals, Needs, Asked) :-
+    pairs_keys_values(Proposals, Old, New),
+    append(Old, New, Rules),
+    map_list_to_pairs(rule_key, Rules, Keyed),
+    sort(1, @<, Keyed, Distinct),
+    ord_list_to_assoc(Distinct, Book),
+    include(listed_in(Book), Needs, Asked).
+
+rule_key(Rule, Rank-Premise) :-
+    fields(Rule, rule{rank:Rank, premise:Premise}).
+
+listed_in(Book, _-Rule) :-
+    rule_key(Rule, Key),
+    get_assoc(Key, Book, _).
 
 proposals([], _, _, _, _, []).
 proposals([Unique-Old|Needs], Propose, Problem, Tiers0, Correct, Proposals) :-
@@ -209,7 +253,19 @@ shorter(Problem, Site0, Rule, Premise) :-
     parent(Problem, Rule, Level, parent(Rank, Consistent, Premise)),
     harmless(Site, Rank, Positives, Consistent).
 
-parent(Problem, Rule, Level, parent(Rank, Consistent, Shorter)) :-
+% A rule keeps its parents once they are known, unless its sets are large.
+parent(Problem, Rule, Level, Parent) :-
+    fields(Rule, rule{parents:Known}),
+    (   \+ keeps_parents(Problem)
+    ->  fresh_parent(Problem, Rule, Level, Parent)
+    ;   Known = known(Parents), nonvar(Parents)
+    ->  member(Parent, Parents)
+    ;   findall(Each, fresh_parent(Problem, Rule, Level, Each), Parents),
+        nb_setarg(1, Known, Parents),
+        member(Parent, Parents)
+    ).
+
+fresh_parent(Problem, Rule, Level, parent(Rank, Consistent, Shorter)) :-
     fields(Rule, rule{action:Action, premise:Premise}),
     fields(Problem, problem{all:All}),
     problem_class(Problem, Action, Class),

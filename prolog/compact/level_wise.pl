@@ -14,7 +14,8 @@
 
 A rule of a high level that is only roughly right can be overridden only from
 a level as high, so every later rule near it must be padded, and splits. Hence
-the low levels are filled first, with rules whose gain is beyond chance.
+the low levels are filled first, with rules whose gain is beyond chance, and
+rules that come to do more harm than good are taken back.
 */
 
 %!  significant_rules(+Search, +Rules0, -Rules) is det.
@@ -22,24 +23,34 @@ the low levels are filled first, with rules whose gain is beyond chance.
 significant_rules(Search, Rules0, Rules) :-
     levels(1, 0, Search, Rules0, Rules).
 
+% A level is filled again if it gained and then lost rules.
 levels(Level, Stalled0, Search, Rules0, Rules) :-
-    fields(Search, search{problem:Problem}),
-    rules_loss(Problem, Rules0, Before),
+    errors(Search, Rules0, Before),
     tuned(stalled_levels, Enough),
     tuned(levels_always_tried, Always),
     (   ( Before =:= 0 ; Stalled0 >= Enough, Level > Always )
     ->  Rules = Rules0
     ;   tuned_strategy(level_wise(Level), Strategy),
         fill(Strategy, Search, Rules0, Filled),
-        irredundant(Search, Filled, Rules1),
-        rules_loss(Problem, Rules1, After),
+        without_harmful(Search, Filled, Pruned),
+        irredundant(Search, Pruned, Rules1),
+        errors(Search, Rules1, After),
+        fields(Search, search{problem:Problem}),
         problem_size(Problem, Size),
         report_progress('covering the states', 1 - After / Size),
         tuned(least_level_gain, Share),
         ( Before - After > Share * Before -> Stalled = 0 ; Stalled is Stalled0 + 1 ),
-        Deeper is Level + 1,
-        levels(Deeper, Stalled, Search, Rules1, Rules)
+        (   Stalled =:= 0, \+ same_length(Filled, Rules1)
+        ->  levels(Level, 0, Search, Rules1, Rules)
+        ;   Deeper is Level + 1,
+            levels(Deeper, Stalled, Search, Rules1, Rules)
+        )
     ).
+
+errors(Search, Rules, Count) :-
+    evaluate(Search, Rules, Evaluation),
+    fields(Evaluation, evaluation{errors:Errors}),
+    Count is popcount(Errors).
 
 fill(Strategy, Search, Rules0, Rules) :-
     evaluate(Search, Rules0, Evaluation),
@@ -63,3 +74,14 @@ significant(Search, Rule, Evaluation) :-
     fixed_and_broken(Problem, Evaluation, Rule, Fixed, Broken),
     tuned(significance, Deviations),
     Fixed - Broken >= Deviations * sqrt(Fixed + Broken).
+
+without_harmful(Search, Rules0, Rules) :-
+    errors(Search, Rules0, Count),
+    foldl(drop_if_no_loss(Search), Rules0, Count-Rules0, _-Rules).
+
+drop_if_no_loss(Search, Rule, Count0-Rules0, Count-Rules) :-
+    fields(Rule, rule{premise:[_|_]}),
+    exclude(same_term(Rule), Rules0, Rules),
+    errors(Search, Rules, Count),
+    Count =< Count0, !.
+drop_if_no_loss(_, _, Kept, Kept).

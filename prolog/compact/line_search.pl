@@ -27,7 +27,10 @@ line_search(Search, Best0, Best) :-
     foldl(search_bounds(Search), Premise, Best0, Best1),
     (   Best1 = best(_, found(Premise, _))
     ->  Best = Best1
-    ;   line_search(Search, Best1, Best)
+    ;   fields(Search, search{problem:Problem}),
+        fields(Problem, problem{vocabulary:rich})
+    ->  line_search(Search, Best1, Best)
+    ;   foldl(search_bounds(Search), Premise, Best1, Best)
     ).
 
 search_bounds(Search, interval(Sensor, _, _, _), Best0, Best) :-

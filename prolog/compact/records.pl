@@ -8,8 +8,8 @@
 
 Sensors and actions are numbered from 1. A condition is interval(Sensor, Low,
 High, Holes): the codes from Low to High, less those in the set Holes. Code 0
-alone says that the value is missing, and all other codes that it is not. A premise
-is an ordered set of intervals. Other sets are sets of states, as in bitsets.pl.
+alone says that the value is missing, and all other codes that it is not. A premise is an ordered set of intervals.
+Other sets are sets of states, as in bitsets.pl.
 */
 
 :- record
@@ -47,7 +47,8 @@ is an ordered set of intervals. Other sets are sets of states, as in bitsets.pl.
          action,
          premise,
          positives,             % the states that it covers and is right in
-         consistent),           % all states but those that it covers and is wrong in
+         consistent,            % all states but those that it covers and is wrong in
+         parents),              % its premises less one condition, once they are needed
     tier(rank,
          error_free,            % no rule of this rank or above is wrong here
          correct),              % a rule of this rank or above decides these, rightly
@@ -64,6 +65,7 @@ is an ordered set of intervals. Other sets are sets of states, as in bitsets.pl.
     strategy(seeds,             % how many wrong states to start from
              width,             % of the beam
              overhead,          % what a rule costs beside its conditions
+             penalty,           % what a broken state counts in a growing premise, or `lift`
              max_level),
     target(action,              % what one beam search is after
            class,

@@ -19,7 +19,7 @@
 :- use_module(simplification).
 :- use_module(tuning).
 :- use_module(work).
-:- autoload(annealing, [anneal/5, rules_cost/4]).
+:- autoload(annealing, [anneal/5, random_strategy/2, rules_cost/4]).
 :- autoload(pricing, [grown_at_price/5, without_unpaid/4]).
 :- autoload(library(thread), [concurrent_maplist/3]).
 
@@ -69,7 +69,7 @@ compact_rules(Table, Traits, Options, Rules) :-
         Search = Plain
     ),
     Table = table(_, Columns, _, _, _),
-    simplified(Columns, Search, Found, Simple),
+    simplified(Columns, 0, Search, Found, Simple),
     fields(Search, search{problem:Problem}),
     maplist(named_rule(Table, Problem), Simple, Named),
     ranked_rules(Named, Rules).
@@ -84,7 +84,7 @@ of_relation(Traits) :-
     memberchk(terms(_), Traits).
 
 % Plain rules are searched for as if there were no others, and stay unless richer ones cost
-% less. The richer search goes on from the better of its first pass and the plain rules.
+% less. The richer search starts afresh, and then goes on from the better of the two lists.
 % On a large table `quick` makes one pass, and sets alone do not repay the slower one.
 plain_or_rich(Budget, quick-Work, Plain, Rich, Search-Rules) :-
     fields(Rich, search{problem:Problem}),
@@ -99,22 +99,29 @@ plain_or_rich(Budget, quick-Work, Plain, Rich, Search-Rules) :-
     search(Budget, quick-Work, Search, Rules).
 plain_or_rich(Budget, Effort-Work, Plain, Rich, Rich-Rules) :-
     search(Budget, quick-Work, Rich, Greedy),
-    plain_rules(Budget, Effort-Work, Plain, Greedy, First, Usual),
+    plain_rules(Budget, Effort-Work, Plain, Rich-Greedy, First, Usual),
     maplist(spent, [Plain, Rich], [Used1, Used2]),
     tuned(rich_work, Least-Most),
     Left is truncate(max(Least * Usual, Most * Usual - Used1 - Used2)),
-    ( cheaper(Budget, Rich, Greedy, First) -> Better = Greedy ; Better = First ),
-    richer_rules(Effort-Work, Budget, Left, Rich, Better, Refined),
-    ( cheaper(Budget, Rich, Refined, Better) -> Rules = Refined ; Rules = Better ).
+    Afresh is Left // 3,
+    Onwards is Left - Afresh,
+    richer_rules(Effort-Work, Budget, Afresh, Rich, Greedy, Second),
+    ( cheaper(Budget, Rich, 1, Second, First) -> Better = Second ; Better = First ),
+    richer_rules(Effort-Work, Budget, Onwards, Rich, Better, Third),
+    ( cheaper(Budget, Rich, 1, Third, Better) -> Rules = Third ; Rules = Better ).
 
-% Usual is the work that plain rules alone would get. The Rival list stands in for them if
-% they would be too many.
-plain_rules(exact, Effort-Work, Plain, Rival, Rules, Usual) :- !,
+% Usual is the work that plain rules alone would get. They are not refined if they lie far
+% behind the rival list, and that stands in for them if they would be too many.
+plain_rules(exact, Effort-Work, Plain, Rich-Rival, Rules, Usual) :- !,
     catch(search(exact, quick-Work, Plain, Greedy), error(qlearn(too_many_rules(_, _)), _), true),
     spent(Plain, Spent),
     allowance(Plain, Work, Allowed),
     Usual is Spent + Allowed,
-    ( var(Greedy) -> Rules = Rival ; refine(Effort-Work, Plain, exact, Greedy, Rules) ).
+    tuned(far_behind, Share),
+    (   ( var(Greedy) ; cheaper(exact, Rich, Share, Rival, Greedy) )
+    ->  Rules = Rival
+    ;   refine(Effort-Work, Plain, exact, Greedy, Rules)
+    ).
 plain_rules(Budget, Effort, Plain, _, Rules, Usual) :-
     search(Budget, Effort, Plain, Rules),
     spent(Plain, Usual).
@@ -123,13 +130,14 @@ richer_rules(quick-_, _, _, _, Rules, Rules).
 richer_rules(normal-_, Budget, Left, Rich, Rules0, Rules) :-
     anneal(Rich, Budget, Left, Rules0, Rules).
 richer_rules(thorough-Work, Budget, _, Rich, Rules0, Rules) :-
-    refine(thorough-Work, Rich, Budget, Rules0, Rules).
+    Half is Work // 2,
+    refine(thorough-Half, Rich, Budget, Rules0, Rules).
 
-% Rules cost less than the Others and, if exact, are no more.
-cheaper(Budget, Search, Rules, Others) :-
+% Rules cost less than that Share of the Others and, if exact, are no more.
+cheaper(Budget, Search, Share, Rules, Others) :-
     fields(Search, search{problem:Problem}),
     maplist(rules_cost(Problem, Budget), [Rules, Others], [Cost, OtherCost]),
-    Cost < OtherCost,
+    Cost < Share * OtherCost,
     maplist(length, [Rules, Others], [Count, OtherCount]),
     ( Budget == exact -> Count =< OtherCount ; true ).
 
@@ -160,7 +168,8 @@ search(exact, Effort, Search, Rules) :-
     fields(Search, search{problem:Problem}),
     best_top_rule(Problem, Top),
     significant_rules(Search, [Top], Start),
-    once(tuned_strategy(covering, Strategy)),
+    fields(Problem, problem{vocabulary:Vocabulary}),
+    once(tuned_strategy(covering(Vocabulary), Strategy)),
     cover_exactly(Search, Strategy, Start, First),
     refine(Effort, Search, exact, First, Rules).
 search(paying(Most, Price), Effort, Search, Rules) :-
@@ -172,13 +181,28 @@ search(paying(Most, Price), Effort, Search, Rules) :-
 search(within(Most, Price), Effort, Search, Rules) :-
     fields(Search, search{problem:Problem}),
     best_top_rule(Problem, Top),
-    once(tuned_strategy(covering, Strategy)),
-    cover_within_count(Search, Strategy, Most, [Top], Covered),
+    tuned(spare_rules, Share-Fixed),
+    Roomy is Most + floor(Share * Most) + Fixed,
+    once(tuned_strategy(covering(plain), Strategy)),
+    cover_within_count(Search, Strategy, Roomy, [Top], Covered),
     irredundant(Search, Covered, First),
-    (   Price =:= 0, rules_loss(Problem, First, 0)
-    ->  refine(Effort, Search, exact, First, Rules)
-    ;   refine(Effort, Search, within(Most, Price), First, Rules)
+    % If exact rules are in sight, the search for them is the stronger one.
+    (   exact_at_no_price(Search, Price, First)
+    ->  refine(Effort, Search, exact, First, Start)
+    ;   Start = First
+    ),
+    trim(Search, Most, Start, Trimmed),
+    (   exact_at_no_price(Search, Price, Trimmed)
+    ->  Rules = Trimmed
+    ;   irredundant(Search, Trimmed, Pruned),
+        refine(Effort, Search, within(Most, Price), Pruned, Rules)
     ).
+
+exact_at_no_price(Search, Price, Rules) :-
+    Price =:= 0,
+    fields(Search, search{problem:Problem}),
+    rules_loss(Problem, Rules, Loss),
+    Loss =:= 0.
 
 %!  best_top_rule(+Problem, -Top) is det.
 
@@ -213,7 +237,7 @@ other_start(Search, exact, Work, _, Rules) :-
     random_state(Rng, All, Seed),
     right_actions(Problem, Seed, [Action|_]),
     make_rule(Problem, [], Action, Top),
-    once(tuned_strategy(covering, Strategy)),
+    random_strategy(Rng, Strategy),
     catch(cover_exactly(Search, Strategy, [Top], Rules), error(qlearn(_), _), fail), !.
 other_start(_, _, _, Rules, Rules).
 
