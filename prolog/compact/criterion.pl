@@ -143,7 +143,9 @@ state_costs(table(_, _, Actions, _, none), States, Costs) :- !,
             ),
             Costs).
 state_costs(table(Size, _, Actions, _, Q), _, Costs) :-
-    findall(State-Regrets, (nth0(State, Q, Values), regrets(Actions, State, Values, Regrets)), Exact),
+    findall(State-Regrets,
+            (nth0(State, Q, Values), regrets(Actions, State, Values, Regrets)),
+            Exact),
     aggregate_all(sum(Worst), (member(_-Regrets, Exact), largest(Regrets, Worst)), Total),
     Mean is Total / Size,
     tuned(regret_units, PerState-InAll),

@@ -8,8 +8,8 @@
 
 Sensors and actions are numbered from 1. A condition is interval(Sensor, Low,
 High, Holes): the codes from Low to High, less those in the set Holes. Code 0
-alone says that the value is missing, and all other codes that it is not. A premise is an ordered set of intervals.
-Other sets are sets of states, as in bitsets.pl.
+alone says that the value is missing, and all other codes that it is not. A premise
+is an ordered set of intervals. Other sets are sets of states, as in bitsets.pl.
 */
 
 :- record
