@@ -22,6 +22,21 @@ from sklearn.model_selection import StratifiedKFold
 
 import qlearn
 
+ASIDE = {
+    "modeldata/attrition": ["Attrition"],
+    "modeldata/credit_data": ["Status"],
+    "modeldata/lending_club": ["Class"],
+    "modeldata/mlc_churn": ["churn"],
+    "modeldata/wa_churn": ["churn"],
+    "AER/HealthInsurance": ["insurance"],
+    "AER/HMDA": ["deny"],
+    "AER/SwissLabor": ["participation"],
+    "carData/Arrests": ["released"],
+    "carData/Mroz": ["lfp", "lwg"],
+    "carData/Wells": ["switch"],
+    "openintro/email": ["spam", "time"],
+}
+"""Tables of R packages: the target, and then the columns that restate it or name a row."""
 NOISY = [
     "australian",
     "bands",
@@ -36,7 +51,7 @@ NOISY = [
     "winequality-red-4",
     "yeast1",
 ]
-"""These must not guide any choice in prolog/fitting."""
+"""Neither these nor ``ASIDE`` may guide any choice in prolog/fitting."""
 MANY_CLASSES = ["marketing", "movement_libras", "penbased", "segment", "vowel"]
 BUDGETED = [
     "australian",
