@@ -4,7 +4,7 @@
             criterion_within/3,
             criterion_passes/2,
             loss/3,
-            counts_loss/4
+            rows_loss/5
           ]).
 :- use_module('../core/bitsets').
 :- use_module(tuning).
@@ -23,7 +23,7 @@ measures a mistake. If all weights are 1 it is the set of the examples, and a lo
 is one count of bits. Otherwise it is a list of Weight-Set, whose losses add up.
 
 Another kind of loss needs only its costs: a clause of state_costs/3. Log loss has none,
-as what a row costs depends on those that are answered with it: see counts_loss/4.
+as what a row costs depends on those that are answered with it: see rows_loss/5.
 */
 
 %!  loss(+Criterion, +Set, -Loss) is det.
@@ -42,27 +42,47 @@ weighted_loss([Weight-Members|Criterion], Set, Loss0, Loss) :-
     Loss1 is Loss0 + Weight * popcount(Members /\ Set),
     weighted_loss(Criterion, Set, Loss1, Loss).
 
-%!  counts_loss(+Objective, +Action, +Counts, -Loss) is det.
+% Counting bits is the innermost step of the search, so it is compiled in place.
+
+:- multifile system:goal_expansion/2.
+
+system:goal_expansion(loss(Criterion, Expression, Loss),
+                      (   integer(Criterion)
+                      ->  Loss is popcount(Criterion /\ Expression)
+                      ;   Set is Expression,
+                          qlearn_criterion:weighted_loss(Criterion, Set, 0, Loss)
+                      )) :-
+    prolog_load_context(module, Module),
+    predicate_property(Module:loss(_, _, _), implementation_module(qlearn_criterion)).
+
+%!  rows_loss(+Objective, +Action, +Classes, +Rows, -Loss) is det.
 %
-%   Loss is that of rows which one rule answers with Action. Counts has Class-Weight for
-%   their classes. Under `log_loss` the rule gives their shares, and should also name
-%   the likeliest class, so each error that this would avoid costs one more.
+%   Loss is that of Rows, which may be an expression, if one rule answers them with Action.
+%   Classes has present(Class, Criterion, _) for all their classes. Under `log_loss` the rule
+%   gives their shares, and should also name the likeliest class, so each error that this
+%   would avoid costs one more.
 
-counts_loss(accuracy, Action, Counts, Loss) :-
-    totals(Counts, Action, 0, 0, 0, 0, Total, Right, _, _),
-    Loss is Total - Right.
-counts_loss(log_loss, Action, Counts, Loss) :-
-    totals(Counts, Action, 0, 0, 0, 0, Total, Right, Most, Logs),
-    Nats is Total * log(max(1, Total)) - Logs,
-    Loss is round(1024 * Nats) / 1024.0 + Most - Right.     % machines differ in the last digit
+rows_loss(Objective, Action, Classes, Expression, Loss) :-
+    Rows is Expression,
+    totals(Classes, Rows, Action, 0, 0, 0, 0, Total, Right, Most, Logs),
+    (   Objective == accuracy
+    ->  Loss is Total - Right
+    ;   Nats is Total * log(max(1, Total)) - Logs,
+        Loss is round(1024 * Nats) / 1024.0 + Most - Right  % machines differ in the last digit
+    ).
 
-totals([], _, Total, Right, Most, Logs, Total, Right, Most, Logs).
-totals([Class-Weight|Counts], Action, Total0, Right0, Most0, Logs0, Total, Right, Most, Logs) :-
-    Total1 is Total0 + Weight,
-    ( Class == Action -> Right1 = Weight ; Right1 = Right0 ),
-    Most1 is max(Most0, Weight),
-    ( Weight > 1 -> Logs1 is Logs0 + Weight * log(Weight) ; Logs1 = Logs0 ),
-    totals(Counts, Action, Total1, Right1, Most1, Logs1, Total, Right, Most, Logs).
+totals([], _, _, Total, Right, Most, Logs, Total, Right, Most, Logs).
+totals([present(Class, Hits, _)|Classes], Rows, Action, Total0, Right0, Most0, Logs0,
+       Total, Right, Most, Logs) :-
+    loss(Hits, Rows, Weight),
+    (   Weight =:= 0
+    ->  totals(Classes, Rows, Action, Total0, Right0, Most0, Logs0, Total, Right, Most, Logs)
+    ;   Total1 is Total0 + Weight,
+        ( Class == Action -> Right1 = Weight ; Right1 = Right0 ),
+        Most1 is max(Most0, Weight),
+        Logs1 is Logs0 + Weight * log(Weight),
+        totals(Classes, Rows, Action, Total1, Right1, Most1, Logs1, Total, Right, Most, Logs)
+    ).
 
 %!  criterion_within(+Criterion0, +Set, -Criterion) is det.
 %
@@ -249,16 +269,3 @@ weight_planes(Weights, Planes) :-
               pieces_set(Pieces, Plane)
             ),
             Planes).
-
-% Counting bits is the innermost step of the search, so it is compiled in place.
-
-:- multifile system:goal_expansion/2.
-
-system:goal_expansion(loss(Criterion, Expression, Loss),
-                      (   integer(Criterion)
-                      ->  Loss is popcount(Criterion /\ Expression)
-                      ;   Set is Expression,
-                          qlearn_criterion:weighted_loss(Criterion, Set, 0, Loss)
-                      )) :-
-    prolog_load_context(module, Module),
-    predicate_property(Module:loss(_, _, _), imported_from(qlearn_criterion)).

@@ -82,11 +82,12 @@ is an ordered set of intervals. Other sets are sets of states, as in bitsets.pl.
            loss,
            tried),              % `never`, or Price-Rows as in fitting/descent.pl
     descent(problem,
+            classes,            % as in a region, for all its rows
             objective,          % `accuracy` or `log_loss`
             questions,          % see fitting/splitting.pl
             most,               % rules
             starts,             % of an exception, that are tried
-            price).             % of a rule, and of each term
+            price).             % of a term
 
 %!  fields(?Record, +Dict) is semidet.
 %

@@ -33,26 +33,30 @@ descended(Descent, Regions0, Regions) :-
     ).
 
 due(Price, Region, Loss-Rule) :-
-    fields(Region, region{rule:Rule, rows:Rows, loss:Loss, tried:Tried}),
-    (   Tried = Price-Earlier
-    ->  setting(changed_rows, Part),
-        popcount(Rows xor Earlier) * Part > popcount(Rows)
-    ;   true
-    ).
+    fields(Region, region{rule:Rule, loss:Loss}),
+    \+ tried_at(Region, Price).
+
+% It had nearly the same rows then.
+tried_at(Region, Price) :-
+    fields(Region, region{rows:Rows, tried:Price-Earlier}),
+    setting(changed_rows, Part),
+    popcount(Rows xor Earlier) * Part =< popcount(Rows).
 
 visited(Descent, Top, Regions0, Regions) :-
     fields(Top, rule{premise:[]}), !,
     with_exception(Descent, Top, Regions0, Regions).
 visited(Descent, Rule0, Regions0, Regions) :-
+    rule_region(Rule0, Regions0, Region),
+    ( tried_at(Region, _) -> Grain = none ; Grain = fine ),     % the price hardly moves a bound
     without_rule(Descent, Rule0, Regions0, Others),
-    (   paying(Descent, Others, Rule0, Rule)
+    (   paying(Grain, Descent, Others, Rule0, Rule)
     ->  ( Rule == Rule0 -> Regions1 = Regions0 ; with_rule(Descent, Rule, Others, Regions1) ),
         with_exception(Descent, Rule, Regions1, Regions)
     ;   Regions = Others
     ).
 
-paying(Descent, Others, Rule0, Rule) :-
-    revised(fine, Descent, Others, Rule0, Profit-Rule),
+paying(Grain, Descent, Others, Rule0, Rule) :-
+    revised(Grain, Descent, Others, Rule0, Profit-Rule),
     Profit > 0.
 
 with_exception(Descent, Parent, Regions0, Regions) :-
@@ -69,7 +73,7 @@ exception(Descent, Parent, Regions, Exception) :-
     Count < Most,
     rule_region(Parent, Regions, Region),
     fields(Region, region{loss:Loss}),
-    Loss > 2 * Price,
+    Loss > Price,
     setting(growing_price, Share),
     Lower is Share * Price,
     changed(Descent, descent{price:Lower}, Lenient),
@@ -79,7 +83,7 @@ exception(Descent, Parent, Regions, Exception) :-
     revised(rough, Lenient, Regions, Start, _-Grown),
     rule_profit(Descent, Regions, Grown, Profit),
     Profit > -Price,        % finer bounds would hardly make up for more
-    paying(Descent, Regions, Grown, Exception).
+    paying(fine, Descent, Regions, Grown, Exception).
 
 start(narrower, Descent, Region, Premise, Action) :-
     fields(Region, region{rule:Parent, rows:Rows}),
@@ -89,18 +93,17 @@ start(narrower, Descent, Region, Premise, Action) :-
 start(enclosing, Descent, Region, Premise, Action) :-
     fields(Region, region{rule:Parent, rows:Rows, classes:Classes}),
     fields(Parent, rule{premise:Inherited, action:Usual}),
-    divided_counts(Classes, Rows, Counts, _),
-    likeliest(Counts, Action),
+    likeliest(Classes, Rows, Action),
     Action \== Usual,
     fields(Descent, descent{problem:Problem, questions:Questions}),
     limit(2, enclosing_premise(Problem, Questions, Rows, Inherited, Premise)).
 
 %!  settled(+Descent, +Regions0, -Regions) is det.
 %
-%   Rules are revised or go until none changes. None is added.
+%   Rules are reshaped or go until none changes. None is added, and no bound moves.
 
 settled(Descent, Regions0, Regions) :-
-    each_rule(paying, Descent, Regions0, Regions1),
+    each_rule(paying(none), Descent, Regions0, Regions1),
     maplist(regions_rules, [Regions0, Regions1], [Before, After]),
     ( Before == After -> Regions = Regions1 ; settled(Descent, Regions1, Regions) ).
 

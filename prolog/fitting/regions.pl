@@ -9,8 +9,7 @@
             rule_gain/4,
             present_classes/3,
             decided_rows/4,
-            likeliest/2,
-            divided_counts/4
+            likeliest/3
           ]).
 :- use_module('../compact/criterion').
 :- use_module('../compact/problem').
@@ -106,8 +105,7 @@ redrawn([turn(_, Action, _)-Region0|Keyed], Descent, Open, [Region|Regions]) :-
     ->  Region = Region0
     ;   fields(Descent, descent{problem:Problem, objective:Objective}),
         present_classes(Problem, Rows, Classes),
-        divided_counts(Classes, Rows, Counts, _),
-        counts_loss(Objective, Action, Counts, Loss),
+        rows_loss(Objective, Action, Classes, Rows, Loss),
         fields(Region, region{rule:Rule, cover:Cover, rows:Rows, classes:Classes, loss:Loss,
                               tried:Tried})
     ),
@@ -116,18 +114,21 @@ redrawn([turn(_, Action, _)-Region0|Keyed], Descent, Open, [Region|Regions]) :-
 
 %!  present_classes(+Problem, +Rows, -Classes) is det.
 %
-%   Classes has present(Class, Criterion, Weight) for each class in Rows, with a criterion
-%   that counts only those rows.
+%   Classes has present(Class, Criterion, Weight) for each class in Rows: the criterion
+%   that counts its rows, and their weight in Rows.
 
 present_classes(Problem, Rows, Classes) :-
+    fields(Problem, problem{classes:Term}),
+    compound_name_arguments(Term, _, Every),
+    present_classes(Every, 1, Rows, Classes).
+
+present_classes([], _, _, []).
+present_classes([Class|Every], Action, Rows, Classes) :-
     fields(Class, class{hits:Hits}),
-    findall(present(Action, Within, Weight),
-            ( problem_class(Problem, Action, Class),
-              loss(Hits, Rows, Weight),
-              Weight > 0,
-              criterion_within(Hits, Rows, Within)
-            ),
-            Classes).
+    loss(Hits, Rows, Weight),
+    ( Weight > 0 -> Classes = [present(Action, Hits, Weight)|Rest] ; Classes = Rest ),
+    Next is Action + 1,
+    present_classes(Every, Next, Rows, Rest).
 
 %!  decided_rows(+Descent, +Regions, +Rule, -Rows) is det.
 %
@@ -142,36 +143,33 @@ decided_rows(Descent, Regions, Rule, Rows) :-
 add_rows(Region, Union, Union \/ Rows) :-
     fields(Region, region{rows:Rows}).
 
-%!  divided_counts(+Classes, +Set, -Inside, -Outside) is det.
+%!  likeliest(+Classes, +Set, -Class) is semidet.
 %
-%   Both have Class-Weight for each of Classes: of its rows in Set, and of the others.
+%   Class is the first of those of Classes that weigh most in Set.
 
-divided_counts([], _, [], []).
-divided_counts([present(Class, Hits, Weight)|Classes], Set, [Class-In|Inside],
-               [Class-Out|Outside]) :-
-    loss(Hits, Set, In),
-    Out is Weight - In,
-    divided_counts(Classes, Set, Inside, Outside).
+likeliest(Classes, Set, Class) :-
+    likeliest(Classes, Set, 0, none, Class),
+    Class \== none.
 
-%!  likeliest(+Counts, -Class) is semidet.
-
-likeliest(Counts, Class) :-
-    sort(2, @>=, Counts, [Class-Weight|_]),
-    Weight > 0.
+likeliest([], _, _, Class, Class).
+likeliest([present(Other, Hits, _)|Classes], Set, Most, Class0, Class) :-
+    loss(Hits, Set, Weight),
+    (   Weight > Most
+    ->  likeliest(Classes, Set, Weight, Other, Class)
+    ;   likeliest(Classes, Set, Most, Class0, Class)
+    ).
 
 %!  rule_gain(+Descent, +Regions, +Rule, -Gain) is det.
 %
 %   The loss of Regions would fall by Gain with Rule.
 
 rule_gain(Descent, Regions, Rule, Gain) :-
-    fields(Descent, descent{objective:Objective}),
+    fields(Descent, descent{objective:Objective, classes:Classes}),
     fields(Rule, rule{action:Action}),
     rule_cover(Descent, Rule, Cover),
     weaker(Regions, Rule, Weaker),
-    taken(Weaker, Objective, Cover, 0, Saved, Taken),
-    msort(Taken, Sorted),
-    summed(Sorted, Counts),
-    counts_loss(Objective, Action, Counts, Loss),
+    taken(Weaker, Objective, Cover, 0, Saved, 0, Taken),
+    rows_loss(Objective, Action, Classes, Taken, Loss),
     Gain is Saved - Loss.
 
 weaker([Region|Regions], Rule, Weaker) :-
@@ -184,25 +182,15 @@ weaker([Region|Regions], Rule, Weaker) :-
     weaker(Regions, Rule, Weaker).
 weaker(Regions, _, Regions).
 
-% The regions lose their rows in Cover, and with them Saved of their loss.
-taken([], _, _, Saved, Saved, []).
-taken([Region|Regions], Objective, Cover, Saved0, Saved, Taken) :-
+% The regions lose the rows Taken, which are theirs in Cover, and with them Saved of their loss.
+taken([], _, _, Saved, Saved, Taken, Taken).
+taken([Region|Regions], Objective, Cover, Saved0, Saved, Taken0, Taken) :-
     fields(Region, region{rule:Rule, rows:Rows, classes:Classes, loss:Before}),
-    (   Rows /\ Cover =:= 0
-    ->  taken(Regions, Objective, Cover, Saved0, Saved, Taken)
+    Lost is Rows /\ Cover,
+    (   Lost == 0
+    ->  taken(Regions, Objective, Cover, Saved0, Saved, Taken0, Taken)
     ;   fields(Rule, rule{action:Action}),
-        divided_counts(Classes, Cover, Inside, Outside),
-        counts_loss(Objective, Action, Outside, After),
+        rows_loss(Objective, Action, Classes, Rows xor Lost, After),
         Saved1 is Saved0 + Before - After,
-        append(Inside, Later, Taken),
-        taken(Regions, Objective, Cover, Saved1, Saved, Later)
-    ).
-
-summed([], []).
-summed([Class-Weight|Counts0], Counts) :-
-    (   Counts0 = [Class-More|Rest]
-    ->  Sum is Weight + More,
-        summed([Class-Sum|Rest], Counts)
-    ;   Counts = [Class-Weight|Summed],
-        summed(Counts0, Summed)
+        taken(Regions, Objective, Cover, Saved1, Saved, Taken0 \/ Lost, Taken)
     ).

@@ -18,14 +18,14 @@
 
 /** <module> Making one rule better, beside the regions of the others
 
-A rule's _profit_ is the loss that it saves, less the price of it and its terms.
+A rule's _profit_ is the loss that it saves, less the price of its terms.
 Rules are passed on as Profit-Rule.
 */
 
 %!  revised(+Grain, +Descent, +Others, +Rule0, -Best) is det.
 %
 %   The bounds of Rule0 move, and then it is reshaped. Grain is `rough` for one step of
-%   each bound, or `fine` for ever smaller ones.
+%   each bound, `fine` for ever smaller ones, or `none`.
 
 revised(Grain, Descent, Others, Rule0, Best) :-
     rule_profit(Descent, Others, Rule0, Profit),
@@ -67,22 +67,33 @@ valued(Descent, Others, Premise-Action, Profit-Rule) :-
     rule_profit(Descent, Others, Rule, Profit).
 
 %!  rule_profit(+Descent, +Others, +Rule, -Profit) is det.
+%
+%   The second bound of a range costs a part of a term. So does each further step in depth,
+%   more than the one before: there are ever more long premises, and some fit by chance.
+%   The conditions that it takes to tell the classes apart are spared that.
 
 rule_profit(Descent, Others, Rule, Profit) :-
     rule_gain(Descent, Others, Rule, Gain),
     fields(Descent, descent{problem:Problem, price:Price}),
-    fields(Rule, rule{terms:Terms, premise:Premise}),
-    include(is_band(Problem), Premise, Bands),
-    length(Bands, Count),
-    setting(extra_terms, PerRule-PerBand),
-    Profit is Gain - Price * (PerRule + Terms + PerBand * Count).
+    fields(Problem, problem{axes:Axes, classes:Classes}),
+    fields(Rule, rule{terms:Terms, level:Level, premise:Premise}),
+    bands(Premise, Axes, 0, Bands),
+    compound_name_arity(Classes, _, Count),
+    Depth is max(0, Level - log(max(2, Count)) / log(2)),
+    setting(extra_terms, PerBand-PerStep),
+    Profit is Gain - Price * (Terms + PerBand * Bands + PerStep * Depth * (Depth + 1) / 2).
 
-is_band(Problem, interval(Sensor, Low, High, 0)) :-
-    Low > 1,
-    problem_axis(Problem, Sensor, Axis),
-    fields(Axis, axis{scale:Scale, count:Count}),
-    High < Count,
-    ( Scale == continuous -> true ; Scale == whole, Low < High ).
+bands([], _, Bands, Bands).
+bands([interval(Sensor, Low, High, Holes)|Intervals], Axes, Bands0, Bands) :-
+    (   Low > 1, Holes =:= 0,
+        arg(Sensor, Axes, Axis),
+        fields(Axis, axis{scale:Scale, count:Count}),
+        High < Count,
+        ( Scale == continuous -> true ; Scale == whole, Low < High )
+    ->  Bands1 is Bands0 + 1
+    ;   Bands1 = Bands0
+    ),
+    bands(Intervals, Axes, Bands1, Bands).
 
 % A condition goes, a range loses one end, or a set gets one value more or less.
 simpler(Problem, Rule, Premise, Action) :-
@@ -106,10 +117,8 @@ sharper(Descent, Others, Rule, Premise, Action) :-
     fields(Rule, rule{premise:Premise0, action:Action0}),
     decided_rows(Descent, Others, Rule, Rows),
     (   Premise = Premise0,
-        fields(Descent, descent{problem:Problem}),
-        present_classes(Problem, Rows, Classes),
-        divided_counts(Classes, 0, _, Counts),
-        likeliest(Counts, Action),
+        fields(Descent, descent{classes:Classes}),
+        likeliest(Classes, Rows, Action),
         Action \== Action0
     ;   narrower(Descent, Rows, Premise0, Premise, Action)
     ).
@@ -126,10 +135,11 @@ narrower(Descent, Rows, Premise0, Premise, Action) :-
     present_classes(Problem, Rows, Classes),
     member(Interval, Intervals),
     interval_set(Problem, Interval, Set),
-    divided_counts(Classes, Set, Counts, _),
-    likeliest(Counts, Action),
+    Met is Set /\ Rows,
+    likeliest(Classes, Met, Action),
     narrowed(Interval, Premise0, Premise).
 
+moved_bounds(none, _, _, _, Best, Best) :- !.
 moved_bounds(Grain, Descent, Others, interval(Sensor, Low, _, Holes), Best0, Best) :-
     fields(Descent, descent{problem:Problem}),
     problem_axis(Problem, Sensor, Axis),

@@ -11,10 +11,12 @@ that benchmarks/predicting.py lists as NOISY. Prices are in nats for a row of we
 %!  setting(?Name, ?Value) is nondet.
 
 % Prices.
-setting(price_path, 0.4-2.0).       % Least-Factor between one price and the next
-setting(least_worth, 0.0025).       % of the loss of guessing, over the classes squared
+setting(usual_price(accuracy), 4).
+setting(usual_price(log_loss), 2).  % a rule that fits by chance does less harm to a ranking
+setting(least_worth, 0.00125).      % of the loss of guessing, over the classes squared, for each nat
+setting(least_price, 0.25).
 setting(error_price, 0.4).          % in errors, for each nat of the price
-setting(extra_terms, 0.5-0.5).      % for a rule itself, and for the second bound of a range
+setting(extra_terms, 0.5-0.5).      % Band-Depth, as in rule_profit/4
 setting(shift_cost, 0.1).           % of the price; finer bounds than that follow the noise
 setting(rounding_cost, 0.25).       % of the price
 setting(bound_margin, 1r4).         % of the cuts that do about as well, on either side
@@ -27,9 +29,10 @@ setting(changed_rows, 8).           % a region is visited again once one row in 
 setting(exception_starts, 2-6).     % Usual-Thorough
 
 % The choice of a size.
-setting(chance_pull(accuracy), 1).      % of the standard error
-setting(chance_pull(log_loss), 0.1).    % which punishes rules that fit by chance anyway
-setting(size_pull, 0.005).          % of the loss of guessing
+setting(step_margin, 0.75).         % standard errors
+setting(least_lead(accuracy), 1).   % the same, on guessing
+setting(least_lead(log_loss), 2).   % any rule changes the AUC, so chance moves it further
+setting(size_pull, 0.01).           % of the loss of guessing
 setting(overshoot, 1.25-6).         % Factor * Size + Extra
 setting(prior_rows, [1, 4, 16, 64]).
 setting(least_share, 1.0e-6).       % for a class that was held out whole

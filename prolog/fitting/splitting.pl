@@ -131,7 +131,7 @@ best_question([Set-Intervals|Questions], Rows, Last, Best0, Best) :-
     Rows = rows(All, Classes, Total),
     Inside is Set /\ All,
     (   Inside \== Last, Inside \== 0, Inside \== All,
-        logs(Classes, Set, 0, 0, In, Logs),
+        logs(Classes, Inside, 0, 0, In, Logs),
         Out is Total - In,
         Entropy is round(1024 * (In * log(In) + Out * log(Out) - Logs)),
         ( Best0 = Least-_ -> Entropy < Least ; true )
@@ -139,7 +139,7 @@ best_question([Set-Intervals|Questions], Rows, Last, Best0, Best) :-
     ;   best_question(Questions, Rows, Inside, Best0, Best)
     ).
 
-% The innermost loop, so it builds no counts for counts_loss/4.
+% The innermost loop, so it sums both sides at once.
 logs([], _, Inside, Logs, Inside, Logs).
 logs([present(_, Hits, Weight)|Classes], Set, Inside0, Logs0, Inside, Logs) :-
     loss(Hits, Set, In),

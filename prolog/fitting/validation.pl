@@ -27,7 +27,7 @@ any answer. For accuracy they are then pruned by their errors, as a decision tre
 
 Each state of the table is one row here, so states may repeat and conflict. A fold is
 fold(Descent, HeldOut, Regions), where HeldOut is the problem of its other rows.
-Points and noise are as in choice.pl.
+Points are as in choice.pl.
 */
 
 :- meta_predicate validated_rules(+, +, 2, 4, +, -, -, -).
@@ -58,12 +58,14 @@ validated_rules(Table, Traits, Relate, Blank, Options, Wide, Rules,
     nth1(Commonest, Actions, action(Name, _, _)),
     changed(Free, problem{top:Commonest}, Given),
     fields(Given, problem{all:All}),
-    new_fold(Given, Relate, Options, All-0, Relations, Whole),
+    call(Relate, All, Relations),
+    new_fold(Given, Options, All-0, Relations, Whole),
     pairs_keys(Relations, Related),
     append(Columns0, Related, Columns),
     Wide = table(Size, Columns, Actions, Rows, Q),
     option(folds(Splits), Options),
-    maplist(new_fold(Given, Relate, Options), Splits, _, Folds),
+    maplist(fold_relations(Relate, Relations), Splits, OfFolds),
+    maplist(new_fold(Given, Options), Splits, OfFolds, Folds),
     tried_points(Options, Whole, Folds, Points, Best),
     report_progress('fitting the rules', 0),
     results(Points, Best, Wide-Blank, Options, Whole, Finished),
@@ -72,9 +74,13 @@ validated_rules(Table, Traits, Relate, Blank, Options, Wide, Rules,
     Chosen = result(_, Rules, Telling),
     maplist(result_size(Chosen), Results, Sizes).
 
+% Where the whole table suggests no relation, the rules that the folds stand for have none.
+fold_relations(_, [], _, []) :- !.
+fold_relations(Relate, _, Training-_, Relations) :-
+    call(Relate, Training, Relations).
+
 % The top rule keeps the commonest action, which is the best guess where a gap leaves no other.
-new_fold(Given, Relate, Options, Training-Rows, Relations, fold(Descent, HeldOut, Regions)) :-
-    call(Relate, Training, Relations),
+new_fold(Given, Options, Training-Rows, Relations, fold(Descent, HeldOut, Regions)) :-
     with_columns(Relations, Given, Related),
     within_states(Related, Training, Problem),
     within_states(Related, Rows, HeldOut),
@@ -83,47 +89,35 @@ new_fold(Given, Relate, Options, Training-Rows, Relations, fold(Descent, HeldOut
     option(max_rules(Most), Options, Default),
     setting(exception_starts, Usual-Thorough),
     ( option(effort(thorough), Options) -> Starts = Thorough ; Starts = Usual ),
-    fields(Descent, descent{problem:Problem, objective:log_loss, questions:Questions, most:Most,
-                            starts:Starts, price:0}),
+    present_classes(Problem, Training, Classes),
+    fields(Descent, descent{problem:Problem, classes:Classes, objective:log_loss,
+                            questions:Questions, most:Most, starts:Starts, price:0}),
     fields(Problem, problem{top:Commonest}),
     make_rule(Problem, [], Commonest, Top),
     rules_regions(Descent, [Top], Regions).
 
 % Points are in the order of the path.
 tried_points(_, _, [], [Top], Top) :- !,
-    Top = point(0, 0, 1, quality(0, 0, [], 2)).
+    Top = point(0, 1, quality(0, 0, [], 2)).
 tried_points(Options, Whole, Folds, Points, Best) :-
     option(case_weight(CaseWeight), Options, 1),
-    prices(Whole, CaseWeight, Prices),
-    point(Options, 0, Folds, Start),
     option(objective(Objective), Options, accuracy),
-    path(Prices, Options, Objective-CaseWeight, Folds, [Start], Reversed),
-    best_point(Objective-CaseWeight, Reversed, Best),
-    reverse(Reversed, Points).
-
-% The rows of a case err together, so the least price that tells from chance grows with them.
-% A term must also matter, though with many classes each can only tell two apart.
-prices(fold(_, _, [Top]), CaseWeight, Prices) :-
+    Whole = fold(_, _, [Top]),
     fields(Top, region{loss:Loss, classes:Classes}),
     length(Classes, Count),
-    setting(least_worth, Share),
-    setting(price_path, Least-Factor),
-    Lowest is max(CaseWeight * Least, Share * Loss / Count ** 2),
-    findall(Price,
-            ( between(0, 60, Step),
-              Price is Lowest * Factor ** Step,
-              Price < Loss / 4
-            ),
-            Rising),
-    reverse(Rising, Prices).
+    path_prices(Loss, Count, Objective-CaseWeight, Choice, Prices),
+    point(Options, 0, Folds, Start),
+    path(Prices, Options, Choice, Folds, [Start], Reversed),
+    best_point(Choice, Reversed, Best),
+    reverse(Reversed, Points).
 
-path([Price|Prices], Options, Noise, Folds0, Earlier, Points) :-
-    \+ past_the_best(Noise, Earlier), !,
+path([Price|Prices], Options, Choice, Folds0, Earlier, Points) :-
+    \+ past_the_best(Choice, Earlier), !,
     maplist(length, [Earlier, Prices], [Done, Left]),
     report_progress('choosing the size', Done / (Done + Left + 1)),
     maplist(at_price(Price), Folds0, Folds),
     point(Options, Price, Folds, Point),
-    path(Prices, Options, Noise, Folds, [Point|Earlier], Points).
+    path(Prices, Options, Choice, Folds, [Point|Earlier], Points).
 path(_, _, _, _, Points, Points).
 
 at_price(Price, fold(Descent0, HeldOut, Regions0), fold(Descent, HeldOut, Regions)) :-
@@ -142,14 +136,12 @@ for_objective(_, fold(Growing, _, Grown), Descent, Regions) :-
     rules_regions(Descent, Rules, Regions0),
     settled(Descent, Regions0, Regions).
 
-point(Options, Price, Folds, point(Price, Loss, Size, Quality)) :-
+point(Options, Price, Folds, point(Price, Size, Quality)) :-
     maplist(tried_fold(Options), Folds, Sizes, Counts),
     sum_list(Sizes, Sum),
     length(Folds, Count),
     Size is Sum / float(Count),
-    held_out_quality(Counts, Quality),
-    Quality = quality(Errors, LogLoss, _, _),
-    ( option(objective(log_loss), Options) -> Loss = LogLoss ; Loss = Errors ).
+    held_out_quality(Counts, Quality).
 
 tried_fold(Options, Fold, Size, Counts) :-
     for_objective(Options, Fold, Descent, Regions),
@@ -174,15 +166,14 @@ results([Point|Points], Best, Wide-Blank, Options, Fold0, Results) :-
     ;   results(Points, Best, Wide-Blank, Options, Fold, Results)
     ).
 
-% A local search can miss what the folds have found. It then looks ahead to the next price.
+% A local search can miss most of what the folds have found. It then looks one price ahead.
 result(Point, Wide-Blank, Options, Fold, result(Point, Rules, Telling)) :-
-    Point = point(Price, _, Usual, _),
+    Point = point(Price, Usual, _),
     for_objective(Options, Fold, Descent, Found),
     regions_rules(Found, FoundRules),
     rules_size(FoundRules, Size),
-    (   Size < Usual
-    ->  setting(price_path, _-Factor),
-        Lower is Price / Factor,
+    (   2 * Size < Usual
+    ->  Lower is Price / 2,
         foldl(at_price, [Lower, Price], Fold, Wiser),
         for_objective(Options, Wiser, _, Regions)
     ;   Regions = Found
@@ -207,7 +198,7 @@ chosen_result(_, Best, Results, result(Best, Rules, Telling)) :-
     memberchk(result(Best, Rules, Telling), Results).
 
 result_size(Chosen, Result, [Count, Conditions, IsChosen, Errors, LogLoss, AUCs, Prior]) :-
-    Result = result(point(_, _, _, quality(Errors, LogLoss, AUCs, Prior)), Rules, _),
+    Result = result(point(_, _, quality(Errors, LogLoss, AUCs, Prior)), Rules, _),
     length(Rules, Count),
     result_conditions(Result, Conditions),
     ( Result == Chosen -> IsChosen = true ; IsChosen = false ).
