@@ -14,8 +14,8 @@ That predicts better than to follow them, and other folds mostly give the same r
 A point is point(Price, Size, Quality): the mean number of a fold's rules and terms, and all
 that quality.pl measures. Points are listed last first, down to that of the top rule alone.
 
-A _choice_ is choice(Objective, Usual, CaseWeight). The last is the weight of the rows that err
-together, which is 1 unless they have weights or come in groups.
+A _choice_ is choice(Objective, Usual, Classes, CaseWeight). The last is the weight of the rows
+that err together, which is 1 unless they have weights or come in groups.
 */
 
 %!  path_prices(+Loss, +Classes, +Objective-CaseWeight, -Choice, -Prices) is det.
@@ -23,7 +23,8 @@ together, which is 1 unless they have weights or come in groups.
 %   Prices halve, for rows with that Loss under the top rule alone. With more Classes
 %   less is enough to matter, as a term can only tell two apart.
 
-path_prices(Loss, Classes, Objective-CaseWeight, choice(Objective, Usual, CaseWeight), Prices) :-
+path_prices(Loss, Classes, Objective-CaseWeight, Choice, Prices) :-
+    Choice = choice(Objective, Usual, Classes, CaseWeight),
     once(setting(usual_price(Objective), Nats)),
     setting(least_worth, Share),
     setting(least_price, Least),
@@ -39,11 +40,12 @@ path_prices(Loss, Classes, Objective-CaseWeight, choice(Objective, Usual, CaseWe
 
 %!  best_point(+Choice, +Points, -Best) is det.
 %
-%   Each step from the usual price must win by a margin, and each time that the rules grow by
+%   Each step from the usual price must win by a margin. With many classes that is smaller, as
+%   rules there often need more terms than the rows can prove. Each time that the rules grow by
 %   some factor, they must gain enough to matter. They must also clearly beat the top rule alone.
 
 best_point(Choice, Points, Best) :-
-    Choice = choice(Objective, Usual, _),
+    Choice = choice(Objective, Usual, Classes, _),
     point_losses(Choice, Points, [Guessing-Top|Others], Deviation),
     setting(size_pull, Share),
     setting(step_margin, Part),
@@ -51,8 +53,8 @@ best_point(Choice, Points, Best) :-
     (   aggregate_all(min(Score, Loss-Point),
                       ( member(Loss-Point, Others),
                         Point = point(Price, Size, _),
-                        Margin is Part * Deviation * abs(log(Price / Usual)) / log(2),
-                        Score is round(1024 * (Loss + Margin + Share * Guessing * log(Size)))
+                        Margin is Part * Deviation * abs(log(Price / Usual)) / log(max(2, Classes)),
+                        Score is round(1024 * (Loss * Size ** Share + Margin))
                       ),
                       min(_, Least-Found)),
         Least < Guessing - Lead * Deviation
@@ -65,7 +67,7 @@ best_point(Choice, Points, Best) :-
 %   The usual price is reached, and the rules have grown far beyond some that do about as well.
 
 past_the_best(Choice, Points) :-
-    Choice = choice(_, Usual, _),
+    Choice = choice(_, Usual, _, _),
     Points = [point(Price, Size, _), _|_],
     Price =< Usual,
     point_losses(Choice, Points, Losses, Deviation),
@@ -75,7 +77,7 @@ past_the_best(Choice, Points) :-
     Size > Factor * Few + Extra.
 
 % Losses has Loss-Point from the top rule on. Deviation is about the standard error of the least.
-point_losses(choice(Objective, _, CaseWeight), Points, Losses, Deviation) :-
+point_losses(choice(Objective, _, _, CaseWeight), Points, Losses, Deviation) :-
     reverse(Points, Simplest),
     Simplest = [point(_, _, quality(Guessing, _, _, _))|_],
     map_list_to_pairs(point_loss(Objective, Guessing), Simplest, Losses),

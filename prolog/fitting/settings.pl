@@ -14,7 +14,7 @@ that benchmarks/predicting.py lists as NOISY. Prices are in nats for a row of we
 setting(usual_price(accuracy), 4).
 setting(usual_price(log_loss), 2).  % a rule that fits by chance does less harm to a ranking
 setting(least_worth, 0.00125).      % of the loss of guessing, over the classes squared, for each nat
-setting(least_price, 0.25).
+setting(least_price, 0.5).
 setting(error_price, 0.4).          % in errors, for each nat of the price
 setting(extra_terms, 0.5-0.5).      % Band-Depth, as in rule_profit/4
 setting(shift_cost, 0.1).           % of the price; finer bounds than that follow the noise
@@ -32,7 +32,7 @@ setting(exception_starts, 2-6).     % Usual-Thorough
 setting(step_margin, 0.75).         % standard errors
 setting(least_lead(accuracy), 1).   % the same, on guessing
 setting(least_lead(log_loss), 2).   % any rule changes the AUC, so chance moves it further
-setting(size_pull, 0.01).           % of the loss of guessing
+setting(size_pull, 0.02).           % twice the size must save 1.4% of the loss
 setting(overshoot, 1.25-6).         % Factor * Size + Extra
 setting(prior_rows, [1, 4, 16, 64]).
 setting(least_share, 1.0e-6).       % for a class that was held out whole
