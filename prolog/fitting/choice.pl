@@ -11,8 +11,9 @@ There is a _usual_ price, at which a term gains more than chance would, and enou
 Held-out rows are a noisy guide, so they move the choice away from it only by a clear gain.
 That predicts better than to follow them, and other folds mostly give the same rules.
 
-A point is point(Price, Size, Quality): the mean number of a fold's rules and terms, and all
-that quality.pl measures. Points are listed last first, down to that of the top rule alone.
+A point is point(Price, Grown-Size, Quality): the mean number of a fold's rules and terms before
+and after any pruning, and all that quality.pl measures. Points are listed last first, down to
+that of the top rule alone.
 
 A _choice_ is choice(Objective, Usual, Classes, CaseWeight). The last is the weight of the rows
 that err together, which is 1 unless they have weights or come in groups.
@@ -52,7 +53,7 @@ best_point(Choice, Points, Best) :-
     once(setting(least_lead(Objective), Lead)),
     (   aggregate_all(min(Score, Loss-Point),
                       ( member(Loss-Point, Others),
-                        Point = point(Price, Size, _),
+                        Point = point(Price, _-Size, _),
                         Margin is Part * Deviation * abs(log(Price / Usual)) / log(max(2, Classes)),
                         Score is round(1024 * (Loss * Size ** Share + Margin))
                       ),
@@ -68,11 +69,11 @@ best_point(Choice, Points, Best) :-
 
 past_the_best(Choice, Points) :-
     Choice = choice(_, Usual, _, _),
-    Points = [point(Price, Size, _), _|_],
+    Points = [point(Price, Size-_, _), _|_],
     Price =< Usual,
     point_losses(Choice, Points, Losses, Deviation),
     aggregate_all(min(Loss), member(Loss-_, Losses), Least),
-    once(( member(Near-point(_, Few, _), Losses), Near =< Least + Deviation )),
+    once(( member(Near-point(_, Few-_, _), Losses), Near =< Least + Deviation )),
     setting(overshoot, Factor-Extra),
     Size > Factor * Few + Extra.
 

@@ -98,7 +98,7 @@ new_fold(Given, Options, Training-Rows, Relations, fold(Descent, HeldOut, Region
 
 % Points are in the order of the path.
 tried_points(_, _, [], [Top], Top) :- !,
-    Top = point(0, 1, quality(0, 0, [], 2)).
+    Top = point(0, 1-1, quality(0, 0, [], 2)).
 tried_points(Options, Whole, Folds, Points, Best) :-
     option(case_weight(CaseWeight), Options, 1),
     option(objective(Objective), Options, accuracy),
@@ -136,17 +136,21 @@ for_objective(_, fold(Growing, _, Grown), Descent, Regions) :-
     rules_regions(Descent, Rules, Regions0),
     settled(Descent, Regions0, Regions).
 
-point(Options, Price, Folds, point(Price, Size, Quality)) :-
-    maplist(tried_fold(Options), Folds, Sizes, Counts),
-    sum_list(Sizes, Sum),
-    length(Folds, Count),
-    Size is Sum / float(Count),
+point(Options, Price, Folds, point(Price, Grown-Size, Quality)) :-
+    maplist(arg(3), Folds, Unpruned),
+    maplist(tried_fold(Options), Folds, Pruned, Counts),
+    maplist(mean_size, [Unpruned, Pruned], [Grown, Size]),
     held_out_quality(Counts, Quality).
 
-tried_fold(Options, Fold, Size, Counts) :-
-    for_objective(Options, Fold, Descent, Regions),
+mean_size(OfFolds, Mean) :-
+    append(OfFolds, Regions),
     regions_rules(Regions, Rules),
-    rules_size(Rules, Size),
+    rules_size(Rules, Sum),
+    length(OfFolds, Count),
+    Mean is Sum / float(Count).
+
+tried_fold(Options, Fold, Regions, Counts) :-
+    for_objective(Options, Fold, Descent, Regions),
     fields(Descent, descent{problem:Problem}),
     Fold = fold(_, HeldOut, _),
     fold_counts(Problem, HeldOut, Regions, Counts).
@@ -168,10 +172,9 @@ results([Point|Points], Best, Wide-Blank, Options, Fold0, Results) :-
 
 % A local search can miss most of what the folds have found. It then looks one price ahead.
 result(Point, Wide-Blank, Options, Fold, result(Point, Rules, Telling)) :-
-    Point = point(Price, Usual, _),
+    Point = point(Price, _-Usual, _),
     for_objective(Options, Fold, Descent, Found),
-    regions_rules(Found, FoundRules),
-    rules_size(FoundRules, Size),
+    mean_size([Found], Size),
     (   2 * Size < Usual
     ->  Lower is Price / 2,
         foldl(at_price, [Lower, Price], Fold, Wiser),
