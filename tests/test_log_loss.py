@@ -51,8 +51,24 @@ def test_few_rows_are_nearly_sure_where_there_is_no_noise():
 
 def test_seeds_that_choose_one_size_give_the_same_rules():
     frame, labels, _ = customers(2000)
-    found = {str(qlearn.fit(frame, labels, objective="log_loss", seed=s).rules) for s in range(3)}
-    assert len(found) == 1
+    found = [qlearn.fit(frame, labels, objective="log_loss", seed=seed) for seed in range(3)]
+    assert len({str([(r.premise, r.action, r.weight) for r in kb.rules]) for kb in found}) == 1
+    assert np.ptp([kb.probabilities(frame) for kb in found], axis=0).max() < 0.03
+
+
+def test_weak_signals_are_used_for_ranking():
+    rng = np.random.default_rng(0)
+    states = rng.normal(size=(12_000, 6)).round(2)
+    labels = rng.random(len(states)) < 1 / (1 + np.exp(2 - 0.3 * states[:, :4].sum(axis=1)))
+    kb = qlearn.fit(states[:2000], labels[:2000], objective="log_loss")
+    assert roc_auc_score(labels[2000:], kb.probabilities(states[2000:])[:, 1]) > 0.58
+    assert max(rule.level for rule in kb.rules) <= 3
+
+
+def test_noise_mostly_gets_the_top_rule_alone():
+    rng = np.random.default_rng(0)
+    tables = [(rng.normal(size=(400, 5)), rng.random(400) < 0.3) for _ in range(8)]
+    assert sum(len(qlearn.fit(*table, objective="log_loss")) > 1 for table in tables) <= 1
 
 
 @pytest.mark.parametrize("by", ["groups", "time"])

@@ -68,9 +68,9 @@ valued(Descent, Others, Premise-Action, Profit-Rule) :-
 
 %!  rule_profit(+Descent, +Others, +Rule, -Profit) is det.
 %
-%   The second bound of a range costs a part of a term. So does each further step in depth,
-%   more than the one before: there are ever more long premises, and some fit by chance.
-%   The conditions that it takes to tell the classes apart are spared that.
+%   The second bound of a range counts as a term. Past the conditions that it takes to tell the
+%   classes apart, each costs more than the one before: there are ever more long premises, and
+%   some fit by chance.
 
 rule_profit(Descent, Others, Rule, Profit) :-
     rule_gain(Descent, Others, Rule, Gain),
@@ -80,8 +80,8 @@ rule_profit(Descent, Others, Rule, Profit) :-
     bands(Premise, Axes, 0, Bands),
     compound_name_arity(Classes, _, Count),
     Depth is max(0, Level - log(max(2, Count)) / log(2)),
-    setting(extra_terms, PerBand-PerStep),
-    Profit is Gain - Price * (Terms + PerBand * Bands + PerStep * Depth * (Depth + 1) / 2).
+    setting(depth_terms, PerStep),
+    Profit is Gain - Price * (Terms + Bands + PerStep * Depth * (Depth + 1) / 2).
 
 bands([], _, Bands, Bands).
 bands([interval(Sensor, Low, High, Holes)|Intervals], Axes, Bands0, Bands) :-

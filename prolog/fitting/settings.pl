@@ -4,8 +4,8 @@
 
 /** <module> The constants of the search for rules that predict
 
-They were chosen on noisy and many-class tables from KEEL and ISLP, but on none of those
-that benchmarks/predicting.py lists as NOISY. Prices are in nats for a row of weight 1.
+They were chosen on noisy and many-class tables from KEEL, ISLP and R's packages, but on none
+that benchmarks/predicting.py lists as ASIDE or NOISY. Prices are in nats for a row of weight 1.
 */
 
 %!  setting(?Name, ?Value) is nondet.
@@ -16,7 +16,7 @@ setting(usual_price(log_loss), 2).  % a rule that fits by chance does less harm 
 setting(least_worth, 0.00125).      % of the loss of guessing, over the classes squared, for each nat
 setting(least_price, 0.5).
 setting(error_price, 0.4).          % in errors, for each nat of the price
-setting(extra_terms, 0.5-0.5).      % Band-Depth, as in rule_profit/4
+setting(depth_terms, 0.5).          % see rule_profit/4
 setting(shift_cost, 0.1).           % of the price; finer bounds than that follow the noise
 setting(rounding_cost, 0.25).       % of the price
 setting(bound_margin, 1r4).         % of the cuts that do about as well, on either side
