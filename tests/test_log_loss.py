@@ -58,7 +58,7 @@ def test_seeds_that_choose_one_size_give_the_same_rules():
 
 def test_weak_signals_are_used_for_ranking():
     rng = np.random.default_rng(0)
-    states = rng.normal(size=(12_000, 6)).round(2)
+    states = rng.uniform(-1.7, 1.7, size=(12_000, 6)).round(2)
     labels = rng.random(len(states)) < 1 / (1 + np.exp(2 - 0.3 * states[:, :4].sum(axis=1)))
     kb = qlearn.fit(states[:2000], labels[:2000], objective="log_loss")
     assert roc_auc_score(labels[2000:], kb.probabilities(states[2000:])[:, 1]) > 0.58
