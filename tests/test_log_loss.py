@@ -62,7 +62,7 @@ def test_weak_signals_are_used_for_ranking():
     labels = rng.random(len(states)) < 1 / (1 + np.exp(2 - 0.3 * states[:, :4].sum(axis=1)))
     kb = qlearn.fit(states[:2000], labels[:2000], objective="log_loss")
     assert roc_auc_score(labels[2000:], kb.probabilities(states[2000:])[:, 1]) > 0.58
-    assert max(rule.level for rule in kb.rules) <= 3
+    assert kb.conditions < 2 * len(kb)
 
 
 def test_noise_mostly_gets_the_top_rule_alone():
