@@ -7,7 +7,6 @@ the action itself.
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,9 +14,10 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from qlearn_bridge import InputError, QlearnWarning
+from qlearn_bridge import InputError
 
 from ..knowledge.values import storable
+from ..warning import warn
 from ..worlds.actions import part_sizes
 from ..worlds.world import World
 
@@ -111,11 +111,9 @@ class OutputReader:
         point: Row = numbers.clip(low, high)
         if self._squashed is None and _clipped_from_unit(numbers, point):
             self._squashed = False  # once is enough
-            warnings.warn(
+            warn(
                 f"the policy returned {numbers}, which is clipped to {self._space}. Pass "
-                "squashed=True (--squashed) if it answers in -1..1, and else squashed=False",
-                QlearnWarning,
-                stacklevel=2,
+                "squashed=True (--squashed) if it answers in -1..1, and else squashed=False"
             )
         return point
 

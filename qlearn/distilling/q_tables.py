@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import re
-import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -13,11 +12,12 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from qlearn_bridge import InputError, QlearnWarning
+from qlearn_bridge import InputError
 
 from ..knowledge.sensors import Span
 from ..knowledge.values import Value, is_number, listing, parse, storable
 from ..learning.outcome import QTable
+from ..warning import warn
 from ..worlds.sensing import State
 from ..worlds.world import BRIEF_STEPS, World
 
@@ -158,4 +158,4 @@ def _check_coverage(lookup: Lookup, world: World, steps: int, *, quiet: bool) ->
         raise InputError(f"the Q-table prefers no action in any {where}; was it trained?")
     if len(world.moves) > 1 and decided < len(met) and not quiet:
         message = f"the Q-table prefers no action in {len(met) - decided:,} {where}"
-        warnings.warn(f"{message}; any counts as right there", QlearnWarning, stacklevel=2)
+        warn(f"{message}; any counts as right there")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import astuple, dataclass
@@ -11,12 +10,13 @@ from pathlib import Path
 
 import joblib
 
-from qlearn_bridge import InputError, QlearnWarning
+from qlearn_bridge import InputError
 from qlearn_bridge.engine import Progress
 
 from ..extras import needs
 from ..files import PathLike, check_writable
 from ..version import __version__
+from ..warning import warn
 from ..worlds.making import EnvLike
 from .judge import Judge
 from .runs import RunCost, RunSpec, run_all
@@ -30,7 +30,7 @@ def keeping_result() -> Iterator[None]:
     try:
         yield
     except (InputError, OSError) as error:
-        warnings.warn(f"the result stands, but was not saved: {error}", QlearnWarning, stacklevel=3)
+        warn(f"the result stands, but was not saved: {error}")
 
 
 @dataclass(frozen=True)

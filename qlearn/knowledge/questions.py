@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable, Mapping
 from functools import partial
 from itertools import groupby
 from typing import Any, Self
 
-from qlearn_bridge import InputError, QlearnWarning
+from qlearn_bridge import InputError
 from qlearn_bridge.terms import Term
 
+from ..warning import warn
 from .answers import Change, ChangedState, Difference, Objection, Region, State, Verdict, WhyNot
 from .conditions import Test, as_test, condition_terms, read_conditions
 from .formulas import Formula, action_term, read_action
@@ -85,10 +85,10 @@ class Questions(Inference):
         question = Term("states_taking", conditions, head, form, most)
         found: list[Any] = self._ask(question)
         while found and isinstance(found[-1], str):
-            warnings.warn(_LEFT_OUT[found.pop()], QlearnWarning, stacklevel=3)
+            warn(_LEFT_OUT[found.pop()])
         if len(found) > most:
             message = f"there are more than {most:,} states; raise the limit to see them"
-            warnings.warn(message, QlearnWarning, stacklevel=3)
+            warn(message)
         return found[:most]
 
     def ever(self, action: Value, when: Conditions = None) -> Verdict:
@@ -110,7 +110,7 @@ class Questions(Inference):
         if undecided:
             named = "; ".join(map(str, undecided))
             message = f"it is undecided whether these rules ever fire: {named}"
-            warnings.warn(message, QlearnWarning, stacklevel=2)
+            warn(message)
         return idle
 
     def idle_rules(self) -> tuple[tuple[Rule, ...], tuple[Rule, ...]]:
@@ -162,7 +162,7 @@ class Questions(Inference):
                 values = as_test(test).values()
                 if unseen := [values[place] for place in kb._typed(sensor, values).unseen]:
                     message = f"sensor {spell(sensor)} had no value {listing(unseen)} until now"
-                    warnings.warn(message, QlearnWarning, stacklevel=4)
+                    warn(message)
         if any(kb.types.get(name) == "any" for name in Premise(given).sensors()):
             added = [*kb.rules, Rule(read_premise(terms), action)]  # which shows their types
             types = self.from_rules(added, kb.domains, (), kb.about, kb.types).types

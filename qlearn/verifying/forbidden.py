@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qlearn_bridge import InputError, QlearnWarning
+from qlearn_bridge import InputError
 
 from ..knowledge.conditions import Missing, Present, as_test
 from ..knowledge.rule_base import derived_sensors
@@ -18,6 +17,7 @@ from ..knowledge.rules import Premise, Rule
 from ..knowledge.syntax import Names, parse_premise
 from ..knowledge.values import Value, unknown
 from ..knowledge_base import KnowledgeBase
+from ..warning import warn
 from ..worlds.sensing import State
 from ..worlds.world import World
 
@@ -57,7 +57,7 @@ class Forbidden:
         asks_for_gap = any(isinstance(condition, Missing) for condition in premise.values())
         if not asks_for_gap and not (met := kb.ever(True)).unknown and (not met or met.unseen):
             message = f"no state that {world.name} can show meets {text!r}, whatever the rules do"
-            warnings.warn(message, QlearnWarning, stacklevel=5)
+            warn(message)
         return kb
 
     def _as_rule(self, premise: Premise) -> KnowledgeBase:
