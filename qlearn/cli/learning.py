@@ -172,13 +172,15 @@ def _scores(
     run: qlearn.Run, names: list[str], worlds: list[Any], seed: int, max_steps: int | None
 ) -> dict[str, Returns]:
     """On as many fresh episodes as there is time for."""
+    from ..learning.settings import METHOD
+
     trials = max(100, min(2000, 20_000 * run.episodes // max(1, run.steps) // 200 * 100))
     scores = {}
     for done, (name, world) in enumerate(zip(names, worlds, strict=True)):
         with clock.share(0.6 / (len(worlds) - done)):
             returns = qlearn.evaluate(run.kb, world, trials, seed, max_steps=max_steps)
         scores["rules" if len(worlds) == 1 else f"in {name}"] = returns
-    if len(worlds) == 1 and not run.kb.has_variables and run.kb.about["method"] != "return":
+    if len(worlds) == 1 and not run.kb.has_variables and run.kb.about["method"] != METHOD:
         with warnings.catch_warnings(action="ignore"):  # a table is lost in states it never met
             scores["q"] = run.q.evaluate(worlds[0], trials, seed, max_steps=max_steps)
     return {name: returns for name, returns in scores.items() if returns.values} or _kept_scores(

@@ -38,7 +38,7 @@ def learn_by_tables(
         with clock.share(0.5):
             facts, kb = joint_rules(runs, progress)
         exact = kb.about["states"] == facts.size and not (kb.about["wrong"] or facts.conflicts)
-        proven = exact and not any(trained.needs_trial for trained in runs)
+        proven = exact and all(trained.result.exhaustive for trained in runs)
         settled = run.settled and (proven or all(trained.result.kb == kb for trained in runs))
         run, doubtful = replace(run, kb=kb, facts=facts, settled=settled), doubtful or not exact
     for trained in runs:

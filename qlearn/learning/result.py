@@ -32,7 +32,10 @@ class Coverage(NamedTuple):
 
 @dataclass(frozen=True)
 class Result:
-    """``basis`` says what it rests on, and ``fault`` why it cannot be called settled."""
+    """``basis`` says what it rests on, and ``fault`` why it cannot be called settled.
+
+    It is ``exhaustive`` if every pair within reach was tried, in a world without chance.
+    """
 
     facts: Facts
     kb: KnowledgeBase
@@ -42,6 +45,7 @@ class Result:
     basis: str
     fault: str | None
     choices: BestActions
+    exhaustive: bool = False
 
 
 def coverage(

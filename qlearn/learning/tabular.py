@@ -67,11 +67,6 @@ class Trained:
         return about["states"] != self.result.facts.size or bool(exact and about["wrong"])
 
     @property
-    def needs_trial(self) -> bool:
-        """Whether its best actions rest on more than a try of every pair."""
-        return not self.result.basis.startswith("a try of all")
-
-    @property
     def is_binned(self) -> bool:
         return bool(self.learner.bins.edges)
 

@@ -77,6 +77,7 @@ class FinalRules:
             if not (clock.is_up() or costs_little(plan, inferred)):
                 choices = self._described(plan, harmless_ties(plan), sequence)
                 facts, kb = self._extract(choices)
+        basis, exhaustive = self._basis(plan)
         return Result(
             facts,
             kb,
@@ -85,9 +86,10 @@ class FinalRules:
             coverage(
                 learner, kb, problem.states, problem.mdp, problem.legal, plan.best, problem.starts
             ),
-            self._basis(plan),
+            basis,
             nothing_to_seek(learner, problem.mdp),
             choices,
+            exhaustive,
         )
 
     def _sequence(self, plan: Plan) -> list[tuple[State, int]]:
@@ -112,7 +114,8 @@ class FinalRules:
             return BestActions(problem.states, first(plan.best), q).among(rows)
         return BestActions(problem.states, best, q).among(problem.mdp.reached(problem.starts, best))
 
-    def _basis(self, plan: Plan) -> str:
+    def _basis(self, plan: Plan) -> tuple[str, bool]:
+        """What the plan rests on, and whether that is a try of every pair."""
         learner, problem, tried = self._learner, plan.problem, self._model.tried
         untried = any(
             not learner.memory.tries[s][a]
@@ -121,9 +124,10 @@ class FinalRules:
         )
         pairs = f"{tried:,} state-action pairs"
         if self._model.imagines and problem.rests_on_rules:
-            return (
-                f"{pairs} that were tried, and on rules for the others, which may miss a shortcut"
-            )
+            others = "on rules for the others, which may miss a shortcut"
+            return f"{pairs} that were tried, and {others}", False
         if self._model.has_chance:
-            return f"the counted outcomes of {pairs}" + ", with others untried" * untried
-        return f"{pairs}, with others untried" if untried else f"a try of all {pairs} within reach"
+            return f"the counted outcomes of {pairs}" + ", with others untried" * untried, False
+        if untried:
+            return f"{pairs}, with others untried", False
+        return f"a try of all {pairs} within reach", True
