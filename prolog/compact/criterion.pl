@@ -67,7 +67,7 @@ rows_loss(Objective, Action, Classes, Expression, Loss) :-
     totals(Classes, Rows, Action, 0, 0, 0, 0, Total, Right, Most, Logs),
     (   Objective == accuracy
     ->  Loss is Total - Right
-    ;   Nats is Total * log(max(1, Total)) - Logs,
+    ;   Nats is Total * log(max(1.0e-9, Total)) - Logs,
         Loss is round(1024 * Nats) / 1024.0 + Most - Right  % machines differ in the last digit
     ).
 

@@ -33,7 +33,7 @@ path_prices(Loss, Classes, Objective-CaseWeight, Choice, Prices) :-
     findall(Price,
             ( between(-60, 60, Step),
               Price is Usual * 2.0 ** Step,
-              Price >= CaseWeight * Least,
+              Price >= CaseWeight * Least * Nats,
               Price < Loss / 4
             ),
             Rising),

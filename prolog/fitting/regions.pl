@@ -12,7 +12,6 @@
             likeliest/3
           ]).
 :- use_module('../compact/criterion').
-:- use_module('../compact/problem').
 :- use_module('../compact/records').
 :- set_prolog_flag(optimise, true).
 
@@ -103,8 +102,8 @@ redrawn([turn(_, Action, _)-Region0|Keyed], Descent, Open, [Region|Regions]) :-
     Rows is Open /\ Cover,
     (   Rows =:= Rows0
     ->  Region = Region0
-    ;   fields(Descent, descent{problem:Problem, objective:Objective}),
-        present_classes(Problem, Rows, Classes),
+    ;   fields(Descent, descent{classes:Every, objective:Objective}),
+        present_classes(Every, Rows, Classes),
         rows_loss(Objective, Action, Classes, Rows, Loss),
         fields(Region, region{rule:Rule, cover:Cover, rows:Rows, classes:Classes, loss:Loss,
                               tried:Tried})
@@ -112,23 +111,16 @@ redrawn([turn(_, Action, _)-Region0|Keyed], Descent, Open, [Region|Regions]) :-
     Left is Open xor Rows,
     redrawn(Keyed, Descent, Left, Regions).
 
-%!  present_classes(+Problem, +Rows, -Classes) is det.
+%!  present_classes(+Every, +Rows, -Classes) is det.
 %
-%   Classes has present(Class, Criterion, Weight) for each class in Rows: the criterion
-%   that counts its rows, and their weight in Rows.
+%   Classes has present(Class, Criterion, Weight) for those of Every that are in Rows: the
+%   criterion that counts a class's rows, and their weight in Rows.
 
-present_classes(Problem, Rows, Classes) :-
-    fields(Problem, problem{classes:Term}),
-    compound_name_arguments(Term, _, Every),
-    present_classes(Every, 1, Rows, Classes).
-
-present_classes([], _, _, []).
-present_classes([Class|Every], Action, Rows, Classes) :-
-    fields(Class, class{hits:Hits}),
+present_classes([], _, []).
+present_classes([present(Class, Hits, _)|Every], Rows, Classes) :-
     loss(Hits, Rows, Weight),
-    ( Weight > 0 -> Classes = [present(Action, Hits, Weight)|Rest] ; Classes = Rest ),
-    Next is Action + 1,
-    present_classes(Every, Next, Rows, Rest).
+    ( Weight > 0 -> Classes = [present(Class, Hits, Weight)|Rest] ; Classes = Rest ),
+    present_classes(Every, Rows, Rest).
 
 %!  decided_rows(+Descent, +Regions, +Rule, -Rows) is det.
 %

@@ -129,10 +129,9 @@ sharper(Descent, Others, Rule, Premise, Action) :-
 %   Action is the likeliest in those that meet it.
 
 narrower(Descent, Rows, Premise0, Premise, Action) :-
-    fields(Descent, descent{problem:Problem, questions:Questions}),
-    telling_intervals(Problem, Questions, Rows, Intervals),
-    Intervals \== [],
-    present_classes(Problem, Rows, Classes),
+    fields(Descent, descent{problem:Problem, classes:Every, questions:Questions}),
+    present_classes(Every, Rows, Classes),
+    telling_intervals(Classes, Questions, Rows, Intervals),
     member(Interval, Intervals),
     interval_set(Problem, Interval, Set),
     Met is Set /\ Rows,

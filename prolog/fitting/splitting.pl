@@ -10,7 +10,6 @@
 :- use_module('../compact/records').
 :- use_module('../compact/sets').
 :- use_module('../compact/tuning').
-:- use_module(regions).
 :- use_module(settings).
 :- set_prolog_flag(optimise, true).
 
@@ -79,15 +78,14 @@ cut_spacing(Problem, Axis, Spacing) :-
     Cuts is max(Least, InAll // Width),
     Spacing is (max(0, Count - 2) // (Cuts * Stride) + 1) * Stride.
 
-%!  telling_intervals(+Problem, +Questions, +Rows, -Intervals) is det.
+%!  telling_intervals(+Classes, +Questions, +Rows, -Intervals) is det.
 %
-%   Intervals are those of the best question about Rows on each of the best few axes.
-%   The search returns to the same rows again and again.
+%   Intervals are those of the best question about Rows, which have those Classes, on each of
+%   the best few axes. The search returns to the same rows again and again.
 
 telling_intervals(_, questions(_, Answers), Rows, Intervals) :-
     trie_lookup(Answers, Rows, Intervals), !.
-telling_intervals(Problem, questions(Lists, Answers), Rows, Intervals) :-
-    present_classes(Problem, Rows, Classes),
+telling_intervals(Classes, questions(Lists, Answers), Rows, Intervals) :-
     best_intervals(Lists, Rows, Classes, Intervals),
     trie_insert(Answers, Rows, Intervals).
 
@@ -145,5 +143,5 @@ logs([present(_, Hits, Weight)|Classes], Set, Inside0, Logs0, Inside, Logs) :-
     loss(Hits, Set, In),
     Out is Weight - In,
     Inside1 is Inside0 + In,
-    Logs1 is Logs0 + In * log(max(1, In)) + Out * log(max(1, Out)),
+    Logs1 is Logs0 + In * log(max(1.0e-9, In)) + Out * log(max(1.0e-9, Out)),
     logs(Classes, Set, Inside1, Logs1, Inside, Logs).

@@ -41,6 +41,7 @@ Points are as in choice.pl.
 %
 %   Options are plain(true), max_rules(N) and min_support(N); objective(accuracy|log_loss);
 %   folds(Pairs) of the sets Training-HeldOut; commonest(Action) for the top rule;
+%   smoothed(Labels) to search by other labels than the true ones, as searched_labels/4 has them;
 %   case_weight(Weight) as in choice.pl; sizes(true) to finish the rules at every price;
 %   and size(N) to take the last of those with at most N conditions.
 %
@@ -58,14 +59,15 @@ validated_rules(Table, Traits, Relate, Blank, Options, Wide, Rules,
     nth1(Commonest, Actions, action(Name, _, _)),
     changed(Free, problem{top:Commonest}, Given),
     fields(Given, problem{all:All}),
+    option(folds(Splits), Options),
+    searched_labels(Given, Options, Splits, [Labels|FoldLabels]),
     call(Relate, All, Relations),
-    new_fold(Given, Options, All-0, Relations, Whole),
+    new_fold(Given, Options, All-0, Labels, Relations, Whole),
     pairs_keys(Relations, Related),
     append(Columns0, Related, Columns),
     Wide = table(Size, Columns, Actions, Rows, Q),
-    option(folds(Splits), Options),
     maplist(fold_relations(Relate, Relations), Splits, OfFolds),
-    maplist(new_fold(Given, Options), Splits, OfFolds, Folds),
+    maplist(new_fold(Given, Options), Splits, FoldLabels, OfFolds, Folds),
     tried_points(Options, Whole, Folds, Points, Best),
     report_progress('fitting the rules', 0),
     results(Points, Best, Wide-Blank, Options, Whole, Finished),
@@ -74,13 +76,22 @@ validated_rules(Table, Traits, Relate, Blank, Options, Wide, Rules,
     Chosen = result(_, Rules, Telling),
     maplist(result_size(Chosen), Results, Sizes).
 
+% For the whole table and each fold, a criterion for each class.
+searched_labels(_, Options, _, Labels) :-
+    option(smoothed(Labels), Options), !.
+searched_labels(Given, _, Splits, [True|Same]) :-
+    fields(Class, class{hits:Hits}),
+    findall(Hits, problem_class(Given, _, Class), True),
+    same_length(Splits, Same),
+    maplist(=(True), Same).
+
 % Where the whole table suggests no relation, the rules that the folds stand for have none.
 fold_relations(_, [], _, []) :- !.
 fold_relations(Relate, _, Training-_, Relations) :-
     call(Relate, Training, Relations).
 
 % The top rule keeps the commonest action, which is the best guess where a gap leaves no other.
-new_fold(Given, Options, Training-Rows, Relations, fold(Descent, HeldOut, Regions)) :-
+new_fold(Given, Options, Training-Rows, Labels, Relations, fold(Descent, HeldOut, Regions)) :-
     with_columns(Relations, Given, Related),
     within_states(Related, Training, Problem),
     within_states(Related, Rows, HeldOut),
@@ -89,7 +100,8 @@ new_fold(Given, Options, Training-Rows, Relations, fold(Descent, HeldOut, Region
     option(max_rules(Most), Options, Default),
     setting(exception_starts, Usual-Thorough),
     ( option(effort(thorough), Options) -> Starts = Thorough ; Starts = Usual ),
-    present_classes(Problem, Training, Classes),
+    findall(present(Class, Hits, _), nth1(Class, Labels, Hits), Every),
+    present_classes(Every, Training, Classes),
     fields(Descent, descent{problem:Problem, classes:Classes, objective:log_loss,
                             questions:Questions, most:Most, starts:Starts, price:0}),
     fields(Problem, problem{top:Commonest}),

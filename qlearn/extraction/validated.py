@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qlearn_bridge import engine
-from qlearn_bridge.sets import to_set
+from qlearn_bridge.sets import planes, to_set
 from qlearn_bridge.terms import Term
 
 from ..knowledge.values import Value, unknown, whole
@@ -19,6 +19,11 @@ from .facts import Facts
 from .search import Search
 
 OBJECTIVES = ("accuracy", "log_loss")
+_PARTS = 32
+"""An average row is shared out among the classes in about so many parts."""
+
+Smooth = Callable[[NDArray[np.bool_]], NDArray[np.float64]]
+"""For some rows, the share of each that the search is to give to each class."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +74,8 @@ class Validated(NamedTuple):
 
 def validated_rules(
     facts: Facts,
-    folds: Iterable[Fold],
+    folds: Sequence[Fold],
+    smooth: Smooth | None,
     commonest: Value,
     case_weight: float,
     aim: Aim,
@@ -84,6 +90,9 @@ def validated_rules(
         Term("commonest", commonest),
         Term("case_weight", case_weight),
     ]
+    if smooth:
+        trainings = [np.ones(facts.size, bool), *(fold.training for fold in folds)]
+        options.append(Term("smoothed", [_criteria(facts, smooth, rows) for rows in trainings]))
     term, _ = engine.run(Term("extract", facts.table(with_q=False), options), progress)
     kb = KnowledgeBase._from_term(term)
     said: Any = kb.about
@@ -91,3 +100,19 @@ def validated_rules(
     rules = kb.rules if facts.rows == facts.size else [rule.with_tally(None) for rule in kb.rules]
     kb = KnowledgeBase(kb.domains, kb.actions, rules, about, kb.types)
     return Validated(kb, [Tried(*size) for size in said["sizes"]], said["telling_gaps"])
+
+
+def _criteria(facts: Facts, smooth: Smooth, rows: NDArray[np.bool_]) -> list[list[Term]]:
+    """For each class, its weight in each row, as in compact/criterion.pl."""
+    weights = facts.votes.sum(axis=0)
+    part = 2.0 ** round(np.log2(weights.mean() / _PARTS))  # so that sums of parts are exact
+    parts = np.zeros(facts.votes.shape, np.intp)
+    parts[:, rows] = np.rint(smooth(rows).T * weights[rows] / part)
+    parts[:, rows] = np.maximum(parts[:, rows], facts.votes[:, rows] > 0)
+    return [
+        [
+            Term("-", part * 2**bit, members)
+            for bit, members in enumerate(planes(each, int(each.max())))
+        ]
+        for each in parts
+    ]

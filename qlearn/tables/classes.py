@@ -24,6 +24,7 @@ from .folds import Split, folds_of
 from .held_out import answered
 from .shares import with_counted_shares
 from .sizes import size_of, sizes_text
+from .smoothing import Smoother
 
 _BEYOND_CHANCE = 2
 """Standard errors by which rules must beat the commonest action, or get a warning."""
@@ -52,8 +53,12 @@ def fit_classes(
     commonest = _commonest(taken, amounts, count, cases)
     if search.min_support > 1:
         search = replace(search, min_support=math.ceil(search.min_support * cases.weights.mean()))
+    smooth = None
+    if aim.objective == "log_loss":
+        classes = taken.picked(cases.rows).codes - 1
+        smooth = Smoother(facts.columns.values(), classes, cases.weights).labels
     kb, tried, telling = validated_rules(
-        facts, folds, commonest, case_weight, aim, search, progress
+        facts, folds, smooth, commonest, case_weight, aim, search, progress
     )
 
     known = np.unique(taken.codes[cases.rows])
