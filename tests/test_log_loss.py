@@ -1,11 +1,15 @@
 """``fit`` for probabilities, and the choice among its sizes."""
 
+from datetime import date
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import log_loss, roc_auc_score
 
 import qlearn
+from qlearn.knowledge.columns import encode
+from qlearn.tables.smoothing import Smoother
 
 
 def customers(rows, seed=0):
@@ -63,6 +67,41 @@ def test_weak_signals_are_used_for_ranking():
     kb = qlearn.fit(states[:2000], labels[:2000], objective="log_loss")
     assert roc_auc_score(labels[2000:], kb.probabilities(states[2000:])[:, 1]) > 0.58
     assert kb.conditions < 2 * len(kb)
+
+
+def test_a_step_gets_one_rule_although_smoothed_labels_have_a_slope():
+    rng = np.random.default_rng(0)
+    states = rng.random((3000, 4)).round(2)
+    kb = qlearn.fit(states, (states[:, 0] > 0.6) ^ (rng.random(3000) < 0.1), objective="log_loss")
+    assert [str(rule.premise) for rule in kb.rules[1:]] == ["s1 >= 0.61"]
+
+
+def test_smoothed_labels_know_nothing_of_held_out_classes():
+    rng = np.random.default_rng(0)
+    columns = [encode(rng.integers(0, 9, 90), "n"), encode(rng.choice(["a", "b", None], 90), "l")]
+    classes, training = rng.integers(0, 3, 90), np.arange(90) < 60
+    one, other = (
+        Smoother(columns, each, np.ones(90, int)).labels(training)
+        for each in (classes, np.where(training, classes, 0))
+    )
+    assert (one == other).all()
+    assert one.sum(axis=1) == pytest.approx(1)
+    assert (one[np.arange(60), classes[:60]] > 0.5).all()
+
+
+@pytest.mark.parametrize(
+    "states",
+    [
+        [{}] * 40,
+        [[1]] * 40,
+        [[None, n % 2] for n in range(40)],
+        [[date(2024, 1, 1 + n % 28), n % 2 == 0, 1e300 * n] for n in range(40)],
+    ],
+)
+@pytest.mark.filterwarnings("ignore::qlearn.QlearnWarning")
+def test_odd_columns_and_a_class_of_one_row_get_probabilities(states):
+    kb = qlearn.fit(states, ["a", "b"] * 19 + ["a", "c"], objective="log_loss")
+    assert kb.probabilities(states).sum(axis=1) == pytest.approx(1)
 
 
 def test_noise_mostly_gets_the_top_rule_alone():

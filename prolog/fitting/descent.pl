@@ -100,12 +100,19 @@ start(enclosing, Descent, Region, Premise, Action) :-
 
 %!  settled(+Descent, +Regions0, -Regions) is det.
 %
-%   Rules are reshaped or go until none changes. None is added, and no bound moves.
+%   Rules change or go until none does. None is added, and no bound moves. For accuracy they
+%   are reshaped. For log loss that would fit the noise that smoothed labels have kept out,
+%   so only their actions may change.
 
 settled(Descent, Regions0, Regions) :-
-    each_rule(paying(none), Descent, Regions0, Regions1),
+    ( fields(Descent, descent{objective:accuracy}) -> Change = paying(none) ; Change = supported ),
+    each_rule(Change, Descent, Regions0, Regions1),
     maplist(regions_rules, [Regions0, Regions1], [Before, After]),
     ( Before == After -> Regions = Regions1 ; settled(Descent, Regions1, Regions) ).
+
+supported(Descent, Others, Rule0, Rule) :-
+    relabelled(Descent, Others, Rule0, Profit-Rule),
+    Profit > 0.
 
 %!  each_rule(:Change, +Descent, +Regions0, -Regions) is det.
 %

@@ -1,5 +1,6 @@
 :- module(qlearn_fitting_revision,
           [ revised/5,
+            relabelled/4,
             ranked_proposals/4,
             narrower/5,
             rule_profit/4,
@@ -32,6 +33,18 @@ revised(Grain, Descent, Others, Rule0, Best) :-
     fields(Rule0, rule{premise:Premise}),
     foldl(moved_bounds(Grain, Descent, Others), Premise, Profit-Rule0, Moved),
     reshaped(Descent, Others, Moved, Best).
+
+%!  relabelled(+Descent, +Others, +Rule0, -Best) is det.
+%
+%   Best is Rule0, with another action if that adds to the profit.
+
+relabelled(Descent, Others, Rule0, Best) :-
+    rule_profit(Descent, Others, Rule0, Profit),
+    decided_rows(Descent, Others, Rule0, Rows),
+    (   better(likelier(Descent, Rows, Rule0), Descent, Others, Profit, Better)
+    ->  Best = Better
+    ;   Best = Profit-Rule0
+    ).
 
 % Conditions go and come for as long as that adds to the profit.
 reshaped(Descent, Others, Best0, Best) :-
@@ -114,14 +127,17 @@ simpler(Problem, Rule, Premise, Action) :-
 
 % The rule gets the action that suits its rows best, or a condition that tells them apart.
 sharper(Descent, Others, Rule, Premise, Action) :-
-    fields(Rule, rule{premise:Premise0, action:Action0}),
+    fields(Rule, rule{premise:Premise0}),
     decided_rows(Descent, Others, Rule, Rows),
-    (   Premise = Premise0,
-        fields(Descent, descent{classes:Classes}),
-        likeliest(Classes, Rows, Action),
-        Action \== Action0
+    (   likelier(Descent, Rows, Rule, Premise, Action)
     ;   narrower(Descent, Rows, Premise0, Premise, Action)
     ).
+
+likelier(Descent, Rows, Rule, Premise, Action) :-
+    fields(Descent, descent{classes:Classes}),
+    fields(Rule, rule{premise:Premise, action:Action0}),
+    likeliest(Classes, Rows, Action),
+    Action \== Action0.
 
 %!  narrower(+Descent, +Rows, +Premise0, -Premise, -Action) is nondet.
 %

@@ -12,10 +12,11 @@ that benchmarks/predicting.py lists as ASIDE or NOISY. Prices are in nats for a 
 
 % Prices.
 setting(usual_price(accuracy), 4).
-setting(usual_price(log_loss), 0.6).  % a rule that fits by chance does less harm to a ranking
+setting(usual_price(log_loss), 0.6).    % smoothed labels have a quarter of the variance
 setting(least_worth, 0.00125).      % of the loss of guessing, over the classes squared, for each nat
 setting(least_price, 0.125).        % for each nat of the usual one
-setting(error_price, 0.4).          % in errors, for each nat of the price
+setting(pruning_price(accuracy), 0.4).  % in errors, for each nat of the price
+setting(pruning_price(log_loss), 2).    % in nats of the true labels
 setting(depth_terms, 0.5).          % see rule_profit/4
 setting(shift_cost, 0.1).           % of the price; finer bounds than that follow the noise
 setting(rounding_cost, 0.25).       % of the price

@@ -23,7 +23,8 @@ that they hold out show that more rules do not help. The whole table then goes
 down it as far as was best.
 
 Rules always grow by log loss, which sees that a condition helps before it changes
-any answer. For accuracy they are then pruned by their errors, as a decision tree is.
+any answer. For accuracy they are then pruned by their errors, as a decision tree is. For
+ranking they grow on smoothed labels, and those that the true labels do not bear out then go.
 
 Each state of the table is one row here, so states may repeat and conflict. A fold is
 fold(Descent, HeldOut, Regions), where HeldOut is the problem of its other rows.
@@ -80,10 +81,18 @@ validated_rules(Table, Traits, Relate, Blank, Options, Wide, Rules,
 searched_labels(_, Options, _, Labels) :-
     option(smoothed(Labels), Options), !.
 searched_labels(Given, _, Splits, [True|Same]) :-
-    fields(Class, class{hits:Hits}),
-    findall(Hits, problem_class(Given, _, Class), True),
+    true_labels(Given, True),
     same_length(Splits, Same),
     maplist(=(True), Same).
+
+true_labels(Problem, Labels) :-
+    fields(Class, class{hits:Hits}),
+    findall(Hits, problem_class(Problem, _, Class), Labels).
+
+labelled_classes(Problem, Labels, Classes) :-
+    fields(Problem, problem{all:All}),
+    findall(present(Class, Hits, _), nth1(Class, Labels, Hits), Every),
+    present_classes(Every, All, Classes).
 
 % Where the whole table suggests no relation, the rules that the folds stand for have none.
 fold_relations(_, [], _, []) :- !.
@@ -100,8 +109,7 @@ new_fold(Given, Options, Training-Rows, Labels, Relations, fold(Descent, HeldOut
     option(max_rules(Most), Options, Default),
     setting(exception_starts, Usual-Thorough),
     ( option(effort(thorough), Options) -> Starts = Thorough ; Starts = Usual ),
-    findall(present(Class, Hits, _), nth1(Class, Labels, Hits), Every),
-    present_classes(Every, Training, Classes),
+    labelled_classes(Problem, Labels, Classes),
     fields(Descent, descent{problem:Problem, classes:Classes, objective:log_loss,
                             questions:Questions, most:Most, starts:Starts, price:0}),
     fields(Problem, problem{top:Commonest}),
@@ -136,14 +144,15 @@ at_price(Price, fold(Descent0, HeldOut, Regions0), fold(Descent, HeldOut, Region
     changed(Descent0, descent{price:Price}, Descent),
     descended(Descent, Regions0, Regions).
 
-% The rules of a fold as the objective wants them.
-for_objective(Options, fold(Descent, _, Regions), Descent, Regions) :-
-    option(objective(log_loss), Options), !.
-for_objective(_, fold(Growing, _, Grown), Descent, Regions) :-
-    fields(Growing, descent{price:Nats}),
-    setting(error_price, Share),
+% The rules of a fold, pruned by the objective on the true labels.
+for_objective(Options, fold(Growing, _, Grown), Descent, Regions) :-
+    option(objective(Objective), Options, accuracy),
+    fields(Growing, descent{problem:Problem, price:Nats}),
+    once(setting(pruning_price(Objective), Share)),
     Price is Share * Nats,
-    changed(Growing, descent{objective:accuracy, price:Price}, Descent),
+    true_labels(Problem, Labels),
+    labelled_classes(Problem, Labels, Classes),
+    changed(Growing, descent{objective:Objective, classes:Classes, price:Price}, Descent),
     regions_rules(Grown, Rules),
     rules_regions(Descent, Rules, Regions0),
     settled(Descent, Regions0, Regions).
