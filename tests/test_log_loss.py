@@ -78,7 +78,7 @@ def test_a_step_gets_one_rule_although_smoothed_labels_have_a_slope():
 
 def test_smoothed_labels_know_nothing_of_held_out_classes():
     rng = np.random.default_rng(0)
-    columns = [encode(rng.integers(0, 9, 90), "n"), encode(rng.choice(["a", "b", None], 90), "l")]
+    columns = [encode(rng.integers(0, 9, 90), "n"), encode(["a", "b", None] * 30, "l")]
     classes, training = rng.integers(0, 3, 90), np.arange(90) < 60
     one, other = (
         Smoother(columns, each, np.ones(90, int)).labels(training)

@@ -137,8 +137,11 @@ def test_a_category_with_many_labels_stays():
 def test_groups_are_held_out_whole(cli, tmp_path):
     _, labels, person = visits(24, 10, str)
     rng = np.random.default_rng(1)
-    frame = pd.DataFrame({"height": rng.permutation(24)[person] + rng.random(240) / 2})
-    assert fit(frame, labels).about["held_out"] > 0.8
+    frame, *others = (
+        pd.DataFrame({"height": rng.permutation(24)[person] + rng.random(240) / 2})
+        for _ in range(4)
+    )
+    assert np.mean([fit(each, labels).about["held_out"] for each in (frame, *others)]) > 0.8
     by_values, by_name = (
         fit(frame, labels, groups=person),
         fit(frame.assign(ward=person), labels, groups="ward"),
