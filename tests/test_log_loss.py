@@ -69,6 +69,15 @@ def test_weak_signals_are_used_for_ranking():
     assert kb.conditions < 2 * len(kb)
 
 
+def test_heavy_rows_of_the_common_class_do_not_hide_a_rare_one():
+    rng = np.random.default_rng(0)
+    states = rng.integers(0, 10, (400, 3))
+    rare = rng.random(400) < np.where(states[:, 0] > 6, 0.25, 0.01)
+    weights = np.where(~rare & (rng.random(400) < 0.05), 60, 1)
+    kb = qlearn.fit(states, rare, weights=weights, objective="log_loss")
+    assert "s1" in kb.sensors_read
+
+
 def test_a_step_gets_one_rule_although_smoothed_labels_have_a_slope():
     rng = np.random.default_rng(0)
     states = rng.random((3000, 4)).round(2)

@@ -60,7 +60,9 @@ def folds_of(
 ) -> tuple[list[Fold], float]:
     """The folds of the cases, and the weight that errs together."""
     classes, weights = taken.codes[cases.rows], cases.weights.astype(float)
-    case_weight = float(weights @ weights / weights.sum())
+    # Chance acts through the rows that are hard to guess, so their weights count most.
+    surprise = (1 - np.bincount(classes, weights)[classes] / weights.sum()) ** 2
+    case_weight = float(np.average(weights, weights=weights * surprise if surprise.any() else None))
     if split is None:
         return _by_group(np.arange(len(classes)), classes, rng), case_weight
     keys = Column(split.keys.values, split.keys.codes[cases.rows])
