@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -138,8 +139,9 @@ def _draw_actions(
 ) -> None:
     text = "".join(_ARROWS.get(str(a).lower(), spell(a)[:5]) for a in actions[:2])
     points = size * (32 if len(text) < 3 else 15)
-    axes.text(x, y, literal(text), ha="center", va="center", size=points)
-    axes.text(x + 0.44, y - 0.44, str(rule + 1), ha="right", size=size * 12, color="0.25")
+    write = partial(axes.text, in_layout=False)  # or each is measured for the picture's margins
+    write(x, y, literal(text), ha="center", va="center", size=points)
+    write(x + 0.44, y - 0.44, str(rule + 1), ha="right", size=size * 12, color="0.25")
 
 
 def _draw_run(axes: Axes, cells: Sequence[tuple[float, float]], size: float) -> None:
@@ -157,7 +159,8 @@ def draw_cell(axes: Axes, x: int, y: int, mark: str, fill: str) -> None:
 
     solid = mark in _GROUND and (mark != "~" or fill == "white")
     face = _GROUND[mark] if solid else fill
-    axes.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=face, edgecolor="0.75", lw=0.5))
+    cell = Rectangle((x - 0.5, y - 0.5), 1, 1, fc=face, ec="0.75", lw=0.5, in_layout=False)
+    axes.add_artist(cell)  # add_patch would work out the limits, which label_grid sets
     if mark == "~":
         axes.add_patch(
             Rectangle((x - 0.5, y - 0.5), 1, 1, fill=False, hatch="//", ec="#5a9fd4", lw=0)
