@@ -91,6 +91,11 @@ def on_labels(table: data.Table, folder: Path) -> Features:
             ["ever", path, rival, *words],
             f"ever({rival},{term},_)",
         ),
+        "states": (
+            partial(kb.regions_for, rival, limit=100),
+            ["states", path, rival],
+            None,
+        ),
         "never fires": (
             kb.never_fire,
             ["show", path, "--never-fire"],
@@ -107,6 +112,8 @@ def on_labels(table: data.Table, folder: Path) -> Features:
             None,
         ),
         "numbered list": (lambda: fresh().numbered_list(), ["show", path, "--list"], "show_list"),
+        "outline": (lambda: fresh().outline(), ["show", path, "--outline"], None),
+        "shell": (None, ["shell", path], None),
         **{
             f"export as {kind}": (
                 partial(kb.save, f"{out}.{kind}"),
@@ -117,6 +124,11 @@ def on_labels(table: data.Table, folder: Path) -> Features:
         },
         "extract": (partial(qlearn.extract, states, actions), ["extract", rows], None),
         "fit": (partial(qlearn.fit, states, actions), ["fit", rows], None),
+        "fit for log loss, with sizes": (
+            partial(qlearn.fit, states, actions, objective="log_loss", sizes=True),
+            ["fit", rows, "--objective", "log-loss", "--sizes"],
+            None,
+        ),
         "infer for a table": (
             partial(kb.act_many, states),
             ["infer", path, "--states", rows],
@@ -221,6 +233,31 @@ def in_a_world(env: str, folder: Path) -> Features:
             ["check", path, "--env", env],
             None,
         ),
+        "distil": (
+            partial(qlearn.distil, kb, env, jobs=1),
+            ["distil", path, env, "--jobs", 1],
+            None,
+        ),
+        "compare": (
+            partial(qlearn.compare, env, ["q", "rules"], runs=2, jobs=1),
+            ["compare", env, "--agents", "q,rules", "--runs", 2, "--jobs", 1],
+            None,
+        ),
+    }
+
+
+def on_grids(side: int, runs: int, folder: Path) -> Features:
+    cells = np.indices((side, side)).reshape(2, -1).T
+    kb = qlearn.extract(cells, cells.max(axis=1) * 4 // side, ["x", "y"], effort="quick")
+    kb.save(path := folder / "grid.pl")
+    picture, paper = folder / "map.png", folder / "paper"  # a folder keeps the runs made in it
+    return {
+        "map": (partial(qlearn.draw_policy_map, kb, picture), ["map", path, "-o", picture], None),
+        "reproduce": (
+            partial(qlearn.reproduce, folder / "again", runs=runs, jobs=1),
+            ["reproduce", "-o", paper, "--runs", runs, "--jobs", 1],
+            None,
+        ),
     }
 
 
@@ -247,6 +284,7 @@ def features(folder: Path, *, large: bool) -> Features:
             else on_variables(1, "small-1.pddl", 3, folder)
         )
         | in_a_world("Taxi-v4" if large else "scenario2", folder)
+        | (on_grids(50, 10, folder) if large else on_grids(8, 2, folder))
     )
 
 

@@ -87,7 +87,7 @@ def figs(_: NDArray[Any], truth: NDArray[Any]) -> list[Any]:
     """Sums of trees, with more splits for more classes."""
     from imodels import FIGSClassifier
 
-    return [FIGSClassifier(max_rules=splits * len(set(truth))) for splits in (3, 6, 12)]
+    return [FIGSClassifier(max_rules=splits * len(set(truth))) for splits in (3, 6, 12, 24)]
 
 
 def conditions(model: Any) -> int:

@@ -1,6 +1,6 @@
 """``fit`` beside a pruned tree, FIGS, JRip and PART, and rule budgets beside optimal trees.
 
-Name ``noisy``, ``classes`` or ``optimal`` to run only that part.
+Name ``aside``, ``noisy``, ``classes``, ``seeds``, ``time`` or ``optimal`` to run only that part.
 """
 
 from __future__ import annotations
@@ -17,8 +17,8 @@ import pandas as pd
 import peers
 import weka
 from numpy.typing import NDArray
-from report import publish
-from sklearn.model_selection import StratifiedKFold
+from report import duration, publish, timed
+from sklearn.model_selection import RepeatedStratifiedKFold
 
 import qlearn
 
@@ -67,7 +67,10 @@ BUDGETED = [
     "spambase",
     "wisconsin",
 ]
+TIMED = ["banana", "letter", "magic", "optdigits", "satimage", "twonorm", *ASIDE]
 ROWS = 1500
+LONG = 5000
+"""The rows that are taken of the tables of ``ASIDE``, and for timing."""
 MEASURES = {"accuracy": peers.accuracy, "log_loss": peers.auc}
 """What each objective is judged by."""
 DEPTHS = {4: 3, 8: 4, 16: 5}
@@ -78,6 +81,21 @@ STREED_SECONDS = 20
 Folds = Sequence[weka.Fold]
 Answers = dict[str, list[tuple[NDArray[Any], int]]]
 """For each objective and fold, the probabilities for the test rows, and the conditions."""
+
+
+def table(name: str, most: int) -> tuple[Any, NDArray[Any]]:
+    """Its classes are numbered."""
+    frame, classes = (
+        data.r_frame(name, ASIDE[name], most) if name in ASIDE else data.keel_frame(name, most)
+    )
+    return frame, np.unique(classes, return_inverse=True)[1]
+
+
+def numbers(frame: Any) -> NDArray[Any]:
+    """FIGS takes no gaps, so each becomes the median, and gets a column that marks it."""
+    gaps = frame.isna().loc[:, frame.isna().any()].add_suffix(" missing")
+    filled = pd.get_dummies(frame.fillna(frame.median(numeric_only=True)))
+    return pd.concat([filled, gaps], axis=1).to_numpy(float)
 
 
 def by_fit(frame: Any, truth: Any, folds: Folds, objectives: Sequence[str]) -> Answers:
@@ -92,7 +110,7 @@ def by_fit(frame: Any, truth: Any, folds: Folds, objectives: Sequence[str]) -> A
 def by_tuning(
     models: Callable[..., Any], frame: Any, truth: Any, folds: Folds, objectives: Sequence[str]
 ) -> Answers:
-    rows, measures = pd.get_dummies(frame).to_numpy(float), [MEASURES[o] for o in objectives]
+    rows, measures = numbers(frame), [MEASURES[o] for o in objectives]
     answers: Answers = {objective: [] for objective in objectives}
     for seen, new in folds:
         best = peers.tuned(models(rows[seen], truth[seen]), rows[seen], truth[seen], measures)
@@ -122,12 +140,15 @@ LEARNERS: dict[str, Callable[..., Answers]] = {
 
 
 def figures(objective: str, truth: Any, folds: Folds, answers: Any) -> list[float]:
-    """The measure and the conditions, as means of the folds, and the calibration error."""
+    """The measure and the conditions, as means of the folds; the calibration error; and the
+    error that chance would leave if the probabilities were true."""
     shares, sizes = zip(*answers, strict=True)
     tested = [truth[new] for _, new in folds]
     measured = list(map(MEASURES[objective], tested, shares))
-    error = calibration_error(np.concatenate(tested), np.vstack(shares))
-    return [float(np.mean(measured)), float(np.mean(sizes)), error]
+    given, rng = np.vstack(shares), np.random.default_rng(0)
+    drawn = (rng.random((50, len(given), 1)) > given.cumsum(axis=1)[:, :-1]).sum(axis=2)
+    error, *floor = (calibration_error(each, given) for each in (np.concatenate(tested), *drawn))
+    return [float(np.mean(measured)), float(np.mean(sizes)), error, float(np.mean(floor))]
 
 
 def calibration_error(truth: NDArray[Any], shares: NDArray[Any]) -> float:
@@ -140,9 +161,10 @@ def calibration_error(truth: NDArray[Any], shares: NDArray[Any]) -> float:
 
 
 def measured(name: str, learner: str, objectives: Sequence[str]) -> list[list[float]]:
-    frame, classes = data.keel_frame(name, ROWS)
-    truth = np.unique(classes, return_inverse=True)[1]
-    folds = list(StratifiedKFold(3, shuffle=True, random_state=0).split(frame, truth))
+    frame, truth = table(name, LONG if name in ASIDE else ROWS)
+    repeats = 3 if name in MANY_CLASSES else 1  # with few rows a class, splits differ by points
+    dealer = RepeatedStratifiedKFold(n_splits=3, n_repeats=repeats, random_state=0)
+    folds = list(dealer.split(frame, truth))
     answers = LEARNERS[learner](frame, truth, folds, objectives)
     return [figures(objective, truth, folds, answers[objective]) for objective in objectives]
 
@@ -154,12 +176,44 @@ def compare(title: str, names: list[str], learners: list[str], objectives: list[
     for number, objective in enumerate(objectives):
         ranks = objective == "log_loss"
         rows = [
-            [name, *(f"{q:{'.3f' if ranks else '.1%'}} ({size:.0f})" for q, size, _ in row)]
-            + [f"{row[-1, 2]:.3f}"] * ranks
+            [name, *(f"{q:{'.3f' if ranks else '.1%'}} ({size:.0f})" for q, size, *_ in row)]
+            + [f"{row[-1, 2]:.3f} ({row[-1, 3]:.3f})"] * ranks
             for name, row in zip([*names, "mean"], results[:, :, number], strict=True)
         ]
-        header = ["table", *learners] + ["its calibration error"] * ranks
+        header = ["table", *learners] + ["its calibration error (by chance)"] * ranks
         publish(f"{title}-{objective}", header, rows)
+
+
+def seed_rows() -> Iterator[list[str]]:
+    """For each objective, the conditions that three seeds give."""
+    for name in ASIDE:
+        frame, truth = table(name, LONG)
+        cells = []
+        for objective in MEASURES:
+            found = [qlearn.fit(frame, truth, objective=objective, seed=seed) for seed in range(3)]
+            same = (
+                len({frozenset((str(r.premise), r.action) for r in kb.rules) for kb in found}) == 1
+            )
+            sizes = ", ".join(str(kb.conditions) for kb in found)
+            cells.append(f"{found[0].conditions}, the same rules" if same else sizes)
+        yield [name, *cells]
+
+
+def time_rows() -> Iterator[list[str]]:
+    qlearn.fit(*table("bupa", ROWS))  # starts Prolog
+    seconds = []
+    for name in TIMED:
+        frame, truth = table(name, LONG)
+        if len(frame) > 0.8 * LONG:
+            jobs = [partial(tuned_tree, numbers(frame), truth)]
+            jobs += [partial(qlearn.fit, frame, truth, objective=each) for each in MEASURES]
+            seconds.append([timed(job, cpu=True)[0] for job in jobs])
+            yield [name, *map(duration, seconds[-1])]
+    yield ["geometric mean", *map(duration, np.exp(np.log(seconds).mean(axis=0)))]
+
+
+def tuned_tree(rows: NDArray[Any], truth: NDArray[Any]) -> object:
+    return peers.tuned(peers.trees(rows, truth), rows, truth, [peers.accuracy])
 
 
 def optimal_rows() -> Iterator[list[str]]:
@@ -179,11 +233,17 @@ def optimal_rows() -> Iterator[list[str]]:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    parts = sys.argv[1:] or ["noisy", "classes", "optimal"]
+    parts = sys.argv[1:] or ["aside", "noisy", "classes", "seeds", "time", "optimal"]
+    if "aside" in parts:
+        compare("aside", list(ASIDE), list(LEARNERS), list(MEASURES))
     if "noisy" in parts:
         compare("noisy", NOISY, list(LEARNERS), list(MEASURES))
     if "classes" in parts:
         compare("classes", MANY_CLASSES, ["pruned tree", "`fit`"], ["accuracy"])
+    if "seeds" in parts:
+        publish("fit-seeds", ["table", "accuracy", "log loss"], seed_rows())
+    if "time" in parts:
+        publish("fit-time", ["table", "pruned tree", "`fit`", "for log loss"], time_rows())
     if "optimal" in parts:
         publish(
             "optimal", ["table", *(f"{size} leaves or rules" for size in DEPTHS)], optimal_rows()

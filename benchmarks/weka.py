@@ -30,10 +30,11 @@ def arff_lines(frame: pd.DataFrame, classes: NDArray[Any]) -> tuple[str, NDArray
     for number, column in enumerate([*(frame[name] for name in frame), pd.Series(classes)]):
         kind = "numeric"
         if number == frame.shape[1] or not pd.api.types.is_numeric_dtype(column):
-            labels, column = np.unique(column, return_inverse=True)
+            codes, labels = pd.factorize(column, sort=True)
+            column = pd.Series(codes, dtype="Int64").mask(codes < 0)
             kind = "{" + ",".join(map(str, range(len(labels)))) + "}"
         header.append(f"@attribute a{number} {kind}")
-        columns.append(map(str, column))
+        columns.append(column.astype(str).mask(column.isna(), "?"))
     rows = [",".join(cells) for cells in zip(*columns, strict=True)]
     return "\n".join([*header, "@data"]), np.array(rows)
 
