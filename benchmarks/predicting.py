@@ -110,6 +110,7 @@ def by_fit(frame: Any, truth: Any, folds: Folds, objectives: Sequence[str]) -> A
 def by_tuning(
     models: Callable[..., Any], frame: Any, truth: Any, folds: Folds, objectives: Sequence[str]
 ) -> Answers:
+    np.random.seed(0)  # FIGS breaks ties by this generator, whatever its own random_state
     rows, measures = numbers(frame), [MEASURES[o] for o in objectives]
     answers: Answers = {objective: [] for objective in objectives}
     for seen, new in folds:
