@@ -1,7 +1,6 @@
 """``fit`` for probabilities, and the choice among its sizes."""
 
 from datetime import date
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -84,14 +83,6 @@ def test_a_step_gets_one_rule_although_smoothed_labels_have_a_slope():
     states = rng.random((3000, 4)).round(2)
     kb = qlearn.fit(states, (states[:, 0] > 0.6) ^ (rng.random(3000) < 0.1), objective="log_loss")
     assert [str(rule.premise) for rule in kb.rules[1:]] == ["s1 >= 0.61"]
-
-
-def test_an_interaction_is_found_although_smoothed_labels_spread_it_out():
-    loans = pd.read_csv(Path(__file__).parents[1] / "examples" / "loans.csv")
-    outcome = loans.pop("outcome")
-    kb = qlearn.fit(loans, outcome, objective="log_loss")
-    assert {"income", "home"} in [set(rule.premise.sensors()) for rule in kb.rules]
-    assert kb.conditions <= 5
 
 
 def test_smoothed_labels_know_nothing_of_held_out_classes():

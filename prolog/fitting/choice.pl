@@ -1,7 +1,6 @@
 :- module(qlearn_choice,
-          [ path_prices/6,
+          [ path_prices/5,
             best_point/3,
-            clearly_likelier/3,
             past_the_best/2
           ]).
 :- use_module(settings).
@@ -20,14 +19,14 @@ A _choice_ is choice(Objective, Usual, Classes, CaseWeight). The last is the wei
 that err together, which is 1 unless they have weights or come in groups.
 */
 
-%!  path_prices(+Loss, +Classes, +Pricing, +Objective-CaseWeight, -Choice, -Prices) is det.
+%!  path_prices(+Loss, +Classes, +Objective-CaseWeight, -Choice, -Prices) is det.
 %
 %   Prices halve, for rows with that Loss under the top rule alone. With more Classes
-%   less is enough to matter, as a term can only tell two apart. Pricing is as in settings.pl.
+%   less is enough to matter, as a term can only tell two apart.
 
-path_prices(Loss, Classes, Pricing, Objective-CaseWeight, Choice, Prices) :-
+path_prices(Loss, Classes, Objective-CaseWeight, Choice, Prices) :-
     Choice = choice(Objective, Usual, Classes, CaseWeight),
-    once(setting(usual_price(Pricing), Nats)),
+    once(setting(usual_price(Objective), Nats)),
     setting(least_worth, Share),
     setting(least_price, Least),
     Usual is Nats * max(CaseWeight, Share * Loss / Classes ** 2),
@@ -63,16 +62,6 @@ best_point(Choice, Points, Best) :-
     ->  Best = Found
     ;   Best = Top
     ).
-
-%!  clearly_likelier(+CaseWeight, +Point, +Other) is semidet.
-%
-%   Point has less held-out log loss than Other, by the margin of a step.
-
-clearly_likelier(CaseWeight, Point, Other) :-
-    Point = point(_, _, quality(_, Less, _, _)),
-    Other = point(_, _, quality(_, More, _, _)),
-    setting(step_margin, Part),
-    More - Less > Part * sqrt(CaseWeight * More / 2).
 
 %!  past_the_best(+Choice, +Points) is semidet.
 %

@@ -10,15 +10,13 @@ that benchmarks/predicting.py lists as ASIDE or NOISY. Prices are in nats for a 
 
 %!  setting(?Name, ?Value) is nondet.
 
-% Prices, for an objective or for smoothed labels.
+% Prices.
 setting(usual_price(accuracy), 4).
-setting(usual_price(log_loss), 4).
-setting(usual_price(smoothed), 0.6).    % they have at most a quarter of the variance
-setting(least_worth, 0.00125).      % of guessing's loss, over the classes squared, for each nat
+setting(usual_price(log_loss), 0.6).    % smoothed labels have a quarter of the variance
+setting(least_worth, 0.00125).      % of the loss of guessing, over the classes squared, for each nat
 setting(least_price, 0.125).        % for each nat of the usual one
 setting(pruning_price(accuracy), 0.4).  % in errors, for each nat of the price
-setting(pruning_price(log_loss), 0.6).  % in nats of the true labels
-setting(pruning_price(smoothed), 2).
+setting(pruning_price(log_loss), 2).    % in nats of the true labels
 setting(depth_terms, 0.5).          % see rule_profit/4
 setting(shift_cost, 0.1).           % of the price; finer bounds than that follow the noise
 setting(rounding_cost, 0.25).       % of the price

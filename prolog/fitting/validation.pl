@@ -25,7 +25,6 @@ down it as far as was best.
 Rules always grow by log loss, which sees that a condition helps before it changes
 any answer. For accuracy they are then pruned by their errors, as a decision tree is. For
 ranking they grow on smoothed labels, and those that the true labels do not bear out then go.
-Smoothing can hide what sensors say only together, so the folds also try the true labels.
 
 Each state of the table is one row here, so states may repeat and conflict. A fold is
 fold(Descent, HeldOut, Regions), where HeldOut is the problem of its other rows.
@@ -43,7 +42,7 @@ Points are as in choice.pl.
 %
 %   Options are plain(true), max_rules(N) and min_support(N); objective(accuracy|log_loss);
 %   folds(Pairs) of the sets Training-HeldOut; commonest(Action) for the top rule;
-%   smoothed(Labels) to search by those too, as searched_labels/4 has them;
+%   smoothed(Labels) to search by other labels than the true ones, as searched_labels/4 has them;
 %   case_weight(Weight) as in choice.pl; sizes(true) to finish the rules at every price;
 %   and size(N) to take the last of those with at most N conditions.
 %
@@ -62,48 +61,26 @@ validated_rules(Table, Traits, Relate, Blank, Options, Wide, Rules,
     changed(Free, problem{top:Commonest}, Given),
     fields(Given, problem{all:All}),
     option(folds(Splits), Options),
+    searched_labels(Given, Options, Splits, [Labels|FoldLabels]),
     call(Relate, All, Relations),
+    new_fold(Given, Options, All-0, Labels, Relations, Whole),
     pairs_keys(Relations, Related),
     append(Columns0, Related, Columns),
     Wide = table(Size, Columns, Actions, Rows, Q),
     maplist(fold_relations(Relate, Relations), Splits, OfFolds),
-    best_search(searched(Given, [All-0|Splits], [Relations|OfFolds]), Options, Search),
-    Search = search(Used, Whole, Points, Best),
+    maplist(new_fold(Given, Options), Splits, FoldLabels, OfFolds, Folds),
+    tried_points(Options, Whole, Folds, Points, Best),
     report_progress('fitting the rules', 0),
-    results(Points, Best, Wide-Blank, Used, Whole, Finished),
+    results(Points, Best, Wide-Blank, Options, Whole, Finished),
     by_size(Best, Finished, Results),
     chosen_result(Options, Best, Results, Chosen),
     Chosen = result(_, Rules, Telling),
     maplist(result_size(Chosen), Results, Sizes).
 
-best_search(Searched, Options, Search) :-
-    call(Searched, Options, Usual),
-    (   select_option(smoothed(_), Options, Unsmoothed),
-        call(Searched, Unsmoothed, Other),
-        maplist(arg(4), [Other, Usual], [Rival, Best]),
-        option(case_weight(CaseWeight), Options, 1),
-        clearly_likelier(CaseWeight, Rival, Best)
-    ->  Search = Other
-    ;   Search = Usual
-    ).
-
-% The first of Splits and of Relations are those of the whole table.
-searched(Given, Splits, Relations, Options, search(Options, Whole, Points, Best)) :-
-    searched_labels(Given, Options, Splits, Labels),
-    maplist(new_fold(Given, Options), Splits, Labels, Relations, [Whole|Folds]),
-    tried_points(Options, Whole, Folds, Points, Best).
-
-% Smoothed labels have prices of their own.
-pricing(Options, Pricing) :-
-    (   option(smoothed(_), Options)
-    ->  Pricing = smoothed
-    ;   option(objective(Pricing), Options, accuracy)
-    ).
-
-% For each of Splits, a criterion for each class.
+% For the whole table and each fold, a criterion for each class.
 searched_labels(_, Options, _, Labels) :-
     option(smoothed(Labels), Options), !.
-searched_labels(Given, _, Splits, Same) :-
+searched_labels(Given, _, Splits, [True|Same]) :-
     true_labels(Given, True),
     same_length(Splits, Same),
     maplist(=(True), Same).
@@ -148,8 +125,7 @@ tried_points(Options, Whole, Folds, Points, Best) :-
     Whole = fold(_, _, [Top]),
     fields(Top, region{loss:Loss, classes:Classes}),
     length(Classes, Count),
-    pricing(Options, Pricing),
-    path_prices(Loss, Count, Pricing, Objective-CaseWeight, Choice, Prices),
+    path_prices(Loss, Count, Objective-CaseWeight, Choice, Prices),
     point(Options, 0, Folds, Start),
     path(Prices, Options, Choice, Folds, [Start], Reversed),
     best_point(Choice, Reversed, Best),
@@ -158,8 +134,7 @@ tried_points(Options, Whole, Folds, Points, Best) :-
 path([Price|Prices], Options, Choice, Folds0, Earlier, Points) :-
     \+ past_the_best(Choice, Earlier), !,
     maplist(length, [Earlier, Prices], [Done, Left]),
-    ( pricing(Options, smoothed) -> Stage = 'trying smooth labels' ; Stage = 'choosing the size' ),
-    report_progress(Stage, Done / (Done + Left + 1)),
+    report_progress('choosing the size', Done / (Done + Left + 1)),
     maplist(at_price(Price), Folds0, Folds),
     point(Options, Price, Folds, Point),
     path(Prices, Options, Choice, Folds, [Point|Earlier], Points).
@@ -173,8 +148,7 @@ at_price(Price, fold(Descent0, HeldOut, Regions0), fold(Descent, HeldOut, Region
 for_objective(Options, fold(Growing, _, Grown), Descent, Regions) :-
     option(objective(Objective), Options, accuracy),
     fields(Growing, descent{problem:Problem, price:Nats}),
-    pricing(Options, Pricing),
-    once(setting(pruning_price(Pricing), Share)),
+    once(setting(pruning_price(Objective), Share)),
     Price is Share * Nats,
     true_labels(Problem, Labels),
     labelled_classes(Problem, Labels, Classes),
